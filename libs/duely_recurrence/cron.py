@@ -1,0 +1,65 @@
+"""`cron`: the instants at which a pattern fires in a zone, through the changes of its clocks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from duely_recurrence.cron_pattern import CronPattern
+from duely_recurrence.cron_syntax import parse_pattern
+from duely_recurrence.times import END_OF_TIME
+from duely_recurrence.zones import clock_change, instant_of, wall_at
+
+_SECOND = timedelta(seconds=1)
+_MICROSECOND = timedelta(microseconds=1)
+# Every shape of year comes round within 40 years, so a pattern that has met only gaps for this long always will.
+_YEARS_OF_GAPS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Cron:
+    pattern: CronPattern
+    zone: ZoneInfo
+    not_before: datetime
+
+    def after(self, instant: datetime) -> Iterator[datetime]:
+        if instant >= END_OF_TIME:
+            return
+        find_next = self._next_in_real_time if self.pattern.follows_real_time else self._next_fixed_time
+        last = max(instant, self.not_before - _MICROSECOND).astimezone(UTC).replace(microsecond=0)
+        while (time := find_next(last)) and time < END_OF_TIME:
+            yield time
+            last = time
+
+    def _next_fixed_time(self, last: datetime) -> datetime | None:
+        """Each matching wall time fires once: at the end of a gap, or in the first pass of a repeated time."""
+        now = wall_at(last, self.zone)
+        repeat = clock_change(now, self.zone) if now.fold else None
+        wall = self.pattern.first_from(repeat.before if repeat else now + _SECOND)
+        return _instant_or_gap_end(wall, self.zone) if wall else None
+
+    def _next_in_real_time(self, last: datetime) -> datetime | None:
+        """Fires whenever the clocks show a matching time: never in a gap, and in both passes of a repeated time."""
+        now = wall_at(last + _SECOND, self.zone)
+        wall = self.pattern.first_from(now)
+        if repeat := clock_change(now, self.zone):
+            if wall and wall < repeat.before:
+                return instant_of(wall.replace(fold=now.fold), self.zone)
+            if not now.fold and (again := self.pattern.first_from(repeat.after)) and again < repeat.before:
+                return instant_of(again.replace(fold=1), self.zone)
+        while wall and wall.year <= now.year + _YEARS_OF_GAPS:
+            change = clock_change(wall, self.zone)
+            if not (change and change.is_gap):
+                return instant_of(wall, self.zone)
+            wall = self.pattern.first_from(change.after)
+        return None
+
+
+def parse_cron(text: str, zone: ZoneInfo, start: datetime) -> Cron:
+    # A start in a gap must take in the time that '30 2 * * *' has on that day, which is the gap's end.
+    return Cron(parse_pattern(text), zone, _instant_or_gap_end(start, zone))
+
+
+def _instant_or_gap_end(wall: datetime, zone: ZoneInfo) -> datetime:
+    change = clock_change(wall, zone)
+    return change.at if change and change.is_gap else instant_of(wall, zone)

@@ -1,0 +1,28 @@
+"""The model-written cases in cases.jsonl. A case's `source` credits the bug report that suggested it."""
+
+import json
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+
+import pytest
+
+from duely_recurrence import RecurrenceError, find_zone, parse_rule, parse_start, parse_time
+
+CASES = [json.loads(line) for line in Path(__file__).with_name("cases.jsonl").read_text().splitlines()]
+
+
+def times_of(request):
+    zone = find_zone(request["timezone"])
+    [(kind, text)] = request["recurrence"].items()
+    rule = parse_rule(kind, text, zone, parse_start(request["start_at"], zone))
+    return list(islice(rule.after(parse_time(request["after"], zone, "after")), request["count"]))
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+def test_a_case_gives_its_times_or_is_refused(case):
+    if case["expect"] == "error":
+        with pytest.raises(RecurrenceError):
+            times_of(case["request"])
+    else:
+        assert times_of(case["request"]) == [datetime.fromisoformat(time) for time in case["expect"]]
