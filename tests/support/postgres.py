@@ -1,0 +1,55 @@
+"""A real Postgres for tests: in a container where Docker answers, and otherwise the one that `duely up` embeds."""
+
+import asyncio
+import tempfile
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import asyncpg
+
+from duely_cli.postgres import embedded_postgres
+from tests.support.docker import docker_answers
+
+
+def query(url, sql):
+    """Run one statement and return its first value. It has its own thread, so async tests can call it too."""
+
+    async def run():
+        connection = await asyncpg.connect(url)
+        try:
+            return await connection.fetchval(sql)
+        finally:
+            await connection.close()
+
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, run()).result()
+
+
+@dataclass(frozen=True)
+class Postgres:
+    url: str
+
+    def new_database(self):
+        """Create an empty database and return its URL."""
+        name = f"test_{uuid.uuid4().hex}"
+        query(self.url, f"CREATE DATABASE {name}")
+        return urlsplit(self.url)._replace(path=f"/{name}").geturl()
+
+    def drop_database(self, url):
+        query(self.url, f"DROP DATABASE IF EXISTS {urlsplit(url).path[1:]} WITH (FORCE)")
+
+
+@contextmanager
+def running_postgres():
+    if docker_answers():
+        from testcontainers.postgres import PostgresContainer
+
+        with PostgresContainer("postgres:18", driver=None).with_command("-c max_connections=200") as container:
+            yield Postgres(container.get_connection_url())
+    else:
+        with tempfile.TemporaryDirectory(prefix="duely-test-") as data, embedded_postgres(Path(data)) as url:
+            yield Postgres(url)
