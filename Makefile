@@ -1,0 +1,55 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+LOCK := $(BIN)/uv pip compile --quiet --no-config --universal --python-version 3.11 --generate-hashes --no-header
+
+.PHONY: help demo up test lint kafka lock chromium
+.NOTPARALLEL:
+
+help: ## List these commands
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-6s %s\n", $$1, $$2 }' Makefile
+
+demo: .venv/.runtime ## Watch a standing order, a reconciled checkout and a bulk file
+	@$(BIN)/duely demo $(ARGS)
+
+up: .venv/.runtime ## Run Duely on an embedded Postgres
+	@$(BIN)/duely up $(ARGS)
+
+test: .venv/.dev chromium ## Run the tests on real Postgres and Kafka; ARGS goes to pytest
+	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+
+lint: .venv/.dev ## Check style, types and import rules
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+kafka: .venv/.runtime ## Run the tests' Kafka broker on 127.0.0.1:9092
+	@$(BIN)/python -m tests.support.kafka
+
+lock: | $(BIN)/pip ## Pin the dependencies of pyproject.toml; ARGS=--upgrade moves the pins
+	$(PIP) uv
+	$(LOCK) pyproject.toml --output-file requirements.txt $(ARGS)
+	$(LOCK) pyproject.toml --group dev --constraint requirements.txt --output-file requirements-dev.txt $(ARGS)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
+		echo "Duely needs Python 3.11 or newer, and $(PYTHON) is $$($(PYTHON) -V 2>/dev/null || echo missing)." \
+			"Name another, as in: make $(MAKECMDGOALS) PYTHON=python3.12" >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/.runtime: requirements.txt pyproject.toml | $(BIN)/pip
+	$(PIP) --require-hashes --requirement requirements.txt
+	$(PIP) --no-deps --editable .
+	@touch $@
+
+.venv/.dev: requirements-dev.txt .venv/.runtime
+	$(PIP) --require-hashes --requirement requirements-dev.txt
+	@touch $@
+
+# Only root can install the browser. For anyone else, the tests that need it fail and say what to do.
+chromium: .venv/.dev
+	@if ! $(BIN)/python -m tests.support.chromium >/dev/null && [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; then \
+		echo "Installing Chromium with apt-get"; \
+		apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium >/dev/null; \
+	fi
