@@ -138,12 +138,7 @@ def _pattern(second: str, minute: str, hour: str, day: str, month: str, weekday:
         minutes=_MINUTE.all_values(minute),
         hours=_HOUR.all_values(hour),
         months=_MONTH.all_values(month),
-        days=CronDays(
-            of_month=frozenset(value for item in day.split(",") for value in _days_of_month(item)),
-            of_week=frozenset(value for item in weekday.split(",") for value in _days_of_week(item)),
-            # Debian cron looks only at the first character, so with '*/2' both fields must match.
-            either=not day.startswith("*") and not weekday.startswith("*"),
-        ),
+        days=_days(day, weekday),
         follows_real_time="*" in minute or "*" in hour,
     )
     if not any(pattern.days.occur_in(number) for number in pattern.months):
@@ -152,6 +147,16 @@ def _pattern(second: str, minute: str, hour: str, day: str, month: str, weekday:
             raise RecurrenceError(_FIELD, f"{cause}; 'L' is a month's last day")
         raise RecurrenceError(_FIELD, f"{cause} on day-of-week {quoted(weekday)}")
     return pattern
+
+
+@lru_cache(maxsize=1024)  # most patterns differ only in the time of day, and can share this, their largest part
+def _days(day: str, weekday: str) -> CronDays:
+    return CronDays(
+        of_month=frozenset(value for item in day.split(",") for value in _days_of_month(item)),
+        of_week=frozenset(value for item in weekday.split(",") for value in _days_of_week(item)),
+        # Debian cron looks only at the first character, so with '*/2' both fields must match.
+        either=not day.startswith("*") and not weekday.startswith("*"),
+    )
 
 
 def _days_of_month(item: str) -> range | list[int]:

@@ -16,12 +16,12 @@ from duely_recurrence.zones import instant_of
 MAX_YEARS = 100
 
 _DAYS_IN_MONTH = 365.2425 / 12
-_NUMBER = r"([0-9]{1,30}(?:[.,][0-9]{1,30})?)"
+# ISO 8601 has a decimal comma, but 'PT60,000S' must not become a minute.
+_NUMBER = r"([0-9]+(?:\.[0-9]+|,[0-9]{1,2})?)"
 _DURATION = re.compile(
     rf"P(?=.)(?:{_NUMBER}Y)?(?:{_NUMBER}M)?(?:{_NUMBER}W)?(?:{_NUMBER}D)?"
     rf"(?:T(?=.)(?:{_NUMBER}H)?(?:{_NUMBER}M)?(?:{_NUMBER}S)?)?"
 )
-# No comma here: '3,600' is not 3.6 seconds, and '60,000' must not become a minute.
 _SECONDS = re.compile(r"[0-9]+(\.[0-9]+)?")
 
 
