@@ -7,13 +7,15 @@ from zoneinfo import ZoneInfo
 
 from duely_recurrence.cron_pattern import CronPattern
 from duely_recurrence.cron_syntax import parse_pattern
-from duely_recurrence.times import END_OF_TIME
+from duely_recurrence.errors import RecurrenceError, quoted
+from duely_recurrence.times import END_OF_TIME, LAST_YEAR
 from duely_recurrence.zones import clock_change, instant_of, wall_at
 
 _SECOND = timedelta(seconds=1)
 _MICROSECOND = timedelta(microseconds=1)
 # Every shape of year comes round within 40 years, so a pattern that has met only gaps for this long always will.
 _YEARS_OF_GAPS = 100
+_LONGEST_YEARLY_GAP_HOURS = 2  # Antarctica/Troll; Pacific/Chatham's one hour also spans two
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +28,8 @@ class Cron:
         if instant >= END_OF_TIME:
             return
         find_next = self._next_in_real_time if self.pattern.follows_real_time else self._next_fixed_time
-        last = max(instant, self.not_before - _MICROSECOND).astimezone(UTC).replace(microsecond=0)
+        last = max(instant, self.not_before - _MICROSECOND).astimezone(UTC)
+        last -= last.microsecond * _MICROSECOND
         while (time := find_next(last)) and time < END_OF_TIME:
             yield time
             last = time
@@ -56,8 +59,18 @@ class Cron:
 
 
 def parse_cron(text: str, zone: ZoneInfo, start: datetime) -> Cron:
+    pattern = parse_pattern(text)
     # A start in a gap must take in the time that '30 2 * * *' has on that day, which is the gap's end.
-    return Cron(parse_pattern(text), zone, _instant_or_gap_end(start, zone))
+    rule = Cron(pattern, zone, _instant_or_gap_end(start, zone))
+    # The pattern's days do occur, so only gaps or the end of time can stop it. Other rules are spared the search.
+    gaps_may_hide_it = pattern.follows_real_time and len(pattern.hours) <= _LONGEST_YEARLY_GAP_HOURS
+    may_never_fire = gaps_may_hide_it or start.year > LAST_YEAR - _YEARS_OF_GAPS
+    if may_never_fire and next(rule.after(rule.not_before - _MICROSECOND), None) is None:
+        raise RecurrenceError(
+            "recurrence.cron",
+            f"{quoted(text)} can never fire: from start_at on, the clocks of {zone.key} show none of its times",
+        )
+    return rule
 
 
 def _instant_or_gap_end(wall: datetime, zone: ZoneInfo) -> datetime:

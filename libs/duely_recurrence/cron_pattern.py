@@ -4,10 +4,13 @@ from bisect import bisect_left
 from calendar import monthrange
 from dataclasses import dataclass
 from datetime import MAXYEAR, datetime
+from functools import lru_cache
 
 _MONTH_LENGTHS = {2: (28, 29), 4: (30,), 6: (30,), 9: (30,), 11: (30,)}
 
 LAST = -1
+
+_month_shape = lru_cache(maxsize=1024)(monthrange)
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +75,7 @@ class CronPattern:
         # Parsing refuses days that never occur, and the rarest that do are 40 years apart.
         while year < MAXYEAR or (year, month) == (MAXYEAR, 1):
             if month in self.months:
-                days_after_monday, length = monthrange(year, month)
+                days_after_monday, length = _month_shape(year, month)
                 if found := self.days.first_from(day, days_after_monday + 1, length):
                     return year, month, found
             later = bisect_left(self.months, month + 1)

@@ -10,7 +10,7 @@ from itertools import count
 from zoneinfo import ZoneInfo
 
 from duely_recurrence.errors import RecurrenceError, quoted
-from duely_recurrence.times import END_OF_TIME
+from duely_recurrence.times import END_OF_TIME, LAST_YEAR
 from duely_recurrence.zones import instant_of
 
 MAX_YEARS = 100
@@ -85,6 +85,8 @@ def parse_every(text: str, zone: ZoneInfo, start: datetime) -> ElapsedInterval |
         raise _refusal(text, f"is longer than {MAX_YEARS} years")
     if months.denominator > 1 or days.denominator > 1:
         raise _refusal(text, "is not a whole number of months or days; use a smaller unit, such as 'P45D' or 'PT36H'")
+    if instant_of(start, zone) >= END_OF_TIME:
+        raise _refusal(text, f"can never fire: in UTC, start_at is past the year {LAST_YEAR}")
     if months or days:
         return CalendarInterval(start, zone, int(months), int(days))
     if seconds < 1 or seconds.denominator > 1:

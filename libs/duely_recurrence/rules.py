@@ -1,7 +1,7 @@
 """What every rule offers, and the table of their kinds."""
 
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Protocol
 from zoneinfo import ZoneInfo
 
@@ -13,8 +13,6 @@ from duely_recurrence.times import check_year
 
 MAX_RULE_LENGTH = 1000
 
-_DAWN = datetime.min.replace(tzinfo=UTC)
-
 
 class Rule(Protocol):
     def after(self, instant: datetime) -> Iterator[datetime]:
@@ -22,6 +20,7 @@ class Rule(Protocol):
         ...
 
 
+# Each parser refuses a rule that can never fire.
 _KINDS: dict[str, Callable[[str, ZoneInfo, datetime], Rule]] = {
     "cron": parse_cron,
     "every": parse_every,
@@ -33,14 +32,8 @@ def parse_rule(kind: str, text: str, zone: ZoneInfo, start: datetime) -> Rule:
     """A rule that fires at least once. `start` is a wall time as `parse_start` gives it, and is inclusive."""
     if kind not in _KINDS:
         raise RecurrenceError("recurrence", f"unknown kind of rule {quoted(kind)}; use one of {', '.join(_KINDS)}")
-    field = f"recurrence.{kind}"
     if len(text) > MAX_RULE_LENGTH:
-        raise RecurrenceError(field, f"a rule has at most {MAX_RULE_LENGTH} characters, and this has {len(text)}")
+        raise RecurrenceError(f"recurrence.{kind}", f"a rule has at most {MAX_RULE_LENGTH} characters, not {len(text)}")
     if kind != "at":
         check_year(start, "start_at")
-    rule = _KINDS[kind](text, zone, start)
-    if next(rule.after(_DAWN), None) is None:
-        raise RecurrenceError(
-            field, f"{quoted(text)} can never fire: from start_at on, the clocks of {zone.key} show none of its times"
-        )
-    return rule
+    return _KINDS[kind](text, zone, start)

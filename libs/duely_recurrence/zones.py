@@ -2,6 +2,7 @@
 
 A wall time is a naive datetime and an instant is an aware one in UTC. Rules do their calendar arithmetic on wall
 times and never attach a zone themselves, because Python compares and adds zoned datetimes by their wall clock.
+`datetime.combine` stands in for `replace(tzinfo=...)`, which is several times slower.
 """
 
 import re
@@ -41,17 +42,18 @@ def find_zone(name: str) -> ZoneInfo:
 
 def wall_at(instant: datetime, zone: ZoneInfo) -> datetime:
     """What the clocks read at an instant, with `fold=1` in the second pass of a repeated time."""
-    return instant.astimezone(zone).replace(tzinfo=None)
+    local = instant.astimezone(zone)
+    return datetime.combine(local, local.time())
 
 
 def instant_of(wall: datetime, zone: ZoneInfo) -> datetime:
     """When the clocks read `wall`. In a gap it moves on by the gap's length; if repeated, `fold` picks the pass."""
-    return wall.replace(tzinfo=zone).astimezone(UTC)
+    return datetime.combine(wall, wall.time(), zone).astimezone(UTC)
 
 
 def clock_change(wall: datetime, zone: ZoneInfo) -> ClockChange | None:
     """The change of the clocks that skips or repeats `wall`, if one does."""
-    old, new = zone.utcoffset(wall.replace(fold=0)), zone.utcoffset(wall.replace(fold=1))
+    old, new = zone.utcoffset(wall.replace(fold=0) if wall.fold else wall), zone.utcoffset(wall.replace(fold=1))
     if old is None or new is None or old == new:
         return None
     # zoneinfo does not publish its transitions, but this one lies between the two readings of `wall`.

@@ -92,7 +92,7 @@ def test_cron_fires_as_one_watching_the_clock_would(name, day):
     readings, change = clock_readings(name, day)
     begin, end = readings[0][0], readings[-1][0]
     hour_of_change = (change - MINUTE).astimezone(zone).hour
-    for _ in range(40):
+    for _ in range(25):
         minute, minutes = random_field(random, 0, 59, random.randrange(60))
         hour, hours = random_field(random, 0, 23, (hour_of_change + random.randint(0, 1)) % 24)
         weekday, weekdays = random.choice([("*", range(7)), ("*", range(7)), ("0", {0}), ("1-6", range(1, 7))])

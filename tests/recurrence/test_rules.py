@@ -100,6 +100,19 @@ def test_a_refusal_names_the_field_and_the_cause(kind, text, cause):
     assert refusal.value.field == f"recurrence.{kind}"
 
 
+@pytest.mark.parametrize(
+    ("kind", "text", "zone", "start"),
+    [
+        ("cron", "* 1,2 * 3 0L", "Antarctica/Troll", "2027-01-01"),
+        ("cron", "0 0 29 2 *", "UTC", "9997-01-01"),
+        ("every", "P1D", "America/New_York", "9998-12-31T23:00"),
+    ],
+)
+def test_a_rule_with_no_time_after_its_start_is_refused(kind, text, zone, start):
+    with pytest.raises(RecurrenceError, match="never fire"):
+        rule_of(kind, text, zone, start)
+
+
 def test_an_unknown_kind_is_refused():
     with pytest.raises(RecurrenceError, match="use one of cron, every"):
         rule_of("often", "1")
