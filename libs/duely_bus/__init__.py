@@ -1,0 +1,1 @@
+"""How messages leave one service and enter another: outbox, relay, transports, inbox and dead letters."""

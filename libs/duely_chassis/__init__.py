@@ -1,0 +1,1 @@
+"""What every service needs: settings, database, loops, the worker loop and the conventions of the API."""

@@ -1,0 +1,34 @@
+"""Joins a service to the bus."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from duely_bus import outbox
+from duely_bus.dead_letter_routes import Revive, dead_letter_routes
+from duely_bus.inbox import Inbox
+from duely_bus.relay import relay_once
+from duely_bus.transport import Transport
+from duely_chassis.loops import Loop
+from duely_chassis.service import Service
+
+
+def connect(
+    service: Service, transport: Transport, inboxes: Sequence[Inbox[Any]] = (), revive: Mapping[str, Revive] = {}
+) -> None:
+    """Give the service its outbox, its inboxes and its dead letters.
+
+    `revive` names, by queue, what to do before a redriven message is applied: a repeat would be ignored otherwise.
+    """
+    db = service.db
+    service.migrations.append(Path(__file__).parent / "migrations")
+    service.loops.append(Loop(f"{service.name}.relay", partial(relay_once, db, transport), db.signal(outbox.SIGNAL)))
+    service.add_routes(dead_letter_routes(service.name, {inbox.queue: inbox for inbox in inboxes}, revive))
+
+    async def consume(inbox: Inbox[Any]) -> float:
+        deliver = partial(inbox.deliver, db, service.settings.retention)
+        await transport.consume(inbox.topic.name, service.name, deliver)
+        return 0
+
+    service.loops += [Loop(f"{service.name}.inbox.{inbox.queue}", partial(consume, inbox)) for inbox in inboxes]

@@ -1,0 +1,76 @@
+"""The operator's routes for one service's dead letters."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from fastapi import APIRouter, Depends
+from pydantic import BaseModel
+
+from duely_bus import outbox
+from duely_bus.dead_letters import OUTBOX, sql
+from duely_bus.inbox import Inbox
+from duely_bus.transport import LARGEST_MESSAGE, Message
+from duely_chassis.database import Row, Transaction, is_outage
+from duely_chassis.identity import require_operator
+from duely_chassis.loops import describe
+from duely_chassis.paging import Page, Paging
+from duely_chassis.problems import Problem, not_found
+from duely_chassis.routing import Db, new_router
+
+Revive = Callable[[Transaction, Any], Awaitable[None]]
+
+
+class DeadLetter(BaseModel):
+    id: UUID
+    queue: str
+    topic: str
+    key: str
+    message: str
+    error: str
+    created_at: datetime
+
+
+def _letter(row: Row) -> DeadLetter:
+    texts = {"key": row["key"].decode(errors="replace"), "message": row["value"].decode(errors="replace")}
+    return DeadLetter.model_validate({**row, **texts})
+
+
+def dead_letter_routes(service: str, inboxes: Mapping[str, Inbox[Any]], revive: Mapping[str, Revive]) -> APIRouter:
+    router = new_router(f"/v1/admin/{service}/dead-letters", "Operator")
+    operator = [Depends(require_operator)]
+
+    @router.get("", name=f"list_{service}_dead_letters", dependencies=operator, response_model=Page[DeadLetter])
+    async def list_dead_letters(db: Db, paging: Paging, queue: str | None = None) -> Page[DeadLetter]:
+        """Messages that this service could not handle, newest first."""
+        return paging.page(await sql.page(db, queue=queue, **paging.newest_first()), _letter)
+
+    @router.post("/{id}/redrive", name=f"redrive_{service}_dead_letter", dependencies=operator)
+    async def redrive_dead_letter(db: Db, id: UUID) -> DeadLetter:
+        """Handle the message again. If that fails too, the letter stays and the reply is a 409 with the cause."""
+        async with db.transaction() as tx:
+            row = await sql.take(tx, id=id)
+            if row is None:
+                raise not_found("dead letter", id)
+            try:
+                await redrive(tx, row)
+            except Exception as error:
+                if is_outage(error):
+                    raise
+                raise Problem(409, f"the message still cannot be handled: {describe(error)}") from error
+        return _letter(row)
+
+    async def redrive(tx: Transaction, row: Row) -> None:
+        if row["queue"] == OUTBOX:
+            if len(row["value"]) > LARGEST_MESSAGE:
+                raise ValueError("it is too large to send")
+            await outbox.send_encoded(tx, row["topic"], [Message(row["key"], row["value"])])
+            return
+        inbox = inboxes[row["queue"]]
+        body = inbox.decode(row["value"])
+        if inbox.queue in revive:
+            await revive[inbox.queue](tx, body)
+        await inbox.apply(tx, [body])
+
+    return router

@@ -1,0 +1,23 @@
+"""Messages that could not be handled, each kept alone with its error until the operator redrives it."""
+
+import hashlib
+import logging
+from uuid import UUID
+
+from duely_bus.transport import Message
+from duely_chassis.database import Database, Transaction
+from duely_chassis.loops import storable
+from duely_chassis.sql import load_sql
+
+log = logging.getLogger(__name__)
+sql = load_sql(__file__, "dead_letters")
+
+OUTBOX = "outbox"
+
+
+async def bury(tx: Database | Transaction, queue: str, topic: str, message: Message, error: str) -> None:
+    # The id comes from the content, so a replayed topic adds no second letter.
+    digest = hashlib.sha256(b"\0".join([queue.encode(), topic.encode(), message.key, message.value])).digest()
+    id_ = UUID(bytes=digest[:16], version=5)
+    await sql.bury(tx, id=id_, queue=queue, topic=topic, key=message.key, value=message.value, error=storable(error))
+    log.error("dead letter %s in queue %s: %s", id_, queue, error)

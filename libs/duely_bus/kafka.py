@@ -1,0 +1,170 @@
+"""The Kafka transport. aiokafka's defaults lose data and its calls can hang, so each is set and bounded here."""
+
+import asyncio
+from collections.abc import Awaitable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from typing import Any
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
+from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+
+from duely_bus.settings import KafkaSettings
+from duely_bus.transport import LARGEST_MESSAGE, Deliver, Message
+from duely_messages import topics
+
+_START_SECONDS = 20
+_STOP_SECONDS = 3
+_POLL_MESSAGES = 2000
+_POLL_BYTES = 4 * 1024 * 1024
+_TOO_LARGE = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
+
+
+class KafkaTransport:
+    def __init__(self, settings: KafkaSettings, retention: timedelta) -> None:
+        self._settings = settings
+        self._prefix = settings.kafka_topic_prefix
+        self._retention = retention
+        self._producer: Any = None
+        self._starting = asyncio.Lock()
+        self._has_topics = False
+        self._stopping: set[asyncio.Task[None]] = set()
+
+    async def publish(self, topic: str, messages: Sequence[Message]) -> list[tuple[Message, str]]:
+        with self._as_outage():
+            producer = await self._started_producer()
+            try:
+                return await self._send(producer, self._prefix + topic, messages)
+            except BaseException:
+                # What it still holds will be sent again from the outbox, by a producer in a known state.
+                self._discard(producer)
+                raise
+
+    async def _send(self, producer: Any, topic: str, messages: Sequence[Message]) -> list[tuple[Message, str]]:
+        try:
+            acknowledgements = [await producer.send(topic, message.value, message.key) for message in messages]
+            for outcome in await asyncio.gather(*acknowledgements, return_exceptions=True):
+                if isinstance(outcome, BaseException):
+                    raise outcome
+        except _TOO_LARGE as error:
+            if len(messages) == 1:
+                self._discard(producer)  # the refused batch has used up sequence numbers
+                return [(messages[0], f"Kafka refused it as too large: {error}")]
+            # The broker refuses a whole batch, so only sending them singly tells which is at fault.
+            self._discard(producer)
+            name = topic.removeprefix(self._prefix)
+            return [refusal for message in messages for refusal in await self.publish(name, [message])]
+        return []
+
+    async def consume(self, topic: str, group: str, deliver: Deliver) -> None:
+        consumer = AIOKafkaConsumer(
+            self._prefix + topic,
+            group_id=f"{self._prefix}{group}.{topic}",
+            enable_auto_commit=False,
+            auto_offset_reset="earliest",
+            fetch_max_bytes=_POLL_BYTES,
+            # A replica that was killed holds its partitions for this long.
+            session_timeout_ms=6000,
+            heartbeat_interval_ms=1000,
+            rebalance_timeout_ms=30_000,
+            **self._settings.client_options(),
+        )
+        try:
+            with self._as_outage():
+                async with self._starting:
+                    await self._create_topics()
+                await asyncio.wait_for(consumer.start(), 2 * _START_SECONDS)
+                while True:
+                    await _poll(consumer, deliver)
+        finally:
+            await _stop(consumer.stop())
+
+    async def close(self) -> None:
+        self._discard(self._producer)
+        await asyncio.gather(*self._stopping)
+
+    async def _started_producer(self) -> Any:
+        async with self._starting:
+            if self._producer is None:
+                await self._create_topics()
+                self._producer = AIOKafkaProducer(
+                    acks="all",
+                    enable_idempotence=True,
+                    max_batch_size=128 * 1024,
+                    max_request_size=LARGEST_MESSAGE + 32 * 1024,
+                    **self._settings.client_options(),
+                )
+                try:
+                    await self._producer.start()
+                except BaseException:
+                    self._discard(self._producer)
+                    raise
+            return self._producer
+
+    def _discard(self, producer: Any) -> None:
+        if producer is not None and producer is self._producer:
+            self._producer = None
+            task = asyncio.create_task(_stop_producer(producer))
+            self._stopping.add(task)
+            task.add_done_callback(self._stopping.discard)
+
+    async def _create_topics(self) -> None:
+        if self._has_topics:
+            return
+        admin = AIOKafkaAdminClient(**self._settings.client_options())
+        try:
+            async with asyncio.timeout(_START_SECONDS):
+                await admin.start()
+                # Only what is missing, so that topics which an operator made need no right to create.
+                missing = {self._prefix + topic.name for topic in topics.ALL} - set(await admin.list_topics())
+                if missing:
+                    reply = await admin.create_topics([self._new_topic(name) for name in sorted(missing)])
+                    for name, code, *reason in reply.topic_errors:
+                        if code not in (0, errors.TopicAlreadyExistsError.errno):
+                            raise errors.for_code(code)(f"cannot create {name}: {reason}")
+            self._has_topics = True
+        finally:
+            await _stop(admin.close())
+
+    def _new_topic(self, name: str) -> NewTopic:
+        config = {
+            "min.insync.replicas": str(self._settings.kafka_min_insync_replicas),
+            "retention.ms": str(self._retention // timedelta(milliseconds=1)),
+        }
+        return NewTopic(name, self._settings.kafka_partitions, self._settings.kafka_replication, topic_configs=config)
+
+    @contextmanager
+    def _as_outage(self) -> Iterator[None]:
+        try:
+            yield
+        except errors.KafkaError as error:
+            self._has_topics = False
+            raise ConnectionError(f"Kafka (DUELY_KAFKA_BOOTSTRAP): {error}") from error
+
+
+async def _poll(consumer: Any, deliver: Deliver) -> None:
+    polled = await consumer.getmany(timeout_ms=5000, max_records=_POLL_MESSAGES)
+    if not polled:
+        return
+    records = [record for partition in polled.values() for record in partition]
+    await deliver([Message(record.key or b"", record.value or b"", record.timestamp / 1000) for record in records])
+    # In a rebalance the commit fails and the new owner reads these again, which has no effect.
+    with suppress(errors.CommitFailedError, errors.IllegalStateError):
+        offsets = {partition: batch[-1].offset + 1 for partition, batch in polled.items()}
+        await asyncio.wait_for(consumer.commit(offsets), _START_SECONDS)
+
+
+async def _stop(stopping: Awaitable[None]) -> None:
+    with suppress(Exception):
+        await asyncio.wait_for(stopping, _STOP_SECONDS)
+
+
+async def _stop_producer(producer: Any) -> None:
+    # stop() waits for unsent messages, for ever if the broker is gone, and offers no way to drop them.
+    sender = producer._sender.sender_task
+    if sender is not None:
+        producer._message_accumulator.fail_all(errors.KafkaConnectionError("the producer was discarded"))
+        sender.cancel()
+        await asyncio.wait([sender], timeout=_STOP_SECONDS)
+    producer._closed = True
+    await _stop(producer.client.close())

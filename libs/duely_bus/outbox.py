@@ -1,0 +1,47 @@
+"""Writes messages in the transaction that caused them. Many share one row."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+import msgspec
+
+from duely_bus.transport import Message
+from duely_chassis.database import Transaction
+from duely_chassis.sql import load_sql
+from duely_messages.topics import Body, Topic
+
+sql = load_sql(__file__, "outbox")
+
+SIGNAL = "outbox"
+_ROW_BYTES = 512 * 1024
+
+Item = TypeVar("Item")
+
+
+async def send(tx: Transaction, topic: Topic[Body], bodies: Iterable[Body]) -> None:
+    encode = msgspec.json.encode
+    await send_encoded(tx, topic.name, [Message(str(getattr(b, topic.key)).encode(), encode(b)) for b in bodies])
+
+
+async def send_encoded(tx: Transaction, topic: str, messages: Sequence[Message]) -> None:
+    if messages:
+        rows = [msgspec.msgpack.encode(group) for group in in_groups(messages, lambda m: len(m.value), _ROW_BYTES)]
+        await sql.write(tx, topic=topic, rows=rows)
+        tx.wake(SIGNAL)
+
+
+def unpack(row: bytes) -> list[Message]:
+    return msgspec.msgpack.decode(row, type=list[Message])
+
+
+def in_groups(items: Iterable[Item], size: Callable[[Item], int], limit: int) -> Iterator[list[Item]]:
+    """Consecutive groups whose sizes add up to at most `limit`. A larger item stands alone."""
+    group: list[Item] = []
+    total = 0
+    for item in items:
+        if (total := total + (own := size(item))) > limit and group:
+            yield group
+            group, total = [], own
+        group.append(item)
+    if group:
+        yield group

@@ -1,0 +1,22 @@
+-- name: write!
+INSERT INTO outbox (topic, messages)
+SELECT :topic, messages FROM unnest(:rows::bytea[]) WITH ORDINALITY AS new (messages, position) ORDER BY position;
+
+-- name: has_rows$
+SELECT min(id) IS NOT NULL FROM outbox;
+
+-- name: take_turn$
+-- One relay at a time for each outbox keeps the messages of a key in order.
+SELECT pg_try_advisory_xact_lock(hashtext('duely.relay.' || current_schema()));
+
+-- name: oldest
+SELECT id, topic, messages
+FROM (
+    SELECT *, sum(octet_length(messages)) OVER (ORDER BY id) - octet_length(messages) AS bytes_before
+    FROM (SELECT id, topic, messages FROM outbox ORDER BY id LIMIT :limit) AS first_rows
+) AS sized
+WHERE bytes_before < :bytes
+ORDER BY id;
+
+-- name: delete!
+DELETE FROM outbox WHERE id = ANY(:ids::bigint[]);

@@ -1,0 +1,46 @@
+"""Moves the outbox to the transport: publish, wait for the acknowledgement, delete."""
+
+import asyncio
+from collections import defaultdict
+
+from duely_bus import dead_letters, outbox
+from duely_bus.transport import LARGEST_MESSAGE, Message, Transport
+from duely_chassis.database import IDLE_TRANSACTION_SECONDS, Database, Transaction
+from duely_messages.topics import EVENTS
+
+_PASS_ROWS = 500
+_PASS_BYTES = 1024 * 1024
+_DEADLINE_SECONDS = IDLE_TRANSACTION_SECONDS - 3
+_IDLE_SECONDS = 1.0
+_LOCKED_SECONDS = 0.05
+
+
+async def relay_once(db: Database, transport: Transport) -> float:
+    """One pass. It keeps no cursor, because a row with a lower id can commit later."""
+    if not await outbox.sql.has_rows(db):
+        return _IDLE_SECONDS
+    async with db.transaction() as tx:
+        if not await outbox.sql.take_turn(tx):
+            return _LOCKED_SECONDS
+        rows = await outbox.sql.oldest(tx, limit=_PASS_ROWS, bytes=_PASS_BYTES)
+        # Events go first: a run's `scheduled` is acknowledged before the activation that leads to its `started`.
+        by_topic: dict[str, list[Message]] = defaultdict(list, {EVENTS.name: []})
+        for row in rows:
+            by_topic[row["topic"]] += outbox.unpack(row["messages"])
+        try:
+            async with asyncio.timeout(_DEADLINE_SECONDS):
+                for topic, messages in by_topic.items():
+                    await _publish(tx, transport, topic, messages)
+        except TimeoutError:
+            raise TimeoutError(f"messages were not acknowledged within {_DEADLINE_SECONDS} s") from None
+        await outbox.sql.delete(tx, ids=[row["id"] for row in rows])
+    return 0
+
+
+async def _publish(tx: Transaction, transport: Transport, topic: str, messages: list[Message]) -> None:
+    fitting = [message for message in messages if len(message.value) <= LARGEST_MESSAGE]
+    refused = [(m, f"is {len(m.value):,} bytes, too large to send") for m in messages if len(m.value) > LARGEST_MESSAGE]
+    if fitting:
+        refused += await transport.publish(topic, fitting)
+    for message, error in refused:
+        await dead_letters.bury(tx, dead_letters.OUTBOX, topic, message, error)

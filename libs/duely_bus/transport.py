@@ -1,0 +1,26 @@
+"""What the relay and the inboxes need from Kafka, or from its stand-in within one process."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple, Protocol
+
+# Under Kafka's default of 1 MiB, with room for its framing.
+LARGEST_MESSAGE = 1_000_000
+
+
+class Message(NamedTuple):
+    key: bytes
+    value: bytes
+    sent_at: float | None = None
+
+
+Deliver = Callable[[Sequence[Message]], Awaitable[None]]
+
+
+class Transport(Protocol):
+    async def publish(self, topic: str, messages: Sequence[Message]) -> list[tuple[Message, str]]:
+        """Return once the messages are safe, with those that can never be sent and why. An outage raises OSError."""
+
+    async def consume(self, topic: str, group: str, deliver: Deliver) -> None:
+        """Hand over messages until cancelled or failing. Those that `deliver` did not return from come again."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,49 @@
+"""Who is calling, as the gateway tells the other services."""
+
+import hmac
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import Depends, Request
+
+from duely_chassis.problems import Problem
+
+# The gateway drops every header with this prefix that a client sent.
+HEADER_PREFIX = "x-duely-"
+TOKEN_HEADER = "x-duely-token"
+PARTNER_HEADER = "x-duely-partner"
+HANDLERS_HEADER = "x-duely-handlers"
+OPERATOR_HEADER = "x-duely-operator"
+
+
+@dataclass(frozen=True)
+class Identity:
+    id: UUID
+    handlers: tuple[str, ...] = ()
+
+    def may_use(self, handler: str) -> bool:
+        return "*" in self.handlers or handler in self.handlers
+
+    def headers(self) -> dict[str, str]:
+        return {PARTNER_HEADER: str(self.id), HANDLERS_HEADER: ",".join(self.handlers)}
+
+
+def is_one_of(token: str, accepted: Sequence[str]) -> bool:
+    return any(hmac.compare_digest(token.encode(), secret.encode()) for secret in accepted)
+
+
+async def _partner(request: Request) -> Identity:
+    if PARTNER_HEADER not in request.headers:
+        raise Problem(403, "this route takes a partner's key")
+    handlers = request.headers.get(HANDLERS_HEADER, "")
+    return Identity(UUID(request.headers[PARTNER_HEADER]), tuple(filter(None, handlers.split(","))))
+
+
+async def require_operator(request: Request) -> None:
+    if OPERATOR_HEADER not in request.headers:
+        raise Problem(403, "this route takes the admin token")
+
+
+Partner = Annotated[Identity, Depends(_partner)]

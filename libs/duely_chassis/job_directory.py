@@ -1,0 +1,43 @@
+"""The one call between services: asking the runner about a job, when something is created or edited."""
+
+from dataclasses import dataclass
+from typing import Annotated
+from uuid import UUID
+
+import httpx
+from pydantic import Field
+
+from duely_chassis.identity import TOKEN_HEADER
+from duely_chassis.problems import invalid, unavailable
+from duely_chassis.routing import provided
+
+JobName = Annotated[str, Field(min_length=1, max_length=100, description="A job's name or id.", examples=["checkout"])]
+
+
+@dataclass(frozen=True)
+class KnownJob:
+    id: UUID
+    name: str
+    records_per_call: int
+
+
+class JobDirectory:
+    def __init__(self, runner_url: str, token: str) -> None:
+        self._client = httpx.AsyncClient(base_url=runner_url, headers={TOKEN_HEADER: token}, trust_env=False)
+
+    async def find(self, partner_id: UUID, job: str, field: str = "job") -> KnownJob:
+        """A 422 that names `field` if the partner has no such job, and a 503 if the runner cannot say."""
+        try:
+            reply = await self._client.get("/internal/jobs", params={"partner_id": str(partner_id), "job": job})
+            if reply.status_code == 404:
+                raise invalid(field, f"there is no job named {job!r}")
+            found = reply.raise_for_status().json()
+        except httpx.HTTPError:
+            raise unavailable("the runner, which knows the jobs, is not answering; try again shortly") from None
+        return KnownJob(UUID(found["id"]), found["name"], found["records_per_call"])
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+
+Jobs = Annotated[JobDirectory, provided(JobDirectory)]

@@ -1,0 +1,94 @@
+"""Starts services, and stops them without leaving work in doubt."""
+
+import asyncio
+import logging
+import socket
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
+
+import uvicorn
+
+from duely_chassis.database import is_outage
+from duely_chassis.loops import describe
+from duely_chassis.migrate import migrate
+from duely_chassis.service import Service
+
+log = logging.getLogger(__name__)
+
+_REQUEST_GRACE_SECONDS = 20
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """One process may hold several servers, so signals are its owner's business."""
+        yield
+
+
+@asynccontextmanager
+async def running(services: Sequence[tuple[Service, socket.socket]]) -> AsyncIterator[None]:
+    """Serve until the block ends. Each service listens at once, and is ready when its schema is.
+
+    An error that cannot be waited out, such as a migration that fails, ends the block.
+    """
+    servers = [_Server(_config(service)) for service, _ in services]
+    for service, _ in services:
+        await service.db.open()
+    try:
+        async with asyncio.TaskGroup() as group:
+            serving = [group.create_task(s.serve([sock])) for s, (_, sock) in zip(servers, services, strict=True)]
+            background = [group.create_task(_run_loops(service)) for service, _ in services]
+            yield
+            for service, _ in services:
+                service.stopping = True
+            # The other loops go on meanwhile: leases need their heartbeat, and outcomes their relay.
+            await asyncio.gather(*(worker.drain() for service, _ in services for worker in service.workers))
+            for server in servers:
+                server.should_exit = True
+            await asyncio.wait(serving)
+            for task in background:
+                task.cancel()
+    except ExceptionGroup as group_of_errors:
+        raise group_of_errors.exceptions[0] from None
+    finally:
+        for service, _ in services:
+            for close in [*service.closers, service.db.close]:
+                with suppress(Exception):
+                    await close()
+
+
+def _config(service: Service) -> uvicorn.Config:
+    return uvicorn.Config(
+        service.__call__,
+        interface="asgi3",
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        # Longer than any client here keeps an idle connection, so that none is closed under a request.
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=_REQUEST_GRACE_SECONDS,
+    )
+
+
+async def _run_loops(service: Service) -> None:
+    await _migrate_when_possible(service)
+    service.migrated = True
+    log.info("%s is ready", service.name)
+    async with asyncio.TaskGroup() as group:
+        for loop in service.loops:
+            group.create_task(loop.run(), name=loop.name)
+
+
+async def _migrate_when_possible(service: Service) -> None:
+    reported = ""
+    while True:
+        try:
+            return await migrate(service.db, service.migrations)
+        except Exception as error:
+            if not is_outage(error):
+                raise
+            if reported != (reported := describe(error)):
+                log.warning("%s is waiting for Postgres (DUELY_DATABASE_URL): %s", service.name, reported)
+            await asyncio.sleep(0.5)

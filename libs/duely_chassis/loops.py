@@ -1,0 +1,74 @@
+"""Background loops: a thin timer round a single pass."""
+
+import asyncio
+import logging
+import random
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import timedelta
+
+from prometheus_client import Counter
+
+from duely_chassis.database import is_outage
+
+log = logging.getLogger(__name__)
+
+FAILURES = Counter("duely_loop_failures", "Passes of a background loop that raised.", ["loop"])
+_LONGEST_PAUSE_SECONDS = 2.0
+
+
+class Loop:
+    """Calls `one_pass` for ever. The pass returns the seconds to wait, which `wake` cuts short.
+
+    A pass that raises is logged and tried again, so a loop never ends by itself.
+    """
+
+    def __init__(self, name: str, one_pass: Callable[[], Awaitable[float]], wake: asyncio.Event | None = None) -> None:
+        self.name = name
+        self._one_pass = one_pass
+        self._wake = wake or asyncio.Event()
+
+    async def run(self) -> None:
+        failures = 0
+        while True:
+            self._wake.clear()
+            try:
+                wait = await self._one_pass()
+            except Exception as error:
+                failures += 1
+                self._report(error, failures)
+                await asyncio.sleep(min(0.1 * failures, _LONGEST_PAUSE_SECONDS))
+                continue
+            if failures:
+                log.info("%s works again", self.name)
+                failures = 0
+            if wait > 0:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(wait):
+                        await self._wake.wait()
+            else:
+                await asyncio.sleep(0)
+
+    def _report(self, error: Exception, failures: int) -> None:
+        FAILURES.labels(self.name).inc()
+        if failures % 30 != 1:
+            return
+        if is_outage(error):
+            log.warning("%s is waiting: %s", self.name, describe(error))
+        else:
+            log.error("%s failed, and will try again", self.name, exc_info=error)
+
+
+def describe(error: BaseException) -> str:
+    """An exception as one short line that Postgres and JSON can both hold."""
+    return storable(f"{type(error).__name__}: {error}".removesuffix(": "))
+
+
+def storable(text: str, limit: int = 1000) -> str:
+    return text[:limit].replace("\0", "\ufffd").encode(errors="replace").decode()
+
+
+def back_off(failures: int, initial: timedelta, longest: timedelta) -> timedelta:
+    """Doubles with each failure. Up to a quarter is added, so that work that failed together spreads out."""
+    seconds = initial.total_seconds() * 2 ** min(max(failures - 1, 0), 40)
+    return timedelta(seconds=min(seconds * random.uniform(1, 1.25), longest.total_seconds() * random.uniform(0.8, 1)))

@@ -1,0 +1,67 @@
+"""Lists: `limit` and `cursor` in, `items` and `next_cursor` out."""
+
+import base64
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Annotated, Any, Generic, TypeVar
+from uuid import UUID
+
+import msgspec
+from fastapi import Depends, Query
+from pydantic import BaseModel
+
+from duely_chassis.database import Row
+from duely_chassis.problems import invalid
+
+Item = TypeVar("Item")
+Key = TypeVar("Key")
+
+_BEFORE_ALL = (datetime(9999, 1, 1, tzinfo=UTC), UUID(int=0))
+
+
+class Page(BaseModel, Generic[Item]):
+    items: list[Item]
+    next_cursor: str | None
+
+
+@dataclass(frozen=True)
+class PageRequest:
+    limit: int
+    cursor: str | None
+
+    def position(self, kind: type[Key], start: Key) -> Key:
+        """The sort key of the last row of the page before, as a tuple of this type."""
+        if not self.cursor:
+            return start
+        try:
+            return msgspec.json.decode(base64.urlsafe_b64decode(self.cursor), type=kind)
+        except (ValueError, msgspec.DecodeError):
+            raise invalid("cursor", "is not a next_cursor of this list") from None
+
+    def newest_first(self) -> dict[str, Any]:
+        """Parameters for `WHERE (created_at, id) < (:before_at, :before_id) ... LIMIT :limit`."""
+        at, id_ = self.position(tuple[datetime, UUID], _BEFORE_ALL)
+        if at.tzinfo is not UTC:
+            raise invalid("cursor", "is not a next_cursor of this list")
+        return {"before_at": at, "before_id": id_, "limit": self.limit + 1}
+
+    def page(
+        self, rows: Sequence[Row], item: Callable[[Row], Item], key: Sequence[str] = ("created_at", "id")
+    ) -> Page[Item]:
+        """`rows` holds one more than the limit when there is another page."""
+        cursor = None
+        if len(rows) > self.limit:
+            last = rows[self.limit - 1]
+            cursor = base64.urlsafe_b64encode(msgspec.json.encode([last[name] for name in key])).decode()
+        return Page(items=[item(row) for row in rows[: self.limit]], next_cursor=cursor)
+
+
+async def _page_request(
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    cursor: Annotated[str | None, Query(max_length=500, description="The `next_cursor` of the page before.")] = None,
+) -> PageRequest:
+    return PageRequest(limit, cursor)
+
+
+Paging = Annotated[PageRequest, Depends(_page_request)]
