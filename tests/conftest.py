@@ -5,6 +5,8 @@ import pytest
 from tests.support.kafka import running_kafka
 from tests.support.postgres import running_postgres
 
+pytest_plugins = ["tests.support.fixtures"]
+
 
 def pytest_configure():
     # A terminated run unwinds like an interrupted one, so that fixtures stop their servers.

@@ -1,0 +1,1 @@
+"""The `duely` command: the only code that imports several services."""

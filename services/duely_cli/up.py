@@ -1,0 +1,135 @@
+"""`duely up`: every service in one process."""
+
+import asyncio
+import json
+import os
+import secrets
+import socket
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from duely_bus.direct import DirectTransport
+from duely_bus.kafka import KafkaTransport
+from duely_bus.settings import KafkaSettings
+from duely_bus.transport import Transport
+from duely_chassis.lifecycle import running
+from duely_chassis.service import Service
+from duely_chassis.settings import CommaList, ServiceSettings, Settings
+from duely_cli.failure import Failure
+from duely_cli.postgres import embedded_postgres
+from duely_cli.serve import build, listen, load_settings, stop_signal
+
+_BEHIND_THE_GATEWAY = ("scheduler", "runner", "notifier", "batch")
+_SECRETS = ("admin_token", "internal_token", "secret_key")
+
+_WELCOME = """
+This is your first partner's key. It is shown once:
+
+  export DUELY_KEY={key}
+
+Make a job, and run it at 09:00 London time on the last day of each month:
+
+  curl {url}/v1/jobs -H "Authorization: Bearer {key}" -d '{{"name": "hello", "handler": "echo"}}'
+  curl {url}/v1/schedules -H "Authorization: Bearer {key}" \\
+    -d '{{"job": "hello", "recurrence": {{"cron": "0 9 L * *"}}, "timezone": "Europe/London"}}'
+"""
+
+
+class _Given(Settings):
+    """What `up` supplies itself when the environment does not."""
+
+    database_url: str | None = None
+    kafka_bootstrap: str | None = None
+    object_store: str | None = None
+    egress_allow: CommaList = []  # noqa: RUF012
+    admin_token: str | None = None
+    internal_token: str | None = None
+    secret_key: str | None = None
+
+
+@dataclass(frozen=True)
+class Running:
+    url: str
+    admin_token: str
+
+
+async def up(data: Path, host: str, port: int) -> None:
+    stop = stop_signal()
+    async with all_services(data, listen(host, port), stop) as duely:
+        if not stop.is_set():
+            print(f"Duely is up at {duely.url}, and its API is described at {duely.url}/docs")
+            print(f"Its data is in {data}. The admin token is in secrets.json there, unless you set it.")
+            print(await _welcome(duely), flush=True)
+        await stop.wait()
+
+
+@asynccontextmanager
+async def all_services(data: Path, public: socket.socket, stop: asyncio.Event) -> AsyncIterator[Running]:
+    """Enters when every route can be served, or when `stop` is set."""
+    given = _Given.load()
+    data = data.absolute()
+    host, port = public.getsockname()[:2]
+    sockets = {name: listen("127.0.0.1", 0) for name in _BEHIND_THE_GATEWAY}
+    loopback = ["127.0.0.0/8", "::1"] if ip_address(host).is_loopback else []
+    async with AsyncExitStack() as stack:
+        try:
+            (data / "objects").mkdir(parents=True, exist_ok=True)
+            url = given.database_url or stack.enter_context(embedded_postgres(data / "postgres"))
+            tokens = _secrets(data / "secrets.json", given)
+        except OSError as error:
+            raise Failure(f"cannot keep data in {data}: {error.strerror}") from None
+        values: dict[str, Any] = {
+            "database_url": url,
+            "object_store": given.object_store or (data / "objects").as_uri(),
+            "egress_allow": [*given.egress_allow, *loopback],
+            **tokens,
+            **{f"{name}_url": f"http://127.0.0.1:{sock.getsockname()[1]}" for name, sock in sockets.items()},
+        }
+        transport: Transport = DirectTransport()
+        if given.kafka_bootstrap:
+            transport = KafkaTransport(KafkaSettings.load(), ServiceSettings.load(**values).retention)
+        stack.push_async_callback(transport.close)
+        inner = [(build(name, load_settings(name, **values), transport), sock) for name, sock in sockets.items()]
+        gateway = [(build("gateway", load_settings("gateway", **values), None), public)]
+        # The gateway starts last, so that its /readyz speaks for all.
+        for group in (inner, gateway):
+            await stack.enter_async_context(running(group))
+            await _until_ready([service for service, _ in group], stop)
+        shown = "127.0.0.1" if host == "0.0.0.0" else "[::1]" if host == "::" else f"[{host}]" if ":" in host else host
+        yield Running(f"http://{shown}:{port}", tokens["admin_token"].split(",")[0].strip())
+
+
+async def _until_ready(services: Sequence[Service], stop: asyncio.Event) -> None:
+    while not (stop.is_set() or all(service.migrated for service in services)):  # noqa: ASYNC110
+        await asyncio.sleep(0.02)
+
+
+def _secrets(path: Path, given: _Given) -> dict[str, str]:
+    """Those that were given, and for the rest random ones, made once and kept."""
+    kept: dict[str, str] = json.loads(path.read_bytes()) if path.exists() else {}
+    new = {name: secrets.token_urlsafe(32) for name in _SECRETS if name not in kept and not getattr(given, name)}
+    if new:
+        kept |= new
+        draft = path.with_suffix(".new")
+        draft.touch(0o600)
+        with draft.open("w") as file:
+            json.dump(kept, file, indent=2)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    return {name: getattr(given, name) or kept[name] for name in _SECRETS}
+
+
+async def _welcome(duely: Running) -> str:
+    headers = {"Authorization": f"Bearer {duely.admin_token}"}
+    async with httpx.AsyncClient(base_url=duely.url, headers=headers, trust_env=False, timeout=30) as admin:
+        if (await admin.get("/v1/admin/partners", params={"limit": 1})).raise_for_status().json()["items"]:
+            return ""
+        created = await admin.post("/v1/admin/partners", json={"name": "first-partner", "handlers": ["*"]})
+    return _WELCOME.format(url=duely.url, key=created.raise_for_status().json()["api_key"])
