@@ -1,0 +1,59 @@
+from fastapi import FastAPI, Response
+from fastapi.responses import RedirectResponse
+from fastapi_offline import FastAPIOffline
+from starlette.routing import Route
+
+from duely_chassis.service import VERSION, Service, metrics
+from duely_gateway import routes
+from duely_gateway.gate import Gate
+from duely_gateway.openapi_document import Document
+from duely_gateway.proxy import Proxy
+from duely_gateway.settings import GatewaySettings
+from duely_gateway.standing import Standing
+from duely_gateway.upstream import Upstream
+
+
+def build(settings: GatewaySettings) -> Service:
+    token = settings.internal_token[0]
+    runner = Upstream("runner", settings.runner_url, token, ("jobs", "runs"))
+    upstreams = [
+        runner,
+        Upstream("scheduler", settings.scheduler_url, token, ("schedules",)),
+        Upstream("notifier", settings.notifier_url, token, ("subscriptions", "deliveries")),
+        Upstream("batch", settings.batch_url, token, ("batches",)),
+    ]
+    app = _public_app()
+    service = Service("gateway", settings, __file__, app)
+    app.add_middleware(Gate, db=service.db, settings=settings)
+
+    standing = Standing(service.db, runner)
+    service.provide(standing)
+    service.loops.append(standing.loop)
+    service.add_routes(routes.me, routes.partners)
+    service.closers += [upstream.close for upstream in upstreams]
+
+    # In front, so that the merged document hides FastAPI's own.
+    app.router.routes[:0] = [
+        *(route for upstream in upstreams for route in Proxy(upstream).routes()),
+        Route("/openapi.json", Document(app.openapi, upstreams).serve),
+    ]
+    return service
+
+
+def _public_app() -> FastAPI:
+    app: FastAPI = FastAPIOffline(
+        title="Duely",
+        version=VERSION,
+        redoc_url=None,
+        redirect_slashes=False,
+        static_url="/docs/static",
+        # The validator's badge is an image from another site.
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+    app.get("/metrics", include_in_schema=False)(metrics)
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> Response:
+        return RedirectResponse("/docs")
+
+    return app

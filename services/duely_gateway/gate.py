@@ -1,0 +1,59 @@
+"""Decides who is calling, before a request is routed or its body is read."""
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from duely_chassis.database import Database, Row
+from duely_chassis.identity import is_one_of
+from duely_chassis.problems import Problem, from_error, render
+from duely_gateway import keys
+from duely_gateway.settings import GatewaySettings
+
+
+def is_for_operator(path: str) -> bool:
+    return path.startswith(("/v1/admin/", "/metrics"))
+
+
+class Gate:
+    """Leaves the caller in `request.state.partner`: a partner's row, or None for the operator."""
+
+    def __init__(self, app: ASGIApp, db: Database, settings: GatewaySettings) -> None:
+        self._app = app
+        self._db = db
+        self._settings = settings
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["path"].startswith(("/v1/", "/metrics")):
+            try:
+                partner = await self._admit(scope["path"], _bearer(scope))
+            except Exception as error:
+                return await render(from_error(error))(scope, receive, send)
+            scope.setdefault("state", {})["partner"] = partner
+        await self._app(scope, receive, send)
+
+    async def _admit(self, path: str, token: str) -> Row | None:
+        if path == "/metrics" and is_one_of(token, self._settings.metrics_token or ()):
+            return None
+        if is_one_of(token, self._settings.admin_token):
+            if not is_for_operator(path):
+                raise Problem(403, "this route takes a partner's key, not the admin token")
+            return None
+        partner = await keys.holder(self._db, token)
+        if partner is None:
+            raise _unauthorized("the key is unknown or has been revoked")
+        if is_for_operator(path):
+            raise Problem(403, "this route takes the admin token, not a partner's key")
+        if partner["suspended"]:
+            raise Problem(403, "this partner is suspended; ask the operator")
+        return partner
+
+
+def _bearer(scope: Scope) -> str:
+    match Headers(scope=scope).get("authorization", "").split(maxsplit=1):
+        case [scheme, token] if scheme.lower() == "bearer":
+            return token.strip()
+    raise _unauthorized('send the header "Authorization: Bearer KEY"')
+
+
+def _unauthorized(cause: str) -> Problem:
+    return Problem(401, f"Authorization: {cause}", {"WWW-Authenticate": "Bearer"})

@@ -1,0 +1,30 @@
+"""API keys. Only their digests are stored."""
+
+import hashlib
+import secrets
+from uuid import UUID
+
+from duely_chassis.database import Database, Row, Transaction
+from duely_chassis.problems import not_found
+from duely_chassis.sql import load_sql
+from duely_gateway.models import CreatedKey
+
+sql = load_sql(__file__, "keys")
+
+
+async def issue(tx: Transaction, partner_id: UUID, name: str | None = None) -> CreatedKey:
+    key = f"duely_{secrets.token_hex(24)}"
+    row = await sql.add(tx, partner_id=partner_id, digest=_digest(key), name=name, last_four=key[-4:])
+    if row is None:
+        raise not_found("partner", partner_id)
+    return CreatedKey(**row, api_key=key)
+
+
+async def holder(db: Database, key: str) -> Row | None:
+    """The key's partner. Never cached, so that a revocation holds at once on every replica."""
+    return await sql.holder(db, digest=_digest(key))
+
+
+def _digest(key: str) -> bytes:
+    # 192 random bits cannot be guessed, so a slow hash would add nothing.
+    return hashlib.sha256(key.encode()).digest()

@@ -1,0 +1,78 @@
+"""Partners and keys, as the API shows them."""
+
+import re
+from datetime import datetime
+from typing import Annotated
+from uuid import UUID
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictBool
+
+from duely_chassis.routing import Input
+
+_GRANT = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}|\*"
+
+
+def _check_grant(name: str) -> str:
+    if not re.fullmatch(_GRANT, name):
+        raise ValueError('must be "*", or up to 100 letters, digits, ".", "_" and "-", starting with a letter or digit')
+    return name
+
+
+Grant = Annotated[str, AfterValidator(_check_grant), Field(json_schema_extra={"pattern": f"^({_GRANT})$"})]
+Name = Annotated[str, Field(min_length=1, max_length=200, description="For people to read.", examples=["Acme"])]
+Handlers = Annotated[
+    list[Grant],
+    Field(
+        # They travel to the services in one header.
+        max_length=200,
+        description='The Python handlers that the partner may use, or `"*"` for all. `noop` and `echo` need no grant.',
+        examples=[["standing-order"]],
+    ),
+]
+Suspended = Annotated[StrictBool, Field(description="Refuses the partner's keys and holds its runs.", examples=[False])]
+Secret = Annotated[str, Field(description="Shown only here. Send it as `Authorization: Bearer KEY`.")]
+
+
+class NewPartner(Input):
+    name: Name
+    handlers: Handlers = []  # noqa: RUF012
+    suspended: Suspended = False
+
+
+class PartnerEdit(Input):
+    """Each field that is given is replaced, whole."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"suspended": True}]})
+
+    # Factories, so that the document shows no default. They are never read: only given fields are.
+    name: Name = Field(default_factory=str)
+    handlers: Handlers = Field(default_factory=list)
+    suspended: Suspended = Field(default_factory=bool)
+
+
+class Partner(BaseModel):
+    id: UUID
+    name: Name
+    handlers: Handlers
+    suspended: Suspended
+    created_at: datetime
+
+
+class CreatedPartner(Partner):
+    api_key: Secret
+
+
+class NewKey(Input):
+    name: str | None = Field(None, max_length=200, description="What the key is for.", examples=["billing server"])
+
+
+class Key(BaseModel):
+    id: UUID
+    name: str | None
+    last_four: str = Field(description="The key's last characters, to tell it from the others.")
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+class CreatedKey(Key):
+    api_key: Secret
