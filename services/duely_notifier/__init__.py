@@ -1,0 +1,1 @@
+"""The notifier: keeps subscriptions, and delivers the events that match them."""

@@ -1,0 +1,1 @@
+"""The scheduler: keeps schedules, and turns each due time into one activation."""

@@ -1,0 +1,40 @@
+"""One attempt at a delivery, and what follows from its outcome."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from uuid import UUID
+
+from duely_chassis.loops import back_off
+from duely_notifier.models import DeliveryState
+
+# These three spread the attempts over about a day.
+MOST_ATTEMPTS = 19
+_FIRST_DELAY = timedelta(seconds=2)
+_LONGEST_DELAY = timedelta(hours=4)
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    id: UUID
+    attempt: int
+    subscription_id: UUID
+    partner_id: UUID
+    event_id: UUID
+    body: bytes
+    url: str
+    secret: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    state: DeliveryState
+    status: int | None = None
+    error: str | None = None
+    delay: timedelta | None = None
+
+
+def failure(attempt: int, error: str, status: int | None = None, retry_after: timedelta | None = None) -> Outcome:
+    if attempt >= MOST_ATTEMPTS:
+        return Outcome("failed", status, error)
+    delay = back_off(attempt, _FIRST_DELAY, _LONGEST_DELAY)
+    return Outcome("retrying", status, error, max(delay, retry_after or delay))

@@ -1,0 +1,110 @@
+-- name: bring_turns_forward!
+-- Locks even a row that will not change, so that it waits for a claim which cannot see the new deliveries yet.
+WITH locked AS (
+    SELECT id, now() + delay AS turn_at
+    FROM subscriptions JOIN unnest(:ids::uuid[], :delays::interval[]) AS woken (id, delay) USING (id)
+    ORDER BY id
+    FOR UPDATE OF subscriptions
+)
+UPDATE subscriptions AS s SET turn_at = least(s.turn_at, locked.turn_at) FROM locked WHERE s.id = locked.id;
+
+-- name: lock_front_of_line
+SELECT id, partner_id
+FROM subscriptions
+WHERE turn_at <= now() AND id <> ALL(:full_subscriptions::uuid[]) AND partner_id <> ALL(:full_partners::uuid[])
+ORDER BY turn_at
+LIMIT :limit
+FOR UPDATE SKIP LOCKED;
+
+-- name: lease
+-- Looks at a few of each subscription's oldest deliveries. A retry stands for itself. A first attempt stands for the
+-- lowest sequence of its subject, or for nothing while another first attempt of that subject is in flight.
+WITH chosen AS (
+    SELECT startable.id
+    FROM unnest(:ids::uuid[], :rooms::integer[]) AS turn (subscription_id, room)
+    CROSS JOIN LATERAL (
+        SELECT coalesce(head.id, oldest.id) AS id
+        FROM (
+            SELECT id, subject, state, next_attempt_at
+            FROM deliveries
+            WHERE subscription_id = turn.subscription_id AND next_attempt_at <= statement_timestamp()
+            ORDER BY next_attempt_at
+            LIMIT 4 * turn.room + 16
+        ) AS oldest
+        LEFT JOIN LATERAL (
+            SELECT id, attempt
+            FROM deliveries
+            WHERE oldest.state = 'pending'
+              AND subscription_id = turn.subscription_id AND subject = oldest.subject AND state = 'pending'
+            ORDER BY attempt DESC, sequence
+            LIMIT 1
+        ) AS head ON true
+        WHERE head.id IS NULL OR head.attempt = 0
+        GROUP BY 1
+        ORDER BY min(oldest.next_attempt_at)
+        LIMIT turn.room
+    ) AS startable
+), leased AS (
+    UPDATE deliveries
+    SET attempt = attempt + 1, next_attempt_at = NULL, lease_until = now() + :lease::interval
+    WHERE id = ANY(array(SELECT id FROM chosen))
+    RETURNING id, attempt, subscription_id, partner_id, event_id, body
+)
+SELECT leased.*, s.url, s.secret
+FROM leased JOIN subscriptions AS s ON s.id = leased.subscription_id
+WHERE s.id = ANY(:ids::uuid[]);
+
+-- name: send_to_back_of_line!
+UPDATE subscriptions AS s
+SET turn_at = (
+    SELECT greatest(next_attempt_at, now())
+    FROM deliveries
+    WHERE subscription_id = s.id AND next_attempt_at IS NOT NULL
+    ORDER BY next_attempt_at
+    LIMIT 1
+)
+WHERE id = ANY(:ids::uuid[]);
+
+-- name: extend_own_leases!
+-- A row that is locked is being finished.
+UPDATE deliveries
+SET lease_until = now() + :lease::interval
+WHERE id = ANY(array(
+    SELECT id
+    FROM deliveries JOIN unnest(:ids::uuid[], :attempts::integer[]) AS held (id, attempt) USING (id, attempt)
+    WHERE lease_until IS NOT NULL
+    FOR UPDATE OF deliveries SKIP LOCKED
+));
+
+-- name: finish_current_attempts
+-- Returns each subscription's soonest retry.
+WITH finished AS (
+    UPDATE deliveries AS d
+    SET state = ended.state, status = ended.status, error = ended.error, lease_until = NULL,
+        next_attempt_at = now() + ended.delay, finished_at = CASE WHEN ended.delay IS NULL THEN now() END
+    FROM unnest(
+        :ids::uuid[], :attempts::integer[], :states::text[], :statuses::smallint[], :errors::text[], :delays::interval[]
+    ) AS ended (id, attempt, state, status, error, delay)
+    WHERE d.id = ended.id AND d.attempt = ended.attempt AND d.lease_until IS NOT NULL
+    RETURNING d.subscription_id, ended.delay
+)
+SELECT subscription_id, min(delay) AS delay FROM finished WHERE delay IS NOT NULL GROUP BY subscription_id;
+
+-- name: lock_expired
+SELECT id, attempt FROM deliveries WHERE lease_until < now() LIMIT :limit FOR UPDATE SKIP LOCKED;
+
+-- name: page
+SELECT *
+FROM (
+    SELECT d.id, d.subscription_id, d.event_id, d.type, d.subject, d.sequence, d.attempt, d.status, d.error,
+           d.created_at, d.finished_at,
+           CASE WHEN s.id IS NULL AND d.next_attempt_at IS NOT NULL THEN 'cancelled' ELSE d.state END AS state,
+           CASE WHEN s.id IS NOT NULL THEN d.next_attempt_at END AS next_attempt_at
+    FROM deliveries AS d LEFT JOIN subscriptions AS s ON s.id = d.subscription_id
+    WHERE d.partner_id = :partner_id
+) AS log
+WHERE (:subscription_id::uuid IS NULL OR subscription_id = :subscription_id)
+  AND (:state::text IS NULL OR state = :state)
+  AND (created_at, id) < (:before_at, :before_id)
+ORDER BY created_at DESC, id DESC
+LIMIT :limit;

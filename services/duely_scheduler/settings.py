@@ -1,0 +1,9 @@
+"""The scheduler's settings."""
+
+from duely_chassis.settings import ServiceSettings, ServiceUrl
+
+
+class SchedulerSettings(ServiceSettings):
+    runner_url: ServiceUrl
+    # Without the ticker, only `duely tick` dispatches.
+    ticker: bool = True

@@ -1,0 +1,35 @@
+"""The two timers of the dispatch pass: the ticker in each replica, and `duely tick`. Either is enough alone."""
+
+import time
+
+from duely_chassis.database import Database
+from duely_scheduler.dispatch import dispatch, sql
+from duely_scheduler.models import Tick
+
+SIGNAL = "ticker"
+
+_LONGEST_WAIT_SECONDS = 1.0
+_LOCKED_SECONDS = 0.05
+_TICK_SECONDS = 5.0
+
+
+async def dispatch_or_wait(db: Database) -> float:
+    """One pass if anything is due. Returns the seconds until the next is worth trying."""
+    wait: float | None = await sql.seconds_until_due(db)
+    if wait is None:
+        return _LONGEST_WAIT_SECONDS
+    if wait > 0:
+        return min(wait, _LONGEST_WAIT_SECONDS)
+    # Due and yet not ours: another replica's pass holds it.
+    return 0 if (await dispatch(db)).advanced else _LOCKED_SECONDS
+
+
+async def dispatch_all(db: Database, seconds: float = _TICK_SECONDS) -> Tick:
+    """Passes until nothing is due, or for so long that the caller had better ask again."""
+    deadline = time.monotonic() + seconds
+    dispatched = 0
+    while (done := await dispatch(db)).advanced:
+        dispatched += done.dispatched
+        if time.monotonic() >= deadline:
+            return Tick(dispatched=dispatched, more=True)
+    return Tick(dispatched=dispatched, more=False)
