@@ -1,0 +1,146 @@
+"""`{"records": [...]}`, or a bare array."""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import msgspec
+
+from duely_batch.formats import Unreadable
+from duely_chassis.json_text import DEEPEST, LARGEST, check_limits
+
+# With this many characters in hand, a value that runs off their end is too large, and not merely cut short.
+_AHEAD = LARGEST + 64
+_skip_space = re.compile(r"[ \t\r\n]*").match
+# Only finds where a value ends. Numbers stay text, as `int` refuses a long one.
+_scan = json.JSONDecoder(parse_int=str, parse_float=str).raw_decode
+# Refuses what the scan lets through and no message could carry: NaN, and half of a surrogate pair.
+_check_strictly = msgspec.json.Decoder(msgspec.Raw).decode
+
+
+def read(file: BinaryIO) -> Iterator[bytes]:
+    cursor = _Cursor(file)
+    if not cursor.peek():
+        raise Unreadable("the file is empty")
+    if cursor.take("{"):
+        yield from _envelope(cursor)
+    else:
+        yield from _records(cursor, 'JSON that starts with {"records": [ or with [')
+    if cursor.peek():
+        raise cursor.unexpected("the end of the file")
+
+
+def _envelope(cursor: "_Cursor") -> Iterator[bytes]:
+    found = False
+    for _ in cursor.members("}"):
+        if cursor.peek() != '"':
+            raise cursor.unexpected("a name in double quotes")
+        name = json.loads(cursor.value("a name"))
+        if name == "records" and found:
+            raise cursor.fault('"records" is given twice')
+        if not cursor.take(":"):
+            raise cursor.unexpected("':'")
+        if name == "records":
+            found = True
+            yield from _records(cursor, '"records" to be an array')
+        else:
+            cursor.value(f"the value of {name[:100]!r}")
+    if not found:
+        raise cursor.fault('the object ends without "records"; send {"records": [...]} or a bare array', -1)
+
+
+def _records(cursor: "_Cursor", expected: str) -> Iterator[bytes]:
+    if not cursor.take("["):
+        raise cursor.unexpected(expected)
+    for index, _ in enumerate(cursor.members("]"), 1):
+        yield cursor.value(f"record {index}")
+
+
+class _Cursor:
+    """A place in a text that is read a block at a time."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        # A byte that does not fit is kept, so that its line and column can be given.
+        self._file = io.TextIOWrapper(file, "utf-8-sig", "surrogateescape", newline="")
+        self._text = ""
+        self._at = 0
+        self._more = True
+        self._start = (1, 1)
+
+    def peek(self) -> str:
+        """Move to the next character that is not space, and return it. Empty at the end of the file."""
+        while True:
+            self._at = _skip_space(self._text, self._at).end()  # type: ignore[union-attr]
+            if not self._more or len(self._text) - self._at >= _AHEAD:
+                return self._text[self._at : self._at + 1]
+            self._read_block()
+
+    def take(self, character: str) -> bool:
+        taken = self.peek() == character
+        self._at += taken
+        return taken
+
+    def members(self, closing: str) -> Iterator[None]:
+        """Stops before each member of the array or object that was just opened."""
+        if self.take(closing):
+            return
+        yield
+        while self.take(","):
+            if self.peek() == closing:
+                raise self.fault(f"a comma may not come before {closing!r}")
+            yield
+        if not self.take(closing):
+            raise self.unexpected(f"',' or {closing!r}")
+
+    def value(self, what: str) -> bytes:
+        if not self.peek():
+            raise self.unexpected(what)
+        try:
+            end = _scan(self._text, self._at)[1]
+        except RecursionError:
+            raise self.fault(f"{what} is nested more than {DEEPEST} levels deep") from None
+        except json.JSONDecodeError as error:
+            # An unterminated string is reported at its start, however far it runs.
+            end = len(self._text) if error.msg.startswith("Unterminated") else error.pos
+            if end - self._at <= LARGEST:
+                cause = "the file ends too soon" if end == len(self._text) else error.msg.removesuffix(" at")
+                cause = cause[0].lower() + cause[1:]
+                raise self.fault(f"{what} is not valid JSON: {cause}", error.pos - self._at) from None
+        if end - self._at > LARGEST:
+            raise self.fault(f"{what} is larger than the limit of 256 KiB")
+        text = self._text[self._at : end].encode()
+        try:
+            check_limits(text)
+            _check_strictly(text)
+        except msgspec.DecodeError:
+            raise self.fault(f"{what} is not valid JSON: it holds NaN, Infinity or half a surrogate pair") from None
+        except ValueError as error:
+            raise self.fault(f"{what} {error}") from None
+        self._at = end
+        return text
+
+    def unexpected(self, expected: str) -> Unreadable:
+        found = self.peek()
+        return self.fault(f"expected {expected}, but {f'found {found!r}' if found else 'the file ends'}")
+
+    def fault(self, cause: str, offset: int = 0) -> Unreadable:
+        line, column = self._place(self._at + offset)
+        return Unreadable(f"line {line}, column {column}: {cause}")
+
+    def _place(self, at: int) -> tuple[int, int]:
+        line, column = self._start
+        breaks = self._text.count("\n", 0, at)
+        return (line + breaks, at - self._text.rfind("\n", 0, at)) if breaks else (line, column + at)
+
+    def _read_block(self) -> None:
+        block = self._file.read(_AHEAD)
+        self._more = bool(block)
+        self._start = self._place(self._at)
+        self._text, self._at = self._text[self._at :] + block, 0
+        try:
+            self._text.encode()
+        except UnicodeEncodeError as error:
+            byte = ord(self._text[error.start]) & 0xFF
+            raise self.fault(f"byte 0x{byte:02X} is not UTF-8; save the file as UTF-8", error.start) from None

@@ -1,0 +1,48 @@
+"""Writes a batch's summary, and publishes it if no task changed meanwhile."""
+
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+
+from duely_batch import batches, records
+from duely_batch.objects import Objects, new_summary_key
+from duely_bus import outbox
+from duely_chassis.database import Database, Row, Transaction
+from duely_messages.batches import GatherBatch
+from duely_messages.topics import BATCH_GATHER
+
+
+@dataclass(frozen=True)
+class Draft:
+    key: str
+    changes: int
+
+
+@dataclass
+class Gather:
+    db: Database
+    objects: Objects
+
+    name = "gather"
+    state = "gathering"
+    queue = "gather"
+    topic = BATCH_GATHER
+
+    async def perform(self, batch: Row) -> Draft:
+        key = new_summary_key(batch["partner_id"], batch["id"])
+        await self.objects.write(key, self._summary(batch))
+        return Draft(key, batch["changes"])
+
+    async def _summary(self, batch: Row) -> AsyncIterator[bytes]:
+        yield b'{"records":['
+        separator = b"\n"
+        async for pairs in records.answered(self.db, batch):
+            yield separator + b",\n".join([b'{"request":%b,"response":%b}' % pair for pair in pairs])
+            separator = b",\n"
+        yield b"\n]}\n"
+
+    async def record(self, tx: Transaction, batch: Row, outcome: Draft) -> None:
+        if batch["changes"] != outcome.changes:
+            await outbox.send(tx, BATCH_GATHER, [GatherBatch(batch["id"])])
+            return
+        await batches.sql.publish_summary(tx, id=batch["id"], key=outcome.key)
+        await batches.announce(tx, batch["id"], "batch.done")

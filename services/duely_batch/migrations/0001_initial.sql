@@ -1,0 +1,63 @@
+-- Whatever changes a batch's tasks first locks its row here.
+CREATE TABLE batches (
+    id               uuid PRIMARY KEY,
+    partner_id       uuid NOT NULL,
+    job_id           uuid NOT NULL,
+    job              text NOT NULL,
+    records_per_call integer NOT NULL,
+    name             text,
+    input_key        text NOT NULL,
+    state            text NOT NULL DEFAULT 'received'
+                     CHECK (state IN ('received', 'processing', 'gathering', 'done', 'failed', 'cancelled')),
+    error            text,
+
+    total            integer NOT NULL DEFAULT 0,
+    pending          integer NOT NULL DEFAULT 0,
+    succeeded        integer NOT NULL DEFAULT 0,
+    failed           integer NOT NULL DEFAULT 0,
+    needs_review     integer NOT NULL DEFAULT 0,
+    changes          bigint NOT NULL DEFAULT 0,   -- tells gather whether a task changed while it read them
+    sequence         integer NOT NULL DEFAULT 0,  -- of the latest event
+    revision         integer NOT NULL DEFAULT 0,
+    summary_key      text,
+
+    -- The stage that the state calls for: scatter while received, gather while gathering.
+    work             text CHECK (work IN ('waiting', 'leased', 'dead')),
+    work_at          timestamptz,                 -- when the wait or the lease ends
+    attempt          integer NOT NULL DEFAULT 0,  -- only ever grows, as it guards the lease
+    failures         integer NOT NULL DEFAULT 0,  -- of this stage, crashes included
+
+    created_at       timestamptz NOT NULL DEFAULT now(),
+    finished_at      timestamptz,
+    CHECK (total = pending + succeeded + failed + needs_review)
+) WITH (fillfactor = 70);
+CREATE INDEX batches_newest ON batches (partner_id, created_at, id);
+CREATE INDEX batches_with_work ON batches (work, work_at) WHERE work IS NOT NULL;
+
+-- Consecutive records and their tasks. The counts say which chunks are worth opening.
+CREATE TABLE chunks (
+    batch_id     uuid NOT NULL REFERENCES batches ON DELETE CASCADE,
+    first_index  integer NOT NULL,
+    total        integer NOT NULL,
+    pending      integer NOT NULL,
+    failed       integer NOT NULL DEFAULT 0,
+    needs_review integer NOT NULL DEFAULT 0,
+    sent         boolean NOT NULL DEFAULT false,
+    records      bytea NOT NULL,  -- a MessagePack list of JSON texts, which never changes
+    tasks        bytea NOT NULL,  -- a MessagePack list with a Task for each record
+    PRIMARY KEY (batch_id, first_index)
+);
+CREATE INDEX chunks_pending ON chunks (batch_id, sent, first_index) WHERE pending > 0;
+-- Stored apart and uncompressed, `records` is not written again when `tasks` is, and neither costs CPU.
+ALTER TABLE chunks ALTER records SET STORAGE EXTERNAL, ALTER tasks SET STORAGE EXTERNAL;
+
+-- What one call answered. A call that simply succeeded at once needs no row.
+-- Not in `chunks`, since a thousand results of 256 KiB would not fit in memory.
+CREATE TABLE responses (
+    batch_id  uuid NOT NULL,
+    call      integer NOT NULL,
+    redrive   integer NOT NULL,
+    responses bytea NOT NULL,  -- a MessagePack list of [index, JSON text]
+    PRIMARY KEY (batch_id, call, redrive)
+);
+ALTER TABLE responses ALTER responses SET STORAGE EXTERNAL;

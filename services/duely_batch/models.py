@@ -1,0 +1,51 @@
+"""What the API says about a batch."""
+
+from datetime import datetime
+from typing import Literal, Self
+from uuid import UUID
+
+from pydantic import BaseModel, Field
+
+from duely_batch.batches import counts
+from duely_chassis.database import Row
+from duely_chassis.json_text import JsonText
+
+
+class Counts(BaseModel):
+    """The batch's records, by state. All are 0 until the whole file has been read."""
+
+    total: int
+    pending: int
+    succeeded: int
+    failed: int
+    needs_review: int = Field(description="Nobody knows whether these took effect. Resolve their runs.")
+
+
+class Batch(BaseModel):
+    id: UUID
+    name: str | None = Field(description="The file's name, if one was given.", examples=["prices.json"])
+    job: str = Field(examples=["update-price"])
+    job_id: UUID
+    state: Literal["received", "processing", "gathering", "done", "failed", "cancelled"]
+    counts: Counts
+    error: str | None = Field(
+        description="Why the batch failed or is held up. For a bad file, the place and the cause."
+    )
+    revision: int = Field(description="Counts the summaries. Resolving a record that needs review writes another.")
+    created_at: datetime
+    finished_at: datetime | None
+
+    @classmethod
+    def from_row(cls, row: Row) -> Self:
+        return cls.model_validate({**row, "counts": counts(row)})
+
+
+class SummaryRecord(BaseModel):
+    request: JsonText
+    response: JsonText
+
+
+class Summary(BaseModel):
+    """Every record once, in input order. `response.success` is true, false, or null while the record needs review."""
+
+    records: list[SummaryRecord]

@@ -1,0 +1,69 @@
+-- name: store_if_current$
+-- Every attempt cuts the same chunks, so what an earlier one stored can stay.
+WITH current AS (
+    SELECT id FROM batches WHERE id = :batch_id AND attempt = :attempt AND work = 'leased'
+), stored AS (
+    INSERT INTO chunks (batch_id, first_index, total, pending, records, tasks)
+    SELECT id, :first_index::int, :total::int, :total::int, :records::bytea, :tasks::bytea FROM current
+    ON CONFLICT DO NOTHING
+)
+SELECT EXISTS (SELECT FROM current);
+
+-- name: discard_some$
+WITH gone AS (
+    DELETE FROM chunks
+    WHERE batch_id = :batch_id AND first_index IN (
+        SELECT first_index FROM chunks JOIN batches ON id = batch_id
+        WHERE batch_id = :batch_id AND attempt = :attempt AND work = 'leased' LIMIT 200
+    )
+    RETURNING 1
+)
+SELECT count(*) FROM gone;
+
+-- name: fill_window
+-- A chunk fills the window only by the share of it that is pending, so a few slow records do not stop the rest.
+WITH next AS (
+    SELECT first_index FROM chunks WHERE batch_id = :batch_id AND NOT sent AND pending > 0
+    ORDER BY first_index
+    LIMIT (
+        SELECT greatest(0, :window::int - ceil(coalesce(sum(pending::float / total), 0)))::int
+        FROM chunks WHERE batch_id = :batch_id AND sent AND pending > 0
+    )
+), marked AS (
+    UPDATE chunks SET sent = true
+    WHERE batch_id = :batch_id AND first_index = ANY(ARRAY(SELECT first_index FROM next))
+    RETURNING first_index, records, tasks
+)
+SELECT * FROM marked ORDER BY first_index;
+
+-- name: holding
+SELECT first_index, tasks FROM chunks
+WHERE batch_id = :batch_id AND first_index = ANY(ARRAY(
+    SELECT DISTINCT (SELECT max(first_index) FROM chunks WHERE batch_id = :batch_id AND first_index <= wanted)
+    FROM unnest(:indexes::int[]) AS wanted
+));
+
+-- name: update_tasks!
+UPDATE chunks SET tasks = new.tasks, pending = new.pending, failed = new.failed, needs_review = new.needs_review
+FROM unnest(:first_indexes::int[], :tasks::bytea[], :pending::int[], :failed::int[], :needs_review::int[])
+    AS new (first_index, tasks, pending, failed, needs_review)
+WHERE batch_id = :batch_id AND chunks.first_index = new.first_index;
+
+-- name: store_responses!
+INSERT INTO responses (batch_id, call, redrive, responses)
+SELECT :batch_id::uuid, * FROM unnest(:calls::int[], :redrives::int[], :responses::bytea[])
+ON CONFLICT (batch_id, call, redrive) DO UPDATE SET responses = excluded.responses;
+
+-- name: starting_at^
+SELECT records, tasks FROM chunks WHERE batch_id = :batch_id AND first_index = :first_index;
+
+-- name: responses_from
+-- About `bytes` of them, never parting the redrives of one call. `next_call` on the last row is where to go on.
+SELECT redrive, responses, next_call
+FROM (
+    SELECT call, redrive, responses, lead(call) OVER (ORDER BY call, redrive) AS next_call,
+        sum(octet_length(responses)) OVER (ORDER BY call) AS bytes_so_far
+    FROM responses WHERE batch_id = :batch_id AND call >= :start AND call < :end
+) AS sized
+WHERE bytes_so_far <= :bytes OR call = (SELECT min(call) FROM responses WHERE batch_id = :batch_id AND call >= :start)
+ORDER BY call, redrive;

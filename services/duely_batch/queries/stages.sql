@@ -1,0 +1,42 @@
+-- name: enqueue!
+-- A repeated message finds the work waiting, leased, dead or done, and changes nothing.
+UPDATE batches SET work = 'waiting', work_at = now(), failures = 0
+WHERE id IN (
+    SELECT id FROM batches WHERE id = ANY(:ids::uuid[]) AND state = :state AND work IS NULL
+    ORDER BY id FOR NO KEY UPDATE
+);
+
+-- name: revive!
+UPDATE batches SET work = NULL, error = NULL WHERE id = :id AND state = :state AND work = 'dead';
+
+-- name: claim
+WITH due AS MATERIALIZED (
+    SELECT id FROM batches WHERE work = 'waiting' AND work_at <= now() AND state = :state
+    ORDER BY work_at LIMIT :limit FOR NO KEY UPDATE SKIP LOCKED
+)
+UPDATE batches SET work = 'leased', work_at = now() + :lease::interval, attempt = attempt + 1
+FROM due WHERE batches.id = due.id
+RETURNING batches.*;
+
+-- name: lock_if_current^
+SELECT * FROM batches WHERE id = :id AND attempt = :attempt AND work = 'leased' FOR NO KEY UPDATE;
+
+-- name: extend_if_current!
+UPDATE batches SET work_at = now() + :lease::interval
+WHERE id IN (
+    SELECT id FROM batches JOIN unnest(:ids::uuid[], :attempts::int[]) AS held (id, attempt) USING (id, attempt)
+    WHERE work = 'leased' ORDER BY id FOR NO KEY UPDATE OF batches
+);
+
+-- name: lock_expired
+SELECT * FROM batches WHERE work = 'leased' AND work_at < now() AND state = :state
+LIMIT 100 FOR NO KEY UPDATE SKIP LOCKED;
+
+-- name: release!
+UPDATE batches SET work = NULL, work_at = NULL WHERE id = :id;
+
+-- name: wait!
+UPDATE batches SET work = 'waiting', work_at = now() + :delay::interval, failures = :failures WHERE id = :id;
+
+-- name: give_up!
+UPDATE batches SET work = 'dead', work_at = NULL, error = :error WHERE id = :id;
