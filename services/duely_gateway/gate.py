@@ -27,7 +27,8 @@ class Gate:
             try:
                 partner = await self._admit(scope["path"], _bearer(scope))
             except Exception as error:
-                return await render(from_error(error))(scope, receive, send)
+                await render(from_error(error))(scope, receive, send)
+                return
             scope.setdefault("state", {})["partner"] = partner
         await self._app(scope, receive, send)
 

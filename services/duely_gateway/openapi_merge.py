@@ -59,7 +59,8 @@ def _without_clashes(part: Json, taken: Json, prefix: str) -> Json:
     """A copy. Renaming a schema changes those that refer to it, which may then clash in their turn."""
     while True:
         clashes = {name for name, schema in _schemas(part).items() if taken.get(name, schema) != schema}
-        part = _with_refs(part, {_REF + name: _REF + prefix + name for name in clashes})
+        renamed = {_REF + name: _REF + prefix + name for name in clashes}
+        part = {key: _with_refs(value, renamed) for key, value in part.items()}
         if not clashes:
             return part
         part["components"]["schemas"] = {

@@ -14,7 +14,7 @@ from starlette.types import Receive, Scope, Send
 from duely_chassis.identity import OPERATOR_HEADER, Identity
 from duely_chassis.loops import describe
 from duely_chassis.problems import Problem, unavailable
-from duely_gateway.upstream import NO_ANSWER, Upstream, never_sent
+from duely_gateway.upstream import NO_ANSWER, Upstream, had_no_effect
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +54,7 @@ class Proxy:
     def _no_answer(self, method: str, error: Exception) -> Problem:
         name = self._upstream.name
         log.warning("the %s service is not answering: %s", name, describe(error))
-        if method in ("GET", "HEAD") or never_sent(error):
+        if had_no_effect(method, error):
             return unavailable(f"the {name} service is not answering, and nothing was changed; try again shortly")
         return unavailable(
             f"the {name} service stopped answering, and the request may have taken effect; "

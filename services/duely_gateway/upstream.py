@@ -1,5 +1,6 @@
 """The services behind the gateway, and the connections to them."""
 
+import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
 
@@ -10,10 +11,11 @@ from httpx_aiohttp import AiohttpTransport
 from duely_chassis.identity import TOKEN_HEADER
 
 _CONNECT_SECONDS = 2
-# For each read. Longer than a service lets a statement take.
-_READ_SECONDS = 60
+# For each read or write. Longer than a service lets a statement take.
+STALL_SECONDS = 60
 # Shorter than the services keep an idle connection.
 _IDLE_SECONDS = 15
+_READS = ("GET", "HEAD")
 
 
 def _transport(connector: aiohttp.TCPConnector) -> AiohttpTransport:
@@ -49,29 +51,47 @@ class Upstream:
         body: bytes | AsyncIterator[bytes] = b"",
     ) -> httpx.Response:
         """Returns when the reply's headers have come. The caller reads or closes it."""
+        stall = asyncio.timeout(None)
         request = httpx.Request(
             method,
             self._url + target,
             headers=httpx.Headers({**(headers or {}), TOKEN_HEADER: self._token}, encoding="utf-8"),
-            content=body,
-            extensions={"timeout": {"connect": _CONNECT_SECONDS, "read": _READ_SECONDS}},
+            content=body if isinstance(body, bytes) else _timing_writes(body, stall),
+            extensions={"timeout": {"connect": _CONNECT_SECONDS, "read": STALL_SECONDS}},
         )
         if not isinstance(body, bytes):
             # A service that refused a file early and then hung up would lose its reply in the reset.
             request.headers["connection"] = "keep-alive"
-        elif method in ("GET", "HEAD"):
+        elif method in _READS:
             with suppress(httpx.ConnectError):
                 return await self._kept.handle_async_request(request)
-        return await self._fresh.handle_async_request(request)
+        async with stall:
+            return await self._fresh.handle_async_request(request)
 
     async def close(self) -> None:
         await self._kept.aclose()
         await self._fresh.aclose()
 
 
+async def _timing_writes(body: AsyncIterator[bytes], stall: asyncio.Timeout) -> AsyncIterator[bytes]:
+    """aiohttp has no write timeout. Time spent waiting for the client's next chunk does not count."""
+
+    def expire_at(when: float | None) -> None:
+        # The timeout has ended if the service answered before the whole body was sent.
+        with suppress(RuntimeError):
+            stall.reschedule(when)
+
+    async for chunk in body:
+        expire_at(asyncio.get_running_loop().time() + STALL_SECONDS)
+        yield chunk
+        expire_at(None)
+
+
 # The transport passes on what it has no httpx name for, such as a reply that is not HTTP.
 NO_ANSWER = (httpx.HTTPError, aiohttp.ClientError, TimeoutError)
 
 
-def never_sent(error: Exception) -> bool:
-    return isinstance(error.__cause__, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
+def had_no_effect(method: str, error: Exception) -> bool:
+    unconnected = isinstance(error.__cause__, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
+    # aiohttp tries a PUT or DELETE twice, so its last error says nothing about the first try.
+    return method in _READS or (unconnected and method in ("POST", "PATCH"))

@@ -1,0 +1,87 @@
+import json
+import re
+
+import httpx
+from fastapi import FastAPI
+from playwright.sync_api import expect, sync_playwright
+from pydantic import create_model
+
+from duely_gateway.openapi_merge import merge
+from tests.support.chromium import find_chromium
+
+
+def part(path, kind):
+    inner, same = create_model("Inner", value=kind), create_model("Same", value=int)
+    app = FastAPI()
+
+    @app.post(path, operation_id="create")
+    def create(body: create_model("Outer", inner=inner, same=same)): ...
+
+    return app.openapi()
+
+
+def test_schemas_that_share_a_name_keep_their_meaning():
+    merged = merge({"runner": part("/v1/jobs", int), "batch": part("/v1/batches", str)}, "")
+    schemas = merged["components"]["schemas"]
+    assert sorted(schemas) == ["BatchInner", "BatchOuter", "Inner", "Outer", "Same"]
+
+    def follow(schema):
+        return schemas[schema["$ref"].rsplit("/", 1)[1]]
+
+    for path, kind, name in (("/v1/jobs", "integer", "create"), ("/v1/batches", "string", "batch_create")):
+        operation = merged["paths"][path]["post"]
+        outer = follow(operation["requestBody"]["content"]["application/json"]["schema"])
+        assert follow(outer["properties"]["inner"])["properties"]["value"]["type"] == kind
+        assert (operation["operationId"], list(operation["responses"])) == (name, ["200"])
+
+
+def test_the_document_leaves_out_a_service_that_is_down_and_unforwarded_paths(gateway, behind):
+    served = part("/v1/jobs", int)
+    served["paths"] |= part("/internal/jobs", int)["paths"]
+    behind.on_call = lambda call: call.answer(body=json.dumps(served).encode())
+    document = httpx.get(f"{gateway.url}/openapi.json", trust_env=False).json()
+    assert [path for path in document["paths"] if "partners" not in path] == ["/v1/jobs", "/v1/me"]
+    assert "not answering: notifier." in document["info"]["description"]
+
+
+def test_the_document_holds_every_service_and_each_operation_takes_the_key_it_names(duely, api):
+    text = api.get("/openapi.json").text
+    document = json.loads(text)
+    resources = {"admin", "me", "jobs", "runs", "schedules", "subscriptions", "deliveries", "batches"}
+    assert {path.split("/")[2] for path in document["paths"]} == resources
+    assert "ValidationError" not in text
+    assert set(re.findall(r'"#/components/schemas/([^"]+)"', text)) <= set(document["components"]["schemas"])
+    wrong_client = {"PartnerKey": duely.admin, "AdminToken": api}
+    for path, operations in document["paths"].items():
+        for method, operation in operations.items():
+            [[scheme]] = operation["security"]
+            target = re.sub(r"{\w+}", api.id, path)
+            wrong_client[scheme].call(method, target, expect=403)
+            assert api.request(method, target, headers={"Authorization": ""}).status_code == 401
+
+
+def test_the_docs_page_authorizes_and_calls_with_no_outside_request(duely, api):
+    outside = []
+
+    def keep_inside(route):
+        if route.request.url.startswith(f"{duely.url}/"):
+            return route.continue_()
+        outside.append(route.request.url)
+        return route.abort()
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=find_chromium()).new_page()
+        page.route("**/*", keep_inside)
+        page.goto(duely.url + "/docs")
+        page.locator("button.authorize").click()
+        form = page.locator(".auth-container", has_text="PartnerKey")
+        form.locator("input").fill(api.key)
+        form.locator("button.authorize").click()
+        form.locator("button.btn-done").click()
+        page.locator('[data-path="/v1/me"]').click()
+        page.get_by_role("button", name="Try it out").click()
+        page.get_by_role("button", name="Execute").click()
+        expect(page.locator(".live-responses-table")).to_contain_text(api.id, timeout=30_000)
+        # Swagger UI hides the validator's badge on loopback whatever it is told, so ask for the setting.
+        assert page.evaluate("ui.getConfigs().validatorUrl") is None
+    assert outside == []

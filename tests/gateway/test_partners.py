@@ -1,0 +1,119 @@
+import threading
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.processes import Api
+from tests.support.waiting import wait_for
+
+PARTNERS = "/v1/admin/partners"
+
+
+def test_a_partner_is_created_read_listed_and_described_to_itself(gateway):
+    created = gateway.admin.create(PARTNERS, name="Åcme <b>", handlers=["a.b-c_1", "*"])
+    with Api(gateway.url, created.pop("api_key")) as api:
+        assert api.read("/v1/me") == created
+    assert (created["name"], created["handlers"], created["suspended"]) == ("Åcme <b>", ["a.b-c_1", "*"], False)
+    assert created["created_at"].endswith("Z")
+    assert gateway.admin.read(f"{PARTNERS}/{created['id']}") == created
+    newer = gateway.partner()
+    first = gateway.admin.read(PARTNERS, limit=1)
+    assert [item["id"] for item in first["items"]] == [newer.id]
+    assert gateway.admin.read(PARTNERS, limit=1, cursor=first["next_cursor"])["items"] == [created]
+
+
+@pytest.mark.parametrize(
+    ("body", "field"),
+    [
+        ({"name": ""}, "name"),
+        ({"name": None}, "name"),
+        ({"name": "a\0"}, "name"),
+        ({"name": "a", "handlers": ["ok", "a,b"]}, "handlers[1]"),
+        ({"name": "a", "handlers": ["a\n"]}, "handlers[0]"),
+        ({"name": "a", "handlers": ["a" * 101]}, "handlers[0]"),
+        ({"name": "a", "suspended": None}, "suspended"),
+        ({"name": "a", "colour": 1}, "colour"),
+    ],
+)
+def test_a_bad_field_is_named(gateway, body, field):
+    for method, path in (("POST", PARTNERS), ("PATCH", f"{PARTNERS}/{gateway.partner().id}")):
+        assert gateway.admin.call(method, path, body, expect=422)["detail"].startswith(f"{field}: ")
+
+
+def test_an_unknown_partner_is_a_404(gateway):
+    path = f"{PARTNERS}/{uuid.uuid4()}"
+    for method, rest in (("GET", ""), ("PATCH", ""), ("GET", "/keys"), ("POST", "/keys")):
+        gateway.admin.call(method, path + rest, {}, expect=404)
+
+
+def test_one_idempotency_key_makes_one_partner(gateway):
+    name = str(uuid.uuid4())
+
+    def create(_):
+        return gateway.admin.post(PARTNERS, json={"name": name}, headers={"Idempotency-Key": name})
+
+    with ThreadPoolExecutor(10) as pool:
+        assert len({reply.json()["api_key"] for reply in pool.map(create, range(10))}) == 1
+    assert [partner["name"] for partner in gateway.admin.items(PARTNERS)].count(name) == 1
+
+
+def test_keys_overlap_until_one_is_revoked_and_are_not_stored(gateway):
+    old, other = gateway.partner(), gateway.partner()
+    keys = f"{PARTNERS}/{old.id}/keys"
+    added = gateway.admin.call("POST", keys, expect=201)
+    listed = gateway.admin.items(keys)
+    assert [key["last_four"] for key in listed] == [added["api_key"][-4:], old.key[-4:]]
+    gateway.admin.call("DELETE", f"{PARTNERS}/{other.id}/keys/{listed[1]['id']}", expect=404)
+    assert old.read("/v1/me")["id"] == old.id
+
+    gateway.admin.call("DELETE", f"{keys}/{listed[1]['id']}", expect=204)
+    old.call("GET", "/v1/me", expect=401)
+    with Api(gateway.url, added["api_key"]) as new:
+        assert new.read("/v1/me")["id"] == old.id
+    assert [key["revoked_at"] is None for key in gateway.admin.items(keys)] == [True, False]
+    assert added["api_key"] not in f"{listed}{gateway.query('SELECT * FROM gateway.api_keys')}"
+
+
+def test_a_suspension_is_acknowledged_after_the_runner_has_it(gateway, behind):
+    api = gateway.partner(handlers=["a"])
+    path = f"{PARTNERS}/{api.id}"
+    assert gateway.admin.call("PATCH", path, {"suspended": True})["handlers"] == ["a"]
+    assert behind.standing(api.id) == {"suspended": True, "handlers": ["a"], "version": 2}
+    assert "suspended" in api.call("GET", "/v1/jobs", expect=403)["detail"]
+    gateway.admin.call("PATCH", path, {"suspended": False, "handlers": []})
+    assert behind.standing(api.id) == {"suspended": False, "handlers": [], "version": 3}
+    assert api.read("/v1/me")["handlers"] == []
+
+
+def test_a_change_that_the_runner_missed_is_a_503_and_reaches_it_later(gateway, behind):
+    behind.on_told = lambda told: 503
+    api = gateway.partner()
+    path = f"{PARTNERS}/{api.id}"
+    for _ in range(2):
+        gateway.admin.call("PATCH", path, {"suspended": True}, expect=503)
+    api.call("GET", "/v1/me", expect=403)
+    assert gateway.admin.call("PATCH", path, {"name": "renamed"})["name"] == "renamed"
+    behind.on_told = lambda told: 204
+    wait_for(lambda: behind.standing(api.id).get("suspended"))
+
+
+def test_an_edit_that_is_overtaken_does_not_undo_the_later_one(gateway, behind):
+    path = f"{PARTNERS}/{(id := gateway.partner().id)}"
+    held, release = threading.Event(), threading.Event()
+
+    def hold_the_first(told):
+        if told["handlers"] == ["first"]:
+            held.set()
+            release.wait(30)
+        return 204
+
+    behind.on_told = hold_the_first
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(gateway.admin.call, "PATCH", path, {"handlers": ["first"]})
+        assert held.wait(30)
+        gateway.admin.call("PATCH", path, {"handlers": ["second"]})
+        assert not first.done()
+        release.set()
+        first.result()
+    assert behind.standing(id)["handlers"] == gateway.admin.read(path)["handlers"] == ["second"]
