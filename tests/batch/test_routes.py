@@ -1,0 +1,172 @@
+import json
+import uuid
+
+import pytest
+
+from tests.support.waiting import wait_for
+
+OK = {"success": True, "message": "Ok."}
+
+
+@pytest.fixture
+def api(api):
+    api.create("/v1/jobs", name="noop", handler="noop")
+    return api
+
+
+def upload(api, content, job="noop", **params):
+    content = content if isinstance(content, bytes) else json.dumps(content).encode()
+    reply = api.post("/v1/batches", params={"job": job, **params}, content=content)
+    assert reply.status_code == 202, reply.text
+    return f"/v1/batches/{reply.json()['id']}"
+
+
+def summary(api, path):
+    api.until(path, "done", timeout=90)
+    return api.read(f"{path}/summary")["records"]
+
+
+def stored_files(duely, api):
+    return [path for path in (duely.objects / "uploads" / api.id).glob("*") if path.is_file()]
+
+
+def test_the_summary_holds_each_record_as_it_was_sent(api):
+    api.create("/v1/jobs", name="echo", handler="echo")
+    sent = [b'{"price": 19.990, "a":"007"}', b"123456789012345678901234567890", '"\\u0000😀"'.encode()]
+    path = upload(api, b'\xef\xbb\xbf{"records": [%b]}' % b", ".join(sent), "echo", name="prices.json")
+
+    batch = api.until(path, "done")
+    assert (batch["name"], batch["revision"], batch["error"]) == ("prices.json", 1, None)
+    assert batch["counts"] == {"total": 3, "pending": 0, "succeeded": 3, "failed": 0, "needs_review": 0}
+    lines = api.get(f"{path}/summary").content.splitlines()[1:-1]
+    assert [line.split(b',"response":')[0].removeprefix(b'{"request":') for line in lines] == sent
+    assert [record["response"] for record in summary(api, path)] == [{**OK, "result": json.loads(x)} for x in sent]
+
+
+def test_a_file_larger_than_the_window_comes_out_whole_and_in_order(api):
+    api.create("/v1/jobs", name="echo", handler="echo", records_per_call=500)
+    sent = [{"n": n, "success": n % 1000 != 0} for n in range(20_001)]
+    path = upload(api, sent, "echo")
+
+    assert summary(api, path) == [{"request": record, "response": record} for record in sent]
+    assert api.read(path)["counts"]["failed"] == 21
+
+
+def test_an_http_job_gets_lists_and_its_answers_become_responses(api, receiver):
+    def answer(call):
+        replies = {
+            1: (200, [{"success": False, "message": "No stock."}, {"success": "yes"}]),
+            3: (200, b""),
+            5: (400, b"no"),
+            7: (200, [1, 2]),
+        }
+        call.reply(*replies[call.json["index"]])
+
+    api.create("/v1/jobs", name="shop", http={"url": receiver.url("/shop", answer)}, records_per_call=2)
+    path = upload(api, list("abcdefg"), "shop")
+
+    responses = [record["response"] for record in summary(api, path)]
+    assert sorted(call.json["payload"] for call in receiver.calls) == [["a", "b"], ["c", "d"], ["e", "f"], ["g"]]
+    assert responses[:4] == [{"success": False, "message": "No stock."}, {**OK, "result": {"success": "yes"}}, OK, OK]
+    assert [response["success"] for response in responses[4:]] == [False, False, None]
+    assert "400" in responses[4]["message"]
+    assert api.read(path)["counts"] == {"total": 7, "pending": 0, "succeeded": 3, "failed": 3, "needs_review": 1}
+
+
+def test_a_file_broken_on_its_last_line_runs_nothing(api, duely):
+    path = upload(api, b"[\n" + b'{"a": 1},\n' * 5000 + b'{"a": }]')
+
+    batch = api.until(path, "failed")
+    assert batch["error"] == "line 5002, column 7: record 5001 is not valid JSON: expecting value"
+    assert batch["error"] in api.call("GET", f"{path}/summary", expect=409)["detail"]
+    assert api.items("/v1/runs", batch_id=batch["id"]) == []
+    assert duely.query(f"SELECT count(*) FROM batch.chunks WHERE batch_id = '{batch['id']}'") == 0
+
+
+def test_no_records_is_done_but_an_empty_file_fails(api):
+    assert summary(api, upload(api, {"records": []})) == []
+    assert api.until(upload(api, b""), "failed")["error"] == "the file is empty"
+
+
+def test_subscribers_hear_of_start_end_and_failure(api, receiver):
+    api.create("/v1/subscriptions", events=["batch.*"], webhook={"url": receiver.url("/events")})
+    good, bad = upload(api, [1]), upload(api, b"[")
+
+    wait_for(lambda: len(receiver.calls) == 3)
+    events = {call.json["type"]: call.json for call in receiver.calls}
+    assert {kind: (f"/v1/batches/{e['subject']}", e["data"]["sequence"]) for kind, e in events.items()} == {
+        "batch.started": (good, 1),
+        "batch.done": (good, 2),
+        "batch.failed": (bad, 1),
+    }
+    assert events["batch.done"]["data"]["counts"]["succeeded"] == 1
+    assert events["batch.failed"]["data"]["error"].startswith("line 1, column 2")
+
+
+def test_a_form_sent_twice_with_one_key_is_one_batch(api, duely):
+    def send(content):
+        files = {"file": ("café.json", content)}
+        return api.post("/v1/batches?job=noop", files=files, headers={"Idempotency-Key": "friday"})
+
+    content = json.dumps(["x" * 100_000] * 10).encode()
+    first, again, other = send(content), send(content), send(b"[2]")
+
+    assert (first.status_code, again.status_code, other.status_code) == (202, 202, 422)
+    assert again.json() == first.json()
+    assert [batch["name"] for batch in api.items("/v1/batches")] == ["café.json"]
+    assert [path.read_bytes() for path in stored_files(duely, api)] == [content]
+
+
+FILE = b'--b\r\nContent-Disposition: form-data; name="file"\r\n\r\n[1]\r\n'
+
+
+@pytest.mark.parametrize(
+    ("body", "detail"),
+    [
+        (FILE.replace(b"file", b"upload") + b"--b--\r\n", "upload: unknown field"),
+        (FILE + FILE + b"--b--\r\n", "file: is given twice"),
+        (FILE, "body: the form ends before its closing boundary"),
+        (b"[1]", "body: is not a valid form"),
+    ],
+)
+def test_a_bad_form_is_refused_and_leaves_nothing(api, duely, body, detail):
+    headers = {"Content-Type": "multipart/form-data; boundary=b"}
+    reply = api.post("/v1/batches?job=noop", content=body, headers=headers)
+
+    assert (reply.status_code, reply.json()["detail"][: len(detail)]) == (422, detail)
+    assert api.items("/v1/batches") == stored_files(duely, api) == []
+
+
+def test_an_unknown_job_is_named(api):
+    assert api.call("POST", "/v1/batches", [1], expect=422, job="nope")["detail"] == "job: there is no job named 'nope'"
+
+
+def test_batches_are_listed_newest_first_and_only_to_their_partner(api, duely):
+    paths = [upload(api, [], name=name) for name in "abc"]
+    first = api.read("/v1/batches", limit=2)
+    rest = api.read("/v1/batches", cursor=first["next_cursor"])
+    assert [batch["name"] for batch in first["items"] + rest["items"]] == ["c", "b", "a"]
+
+    api.until(paths[0], "done")
+    other = duely.partner()
+    assert other.items("/v1/batches") == []
+    other.call("GET", paths[0], expect=404)
+    other.call("GET", f"{paths[0]}/summary", expect=404)
+
+
+def test_spent_attempts_leave_a_dead_letter_that_can_be_redriven(api, duely):
+    batch_id, job_id = uuid.uuid4(), api.read("/v1/jobs/noop")["id"]
+    # On its last attempt, and with its file missing from the store.
+    duely.query(
+        "INSERT INTO batch.batches (id, partner_id, job_id, job, records_per_call, input_key, work, work_at, failures)"
+        f" VALUES ('{batch_id}', '{api.id}', '{job_id}', 'noop', 1, '{batch_id}', 'waiting', now(), 4)"
+    )
+    letters = "/v1/admin/batch/dead-letters"
+    [letter] = wait_for(lambda: [x for x in duely.admin.items(letters, queue="input") if x["key"] == str(batch_id)])
+    assert letter["error"].startswith("scatter failed 5 times: LookupError")
+    assert "waits for the operator" in api.read(f"/v1/batches/{batch_id}")["error"]
+
+    (duely.objects / str(batch_id)).write_text("[1]")
+    duely.admin.call("POST", f"{letters}/{letter['id']}/redrive")
+    assert summary(api, f"/v1/batches/{batch_id}") == [{"request": 1, "response": OK}]
+    assert api.read(f"/v1/batches/{batch_id}")["error"] is None
