@@ -13,6 +13,10 @@ from duely_chassis.json_text import DEEPEST, LARGEST, check_limits
 
 # With this many characters in hand, a value that runs off their end is too large, and not merely cut short.
 _AHEAD = LARGEST + 64
+# Characters to take at once, and the records to take one by one when that has not worked.
+_FAST_STRETCH = 64 * 1024
+_SLOW_STRETCH = 200
+_split = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _skip_space = re.compile(r"[ \t\r\n]*").match
 # Only finds where a value ends. Numbers stay text, as `int` refuses a long one.
 _scan = json.JSONDecoder(parse_int=str, parse_float=str).raw_decode
@@ -54,8 +58,16 @@ def _envelope(cursor: "_Cursor") -> Iterator[bytes]:
 def _records(cursor: "_Cursor", expected: str) -> Iterator[bytes]:
     if not cursor.take("["):
         raise cursor.unexpected(expected)
-    for index, _ in enumerate(cursor.members("]"), 1):
-        yield cursor.value(f"record {index}")
+    count = next_try = 0
+    for _ in cursor.members("]"):
+        if count >= next_try and (records := cursor.many_values()):
+            yield from records
+            count += len(records)
+            continue
+        if count >= next_try:
+            next_try = count + _SLOW_STRETCH
+        count += 1
+        yield cursor.value(f"record {count}")
 
 
 class _Cursor:
@@ -93,6 +105,23 @@ class _Cursor:
             yield
         if not self.take(closing):
             raise self.unexpected(f"',' or {closing!r}")
+
+    def many_values(self) -> list[bytes]:
+        """Some members of an array, far faster than by `value`; or none, and `value` will find any fault.
+
+        It guesses that a later member starts as the next one does. Only a right guess cuts off a valid array.
+        """
+        self.peek()
+        guess = self._text.rfind(self._text[self._at : self._at + 8], self._at, self._at + _FAST_STRETCH)
+        end = max(self._text.rfind(",", self._at, max(guess, 0)), self._at)
+        try:
+            values = [bytes(raw) for raw in _split(f"[{self._text[self._at : end]}]")]
+            for value in values:
+                check_limits(value)
+        except (ValueError, msgspec.DecodeError, RecursionError):
+            return []
+        self._at = end
+        return values
 
     def value(self, what: str) -> bytes:
         if not self.peek():

@@ -60,6 +60,22 @@ def test_records_and_places_are_right_across_blocks():
     assert fault(b"[" + b" " * 900_000 + b"1 2]") == "line 1, column 900004: expected ',' or ']', but found '2'"
 
 
+@pytest.mark.parametrize(
+    "record",
+    [
+        b'{"itemNo": 1}',
+        b'{"itemNo": 1, "parts": [{"itemNo": 2}, {"itemNo": 3}]}',
+        b"[11111111,[11111111,1]]",
+        b'"a,a,a,a,a"',
+    ],
+)
+def test_text_that_looks_like_the_start_of_a_record_does_not_mislead(record):
+    array = b"[%b]" % b" ,\n".join([record] * 3000)
+    assert records(b'{"records": %b, "other": [%b, %b]}' % (array, record, record)) == [record] * 3000
+    deep = b"[" * 65 + b"]" * 65
+    assert fault(b"%b,\n%b,%b" % (array[:-1], deep, array[1:])).startswith("line 3001, column 1: record 3001 is nested")
+
+
 FAULTS = [
     (b"\xef\xbb\xbf \n", "the file is empty"),
     (b"sku,price\n1,2", "line 1, column 1: expected JSON that starts with"),
