@@ -83,9 +83,7 @@ class Schedule(BaseModel):
     external_id: str | None
     recurrence: dict[str, str] = Field(examples=[{"cron": "0 9 L * *"}])
     timezone: str
-    start_at: str = Field(
-        description="Wall-clock time in `timezone`. Only a repeated time's second pass has an offset."
-    )
+    start_at: str = Field(description="Wall-clock time in `timezone`. A repeated time's second pass has an offset.")
     state: State
     next_at: datetime | None = Field(description="When it is next due.")
     last_at: datetime | None = Field(description="When it was last due.")

@@ -1,0 +1,172 @@
+"""The inbox and the queue on a database of their own, driven one step at a time."""
+
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+from uuid import uuid4
+
+import pytest
+
+from duely_bus.direct import DirectTransport
+from duely_chassis.migrate import migrate
+from duely_messages.events import EventData, new_event
+from duely_notifier import intake, subscription_routes
+from duely_notifier.app import build
+from duely_notifier.attempt import MOST_ATTEMPTS, Outcome, failure
+from duely_notifier.deliveries import Deliveries, sql
+from duely_notifier.settings import NotifierSettings
+from duely_notifier.shares import PARTNER_SLOTS, SLOTS, SUBSCRIPTION_SLOTS
+
+PARTNER = uuid4()
+DELIVERED = Outcome("delivered", 200)
+RETRY_NOW = Outcome("retrying", 500, "refused", timedelta(0))
+
+
+@pytest.fixture
+async def db(database_url):
+    secrets = {"internal_token": "token-of-the-test", "secret_key": "key-of-the-test"}
+    settings = NotifierSettings(database_url=database_url, runner_url="http://127.0.0.1", **secrets)
+    service = build(settings, DirectTransport())
+    await service.db.open()
+    await migrate(service.db, service.migrations)
+    yield service.db
+    for close in [*service.closers, service.db.close]:
+        await close()
+
+
+@pytest.fixture
+def queue(db):
+    return Deliveries(db, webhooks=None, lease=timedelta(minutes=1))
+
+
+async def subscribe(db, events=("*",), partner_id=PARTNER, job_id=None, schedule_id=None):
+    filters = {"events": events, "job": None, "job_id": job_id, "schedule_id": schedule_id}
+    row = await subscription_routes.sql.insert(db, partner_id=partner_id, url="http://127.0.0.1", secret=b"", **filters)
+    return row["id"]
+
+
+def event(type="run.done", subject=None, sequence=1, partner_id=PARTNER, **data):
+    return new_event(type, subject or uuid4(), partner_id, datetime.now(UTC), EventData(sequence, **data))
+
+
+async def arrive(db, *events):
+    async with db.transaction() as tx:
+        await intake.store(tx, events)
+
+
+async def stored(db):
+    return Counter(row[0] for row in await db.call("fetch", "SELECT subscription_id FROM deliveries"))
+
+
+async def fill(queue):
+    """All that one worker takes while nothing ends."""
+    held = []
+    while claims := await queue.claim(SLOTS - len(held), held):
+        held += claims
+    return held
+
+
+async def test_an_event_is_stored_for_each_subscription_that_matches(db):
+    job, schedule = uuid4(), uuid4()
+    expected = {
+        await subscribe(db): 4,
+        await subscribe(db, ["run.*", "run.done"]): 3,
+        await subscribe(db, ["run.failed", "batch.done"]): 2,
+        await subscribe(db, job_id=job): 2,
+        await subscribe(db, schedule_id=schedule): 1,
+    }
+    await subscribe(db, partner_id=uuid4())
+    runs = [event(), event(job_id=job), event("run.failed", job_id=job, schedule_id=schedule)]
+    await arrive(db, *runs, event("batch.done"), event(partner_id=uuid4()))
+    assert await stored(db) == expected
+
+
+async def test_replaying_the_topic_has_no_effect(db, queue):
+    first = await subscribe(db)
+    events = [event(), event()]
+    await arrive(db, *events, *events)
+    await queue.finish([(claim, DELIVERED) for claim in await fill(queue)])
+    await subscribe(db)
+    await arrive(db, *events)
+    assert await stored(db) == {first: 2}
+    assert await fill(queue) == []
+
+
+async def test_first_attempts_go_in_sequence_one_at_a_time_and_wait_for_no_gap_or_retry(db, queue):
+    await subscribe(db)
+    run = uuid4()
+    events = {sequence: event(subject=run, sequence=sequence) for sequence in (7, 2, 4, 1)}
+    await arrive(db, events[7], events[2], events[4])
+    for sequence in (2, 1, 4, 7):
+        [claim] = await fill(queue)
+        assert claim.event_id == events[sequence].id
+        await arrive(db, events[1])
+        assert await fill(queue) == []
+        await queue.finish([(claim, Outcome("retrying", 500, "refused", timedelta(hours=1)))])
+    assert await fill(queue) == []
+
+
+async def test_receivers_that_hang_leave_room_for_the_same_partner_and_for_others(db, queue):
+    partners = [PARTNER, uuid4(), uuid4(), uuid4()]
+    for partner in partners:
+        for _ in range(6):
+            await subscribe(db, ["run.*"], partner)
+        await arrive(db, *(event(partner_id=partner) for _ in range(50)))
+    held = await fill(queue)
+    assert max(Counter(claim.subscription_id for claim in held).values()) == SUBSCRIPTION_SLOTS
+    assert max(Counter(claim.partner_id for claim in held).values()) <= PARTNER_SLOTS
+
+    newcomer = uuid4()
+    healthy = {await subscribe(db, ["batch.*"], partner) for partner in (PARTNER, newcomer)}
+    await arrive(db, event("batch.done"), event("batch.done", partner_id=newcomer))
+    assert {claim.subscription_id for claim in await queue.claim(SLOTS - len(held), held)} == healthy
+
+
+async def test_one_partners_many_subscriptions_stop_at_its_share(db, queue):
+    for _ in range(PARTNER_SLOTS + 20):
+        await subscribe(db)
+    await arrive(db, event())
+    assert len(await fill(queue)) == PARTNER_SLOTS
+
+
+async def test_claims_go_round_the_subscriptions(db, queue):
+    subscriptions = {await subscribe(db) for _ in range(3)}
+    await arrive(db, *(event() for _ in range(5)))
+    turns = [(await queue.claim(1, []))[0].subscription_id for _ in range(6)]
+    assert set(turns[:3]) == set(turns[3:]) == subscriptions
+
+
+async def test_a_claim_reads_few_rows_of_a_backlog(db):
+    subscription = await subscribe(db)
+    await arrive(db, *(event() for _ in range(20_000)))
+    read = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'deliveries'"
+    for statistics in ("SELECT", "ANALYZE"):
+        await db.call("execute", statistics)
+        async with db.transaction() as tx:
+            before = await tx.call("fetchval", read)
+            assert len(await sql.lease(tx, ids=[subscription], rooms=[32], lease=timedelta(minutes=1))) == 32
+            await sql.send_to_back_of_line(tx, ids=[subscription])
+            assert 32 < await tx.call("fetchval", read) - before < 1000
+
+
+async def test_a_lost_lease_is_retried_and_its_worker_changes_nothing(db, queue):
+    await subscribe(db)
+    await arrive(db, event())
+    [lost] = await fill(queue)
+    await db.call("execute", "UPDATE deliveries SET lease_until = now()")
+    await queue.heartbeat([lost])
+    assert await queue.reap() == 0
+    await db.call("execute", "UPDATE deliveries SET lease_until = now()")
+    assert await queue.reap() == 1
+    await db.call("execute", "UPDATE deliveries SET next_attempt_at = now(); UPDATE subscriptions SET turn_at = now()")
+    [second] = await fill(queue)
+    await queue.finish([(lost, DELIVERED)])
+    await queue.finish([(second, RETRY_NOW)])
+    assert [(claim.id, claim.attempt) for claim in await fill(queue)] == [(lost.id, 3)]
+
+
+def test_retries_start_within_seconds_and_end_after_about_a_day():
+    *retries, last = [failure(attempt, "refused") for attempt in range(1, MOST_ATTEMPTS + 1)]
+    assert retries[0].delay < timedelta(seconds=3)
+    assert timedelta(hours=20) < sum((retry.delay for retry in retries), timedelta()) < timedelta(hours=28)
+    assert (last.state, last.delay) == ("failed", None)
+    assert failure(1, "busy", 429, timedelta(minutes=5)).delay == timedelta(minutes=5)

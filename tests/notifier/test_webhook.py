@@ -1,0 +1,77 @@
+"""What a partner's receiver sees."""
+
+import pytest
+from standardwebhooks import Webhook, WebhookVerificationError
+
+from duely_notifier.webhook import TIMEOUT_SECONDS
+from duely_outbound.signing import new_secret
+from tests.support.waiting import wait_for
+
+
+@pytest.fixture(autouse=True)
+def job(api):
+    yield api.create("/v1/jobs", name="checkout", handler="noop")
+    # The shared Duely would go on calling a port that this test no longer has.
+    for subscription in api.items("/v1/subscriptions"):
+        api.call("DELETE", f"/v1/subscriptions/{subscription['id']}")
+
+
+def subscribe(api, url, *events, **filters):
+    return api.create("/v1/subscriptions", events=events, webhook={"url": url}, **filters)
+
+
+def fire(api, **fields):
+    return api.create("/v1/schedules", job="checkout", recurrence={"at": "2020-01-01"}, **fields)
+
+
+def test_a_runs_events_arrive_signed_and_in_order(api, receiver):
+    secret = subscribe(api, receiver.url("/events"), "run.*", job="checkout")["signing_secret"]
+    schedule = fire(api, external_id="commande-é")
+    wait_for(lambda: len(api.items("/v1/deliveries", state="delivered")) == 3)
+
+    events = [Webhook(secret).verify(call.body, dict(call.headers)) for call in receiver.calls]
+    assert [(e["type"], e["data"]["sequence"]) for e in events] == [
+        ("run.scheduled", 1),
+        ("run.started", 2),
+        ("run.done", 3),
+    ]
+    assert {(e["data"]["schedule_id"], e["data"]["external_id"]) for e in events} == {(schedule["id"], "commande-é")}
+    assert [call.headers["webhook-id"] for call in receiver.calls] == [event["id"] for event in events]
+    assert {call.headers["Content-Type"] for call in receiver.calls} == {"application/cloudevents+json"}
+    with pytest.raises(WebhookVerificationError):
+        Webhook(new_secret()).verify(receiver.calls[0].body, dict(receiver.calls[0].headers))
+
+
+def test_a_failure_is_retried_with_the_same_id(api, receiver):
+    url = receiver.url("/events", lambda call: call.reply(500 if len(receiver.calls) == 1 else 204))
+    subscription = subscribe(api, url, "schedule.done")
+    fire(api)
+    [waiting] = wait_for(lambda: api.items("/v1/deliveries", state="retrying"))
+    assert (waiting["status"], waiting["error"]) == (500, "the receiver answered 500")
+    [done] = wait_for(lambda: api.items("/v1/deliveries", state="delivered", subscription_id=subscription["id"]))
+    assert (done["attempt"], done["status"], done["error"], done["next_attempt_at"]) == (2, 204, None, None)
+
+    first, second = receiver.calls
+    assert first.headers["webhook-id"] == second.headers["webhook-id"] == done["event_id"]
+    assert second.at - first.at >= 2
+    assert Webhook(subscription["signing_secret"]).verify(second.body, dict(second.headers)) == first.json
+
+
+def test_a_receiver_that_hangs_delays_no_other(api, receiver):
+    hanging = subscribe(api, receiver.url("/hangs", lambda call: call.hang()), "run.*")
+    subscribe(api, receiver.url("/healthy"), "run.*")
+    for _ in range(40):
+        api.create("/v1/runs", job="checkout")
+    wait_for(lambda: sum(c.json["type"] == "run.done" for c in receiver.calls_to("/healthy")) == 40, TIMEOUT_SECONDS)
+    assert receiver.calls_to("/hangs")
+    assert {delivery["state"] for delivery in api.items("/v1/deliveries", subscription_id=hanging["id"])} == {"pending"}
+
+
+def test_deleting_a_subscription_cancels_what_waits_and_keeps_the_log(duely, api, receiver):
+    url = receiver.url("/events", lambda call: call.reply(429, headers={"Retry-After": 3600}))
+    subscription = subscribe(api, url, "schedule.done")
+    fire(api)
+    wait_for(lambda: api.items("/v1/deliveries", state="retrying"))
+    assert duely.partner().items("/v1/deliveries", subscription_id=subscription["id"]) == []
+    api.call("DELETE", f"/v1/subscriptions/{subscription['id']}", expect=204)
+    assert [(one["state"], one["next_attempt_at"]) for one in api.items("/v1/deliveries")] == [("cancelled", None)]

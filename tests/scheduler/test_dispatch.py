@@ -1,0 +1,166 @@
+"""The dispatch pass on a database of its own, judged by what it leaves in the outbox."""
+
+import asyncio
+from datetime import UTC, datetime, timedelta
+from uuid import uuid4
+
+import msgspec
+import pytest
+
+from duely_bus import outbox
+from duely_bus.direct import DirectTransport
+from duely_chassis.job_directory import KnownJob
+from duely_chassis.migrate import migrate
+from duely_messages.activations import CancelSchedule
+from duely_messages.topics import ACTIVATIONS, EVENTS
+from duely_scheduler import schedules, ticker
+from duely_scheduler.app import build
+from duely_scheduler.dispatch import PASS_BYTES, PASS_ROWS, dispatch
+from duely_scheduler.models import NewSchedule
+from duely_scheduler.settings import SchedulerSettings
+from duely_scheduler.timing import Timing
+
+PARTNER = uuid4()
+JOB = KnownJob(uuid4(), "checkout", 1)
+NINE = datetime(2090, 1, 31, 9, tzinfo=UTC)
+DAILY = {"cron": "0 9 * * *"}
+
+
+@pytest.fixture
+async def db(database_url):
+    secrets = {"internal_token": "token-of-the-test", "secret_key": "key-of-the-test"}
+    settings = SchedulerSettings(database_url=database_url, runner_url="http://127.0.0.1", **secrets)
+    service = build(settings, DirectTransport())
+    await service.db.open()
+    await migrate(service.db, service.migrations)
+    yield service.db
+    for close in [*service.closers, service.db.close]:
+        await close()
+
+
+async def make(db, recurrence, start_at="2090-01-31T09:00", **fields):
+    async with db.transaction() as tx:
+        new = NewSchedule(job="checkout", recurrence=recurrence, start_at=start_at, **fields)
+        return await schedules.create(tx, PARTNER, JOB, new)
+
+
+async def copy(db, times):
+    columns = "partner_id, job_id, job, payload, kind, rule, timezone, start_at, start_fold, next_nominal_at, next_at"
+    await db.call(
+        "execute", f"INSERT INTO schedules ({columns}) SELECT {columns} FROM schedules, generate_series(1, $1)", times
+    )
+
+
+async def read(db, schedule):
+    return schedules.shown(await schedules.sql.find(db, partner_id=PARTNER, id=schedule.id))
+
+
+async def sent(db, topic):
+    rows = await db.call("fetch", "SELECT messages FROM outbox WHERE topic = $1 ORDER BY id", topic.name)
+    return [msgspec.json.decode(m.value, type=topic.type) for row in rows for m in outbox.unpack(row["messages"])]
+
+
+async def test_a_due_time_fires_once_and_not_a_microsecond_early(db):
+    schedule = await make(db, DAILY, payload=msgspec.Raw(b'{"price": 19.990}'), external_id="order-17")
+    assert (await dispatch(db, NINE - timedelta(microseconds=1))).dispatched == 0
+    assert [(await dispatch(db, NINE)).dispatched for _ in range(2)] == [1, 0]
+
+    [run], [event] = await sent(db, ACTIVATIONS), await sent(db, EVENTS)
+    assert (run.schedule_id, run.job_id, run.external_id) == (schedule.id, JOB.id, "order-17")
+    assert (run.nominal_at, run.due_at, bytes(run.payload)) == (NINE, NINE, b'{"price": 19.990}')
+    assert (event.type, event.subject, event.data.sequence) == ("run.scheduled", run.run_id, 1)
+    after = await read(db, schedule)
+    assert (after.last_at, after.next_at) == (NINE, NINE + timedelta(days=1))
+
+
+async def test_schedules_that_share_a_rule_and_a_time_keep_their_own_start_and_zone(db):
+    thirty_first = await make(db, {"every": "P1M"})
+    twenty_eighth = await make(db, {"every": "P1M"}, "2090-01-28T09:00")
+    london = await make(db, {"cron": "0 9 28 * *"}, "2090-01-28", timezone="Europe/London")
+    utc = await make(db, {"cron": "0 9 28 * *"}, "2090-01-28")
+    for _ in range(2):
+        await dispatch(db, datetime(2090, 3, 1, tzinfo=UTC))
+    following = [(await read(db, one)).next_at for one in (thirty_first, twenty_eighth, london, utc)]
+    assert [f"{at:%m-%d %H}" for at in following] == ["03-31 09", "03-28 09", "03-28 08", "03-28 09"]
+
+
+async def test_a_start_in_the_second_pass_of_a_repeated_hour_is_kept(db):
+    schedule = await make(db, {"every": "PT2H"}, "2090-10-29T01:30:00Z", timezone="Europe/London")
+    assert schedule.start_at == "2090-10-29T01:30:00+00:00"
+    await dispatch(db, schedule.next_at)
+    assert (await read(db, schedule)).next_at == datetime(2090, 10, 29, 3, 30, tzinfo=UTC)
+
+
+async def test_a_one_off_is_done_and_its_deletion_is_its_next_event(db):
+    schedule = await make(db, {"at": "2090-01-31T09:00"})
+    await dispatch(db, NINE)
+    after = await read(db, schedule)
+    assert (after.state, after.last_at, after.next_at) == ("done", NINE, None)
+    async with db.transaction() as tx:
+        await schedules.delete(tx, PARTNER, schedule.id)
+    own = [(event.type, event.data.sequence) for event in await sent(db, EVENTS) if event.subject == schedule.id]
+    assert own == [("schedule.done", 1), ("schedule.deleted", 2)]
+    assert (await sent(db, ACTIVATIONS))[1:] == [CancelSchedule(PARTNER, schedule.id)]
+
+
+async def test_a_schedule_that_cannot_be_advanced_fires_what_was_due_and_is_paused_alone(db):
+    broken, sound = await make(db, DAILY), await make(db, DAILY)
+    await db.call("execute", "UPDATE schedules SET timezone = 'Europe/Atlantis' WHERE id = $1", broken.id)
+    assert (await dispatch(db, NINE)).dispatched == 2
+    after = await read(db, broken)
+    assert (after.state, after.next_at, (await read(db, sound)).state) == ("paused", None, "active")
+    assert "Europe/Atlantis" in after.error
+    assert [e.data.error for e in await sent(db, EVENTS) if e.type == "schedule.paused"] == [after.error]
+
+
+async def test_an_occurrence_that_is_recorded_is_not_sent_again(db):
+    schedule = await make(db, DAILY)
+    await dispatch(db, NINE)
+    await db.call("execute", "UPDATE schedules SET next_at = $1, next_nominal_at = $1", NINE)
+    assert await dispatch(db, NINE) == (1, 0)
+    assert len(await sent(db, ACTIVATIONS)) == len(await sent(db, EVENTS)) == 1
+    assert (await read(db, schedule)).next_at == NINE + timedelta(days=1)
+
+
+async def test_a_pass_that_fails_leaves_the_occurrence_due(db):
+    await make(db, DAILY)
+    await db.call("execute", "ALTER TABLE outbox ADD CONSTRAINT refuse CHECK (topic <> 'activations')")
+    with pytest.raises(Exception, match="refuse"):
+        await dispatch(db, NINE)
+    await db.call("execute", "ALTER TABLE outbox DROP CONSTRAINT refuse")
+    assert (await dispatch(db, NINE)).dispatched == 1
+    assert len(await sent(db, EVENTS)) == 1
+
+
+async def test_a_burst_is_shared_by_bounded_passes_that_compute_its_rule_once(db, monkeypatch):
+    await make(db, DAILY)
+    await copy(db, 2 * PASS_ROWS + 9)
+    computed, after = [], Timing.after
+    monkeypatch.setattr(Timing, "after", lambda *arguments: computed.append(1) or after(*arguments))
+    passes = await asyncio.gather(*(dispatch(db, NINE) for _ in range(3)))
+    assert max(one.dispatched for one in passes) <= PASS_ROWS
+    assert len(computed) <= 3
+    runs = await sent(db, ACTIVATIONS)
+    assert len(runs) == len({run.run_id for run in runs}) == 2 * PASS_ROWS + 10
+
+
+async def test_a_pass_is_bounded_in_bytes(db):
+    size = 256 * 1024
+    await make(db, DAILY, payload=msgspec.Raw(b'"' + b"x" * (size - 2) + b'"'))
+    await copy(db, PASS_BYTES // size + 2)
+    assert [(await dispatch(db, NINE)).dispatched for _ in range(3)] == [PASS_BYTES // size, 3, 0]
+
+
+async def test_a_tick_that_runs_out_of_time_says_that_there_is_more(db):
+    await make(db, {"at": "2020-01-01"}, None)
+    await copy(db, PASS_ROWS)
+    assert dict(await ticker.dispatch_all(db, seconds=0)) == {"dispatched": PASS_ROWS, "more": True}
+    assert dict(await ticker.dispatch_all(db)) == {"dispatched": 1, "more": False}
+
+
+async def test_the_ticker_waits_for_the_next_due_time_and_at_most_a_second(db):
+    assert await ticker.dispatch_or_wait(db) == 1
+    await make(db, DAILY)
+    assert await ticker.dispatch_or_wait(db) == 1
+    await db.call("execute", "UPDATE schedules SET next_at = now() + interval '0.9 s'")
+    assert await ticker.dispatch_or_wait(db) < 0.9

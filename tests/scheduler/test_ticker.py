@@ -1,0 +1,70 @@
+"""Real scheduler processes on Kafka, driven by their tickers or by `duely tick`."""
+
+import asyncio
+import json
+import re
+import subprocess
+from datetime import UTC, datetime, timedelta
+
+import httpx
+from aiokafka import AIOKafkaConsumer, TopicPartition
+
+from tests.support.processes import DUELY, Cluster
+from tests.support.waiting import wait_for
+
+SERVICES = ("runner", "scheduler", "gateway")
+SECOND = timedelta(seconds=1)
+
+
+def dispatched_by(process):
+    metrics = httpx.get(f"{process.url}/metrics", trust_env=False).text
+    return float(re.search(r"^duely_occurrences_dispatched_total (\S+)", metrics, re.MULTILINE)[1])
+
+
+async def read_topic(kafka, name):
+    consumer = AIOKafkaConsumer(bootstrap_servers=kafka.bootstrap, auto_offset_reset="earliest")
+    async with consumer:
+        consumer.assign(partitions := [TopicPartition(name, number) for number in range(2)])
+        total = sum((await consumer.end_offsets(partitions)).values())
+        return [await consumer.getone() for _ in range(total)]
+
+
+def test_three_schedulers_produce_each_due_time_once_and_never_early(tmp_path, database_url, kafka):
+    cluster = Cluster(tmp_path, database_url, kafka, SERVICES)
+    schedulers = [cluster["scheduler"], cluster.replica("scheduler"), cluster.replica("scheduler")]
+    with cluster:
+        api = cluster.partner()
+        api.create("/v1/jobs", name="order", handler="noop")
+        rules = [{"every": "PT1S"}, {"cron": "* * * * * *"}] * 20
+        made = [api.create("/v1/schedules", job="order", recurrence=rule) for rule in rules]
+        wait_for(lambda: sum(counts := [*map(dispatched_by, schedulers)]) > 250 and sorted(counts)[1] > 0, 60)
+        end = datetime.now(UTC)
+        wait_for(lambda: all(datetime.fromisoformat(one["next_at"]) > end for one in api.items("/v1/schedules")))
+        for schedule in made:
+            api.call("DELETE", f"/v1/schedules/{schedule['id']}")
+        wait_for(lambda: not cluster.query("SELECT count(*) FROM scheduler.outbox"))
+
+    records = asyncio.run(read_topic(kafka, f"{cluster.prefix}activations"))
+    messages = [(json.loads(record.value), record.timestamp / 1000) for record in records]
+    for schedule in made:
+        *runs, (last, _) = [(body, at) for body, at in messages if body["schedule_id"] == schedule["id"]]
+        times = [datetime.fromisoformat(body["due_at"]) for body, _ in runs]
+        assert times == [datetime.fromisoformat(schedule["next_at"]) + n * SECOND for n in range(len(times))]
+        assert times[-1] > end - SECOND
+        assert all(sent_at >= due.timestamp() for due, (_, sent_at) in zip(times, runs, strict=True))
+        assert last["type"] == "cancel"
+
+
+def test_tick_alone_dispatches_what_is_due(tmp_path, database_url, kafka, receiver):
+    with Cluster(tmp_path, database_url, kafka, SERVICES, DUELY_TICKER="false") as cluster:
+        api = cluster.partner()
+        api.create("/v1/jobs", name="order", http={"url": receiver.url("/order")})
+        due = [api.create("/v1/schedules", job="order", recurrence={"at": "2020-01-01"})["id"] for _ in range(3)]
+        api.create("/v1/schedules", job="order", recurrence={"at": "2090-01-01"})
+
+        def tick():
+            return subprocess.run([DUELY, "tick"], env=cluster.env, capture_output=True, text=True, check=True).stdout
+
+        assert [tick(), tick()] == ["dispatched 3\n", "dispatched 0\n"]
+        wait_for(lambda: len(api.items("/v1/runs", state="done")) == 3)
+        assert sorted(call.json["schedule_id"] for call in receiver.calls) == sorted(due)
