@@ -75,8 +75,9 @@ def _target(scope: Scope) -> str:
 
 
 def _headers(request: Request) -> dict[str, str]:
-    partner = request.state.partner
-    caller = Identity(partner["id"], tuple(partner["handlers"])).headers() if partner else {OPERATOR_HEADER: "true"}
+    caller = {OPERATOR_HEADER: "true"}
+    if partner := request.state.partner:
+        caller = Identity(partner["id"], tuple(partner["handlers"]), partner["key_id"]).headers()
     return {name: request.headers[name] for name in _REQUEST_HEADERS if name in request.headers} | caller
 
 

@@ -72,7 +72,9 @@ def test_keys_overlap_until_one_is_revoked_and_are_not_stored(gateway):
     with Api(gateway.url, added["api_key"]) as new:
         assert new.read("/v1/me")["id"] == old.id
     assert [key["revoked_at"] is None for key in gateway.admin.items(keys)] == [True, False]
-    assert added["api_key"] not in f"{listed}{gateway.query('SELECT * FROM gateway.api_keys')}"
+    stored = gateway.query("SELECT string_agg(k::text || encode(digest, 'escape'), '') FROM gateway.api_keys k")
+    assert added["id"] in stored
+    assert added["api_key"] not in f"{listed}{stored}"
 
 
 def test_a_suspension_is_acknowledged_after_the_runner_has_it(gateway, behind):
@@ -117,3 +119,8 @@ def test_an_edit_that_is_overtaken_does_not_undo_the_later_one(gateway, behind):
         release.set()
         first.result()
     assert behind.standing(id)["handlers"] == gateway.admin.read(path)["handlers"] == ["second"]
+
+
+def test_the_real_runner_takes_a_suspension(duely, api):
+    duely.admin.call("PATCH", f"{PARTNERS}/{api.id}", {"suspended": True, "handlers": ["a"]})
+    assert duely.query(f"SELECT handlers FROM runner.partners WHERE id = '{api.id}' AND suspended") == ["a"]

@@ -26,8 +26,9 @@ def raw_request(gateway, api, method, target, **headers):
         yield connection
 
 
-def test_a_service_gets_the_true_identity_and_only_listed_headers(api, behind):
-    forged = {f"X-Duely-{name}": "forged" for name in ("Token", "Partner", "Handlers", "Operator")}
+def test_a_service_gets_the_true_identity_and_only_listed_headers(gateway, api, behind):
+    [key] = gateway.admin.items(f"/v1/admin/partners/{api.id}/keys")
+    forged = {f"X-Duely-{name}": "forged" for name in ("Token", "Partner", "Handlers", "Key", "Operator")}
     headers = {**forged, "Cookie": "a=b", "Idempotency-Key": "k", "Content-Type": "text/csv"}
     assert api.post("/v1/batches?name=a%26b+c&x=%C3%A5", content=b"1,2", headers=headers).content == b"1,2"
     [call] = behind.calls
@@ -38,6 +39,7 @@ def test_a_service_gets_the_true_identity_and_only_listed_headers(api, behind):
         "content-type": "text/csv",
         "idempotency-key": "k",
         "x-duely-handlers": "a,b",
+        "x-duely-key": key["id"],
         "x-duely-partner": api.id,
         "x-duely-token": SECRETS["DUELY_INTERNAL_TOKEN"],
     }

@@ -4,7 +4,7 @@ SELECT id, :digest, :name, :last_four FROM partners WHERE id = :partner_id
 RETURNING *;
 
 -- name: holder^
-SELECT partners.*
+SELECT partners.*, api_keys.id AS key_id
 FROM api_keys JOIN partners ON partners.id = api_keys.partner_id
 WHERE digest = :digest AND revoked_at IS NULL;
 
