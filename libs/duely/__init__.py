@@ -1,0 +1,7 @@
+"""Duely's public Python API: write handlers with it."""
+
+from duely.outcomes import Applied, NotApplied, Permanent, Transient, Unknown, Verdict
+from duely.registry import handler
+from duely.run import Run, SyncRun
+
+__all__ = ["Applied", "NotApplied", "Permanent", "Run", "SyncRun", "Transient", "Unknown", "Verdict", "handler"]

@@ -15,6 +15,7 @@ HEADER_PREFIX = "x-duely-"
 TOKEN_HEADER = "x-duely-token"
 PARTNER_HEADER = "x-duely-partner"
 HANDLERS_HEADER = "x-duely-handlers"
+KEY_HEADER = "x-duely-key"
 OPERATOR_HEADER = "x-duely-operator"
 
 
@@ -22,12 +23,17 @@ OPERATOR_HEADER = "x-duely-operator"
 class Identity:
     id: UUID
     handlers: tuple[str, ...] = ()
+    key_id: UUID | None = None
 
     def may_use(self, handler: str) -> bool:
         return "*" in self.handlers or handler in self.handlers
 
     def headers(self) -> dict[str, str]:
-        return {PARTNER_HEADER: str(self.id), HANDLERS_HEADER: ",".join(self.handlers)}
+        return {
+            PARTNER_HEADER: str(self.id),
+            HANDLERS_HEADER: ",".join(self.handlers),
+            KEY_HEADER: str(self.key_id or ""),
+        }
 
 
 def is_one_of(token: str, accepted: Sequence[str]) -> bool:
@@ -38,7 +44,8 @@ async def _partner(request: Request) -> Identity:
     if PARTNER_HEADER not in request.headers:
         raise Problem(403, "this route takes a partner's key")
     handlers = request.headers.get(HANDLERS_HEADER, "")
-    return Identity(UUID(request.headers[PARTNER_HEADER]), tuple(filter(None, handlers.split(","))))
+    key_id = UUID(key) if (key := request.headers.get(KEY_HEADER)) else None
+    return Identity(UUID(request.headers[PARTNER_HEADER]), tuple(filter(None, handlers.split(","))), key_id)
 
 
 async def require_operator(request: Request) -> None:

@@ -9,7 +9,7 @@ import msgspec
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.dependencies.utils import get_flat_params
 from fastapi.routing import APIRoute
-from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, create_model
 
 from duely_chassis.database import Database
 from duely_chassis.problems import MEDIA_TYPE, ProblemDetails, from_error, invalid
@@ -20,6 +20,15 @@ class Input(BaseModel):
     """What a client sends. An unknown field is a 422."""
 
     model_config = ConfigDict(extra="forbid")
+
+
+def all_optional(model: type[Input], name: str) -> type[Input]:
+    """The body of a PATCH: the model's fields, none required. `model_fields_set` says which were given."""
+    fields: dict[str, Any] = {
+        key: (field.rebuild_annotation(), Field(default_factory=lambda: None, description=field.description))
+        for key, field in model.model_fields.items()
+    }
+    return create_model(name, __base__=Input, **fields)
 
 
 def _in_utc(instant: datetime) -> datetime:

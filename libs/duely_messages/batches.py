@@ -31,10 +31,11 @@ class Records(Struct, tag="records"):
 
 
 class CancelBatch(Struct, tag="cancel"):
-    """Cancel the runs of this batch that are still waiting. Each still gets its result."""
+    """Cancel the waiting runs of this batch, up to this redrive. Each still gets its result."""
 
     batch_id: UUID
     partner_id: UUID
+    redrive: int = 0
 
 
 class Result(Struct, gc=False):

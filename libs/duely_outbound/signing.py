@@ -3,13 +3,36 @@
 import base64
 import secrets
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from typing import Self
 
+from msgspec import Struct
 from standardwebhooks import Webhook
+
+OVERLAP = timedelta(days=1)
+_MOST_RETIRING = 5
 
 
 def new_secret() -> str:
     return "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+
+
+class SigningSecrets(Struct):
+    current: str
+    # Each earlier secret, with the time until which it also signs.
+    retiring: list[tuple[str, datetime]] = []
+
+    @classmethod
+    def new(cls) -> Self:
+        return cls(new_secret())
+
+    def rotated(self) -> Self:
+        now = datetime.now(UTC)
+        earlier = [(self.current, now + OVERLAP), *(old for old in self.retiring if old[1] > now)]
+        return type(self)(new_secret(), earlier[:_MOST_RETIRING])
+
+    def in_use(self) -> list[str]:
+        return [self.current, *(secret for secret, until in self.retiring if until > datetime.now(UTC))]
 
 
 def signature_headers(signing_secrets: Sequence[str], message_id: str, body: bytes) -> dict[str, str]:

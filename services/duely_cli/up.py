@@ -41,7 +41,7 @@ Make a job, and run it at 09:00 London time on the last day of each month:
 """
 
 
-class _Given(Settings):
+class Given(Settings):
     """What `up` supplies itself when the environment does not."""
 
     database_url: str | None = None
@@ -61,7 +61,7 @@ class Running:
 
 async def up(data: Path, host: str, port: int) -> None:
     stop = stop_signal()
-    async with all_services(data, listen(host, port), stop) as duely:
+    async with all_services(data, listen(host, port), stop, Given.load()) as duely:
         if not stop.is_set():
             print(f"Duely is up at {duely.url}, and its API is described at {duely.url}/docs")
             print(f"Its data is in {data}. The admin token is in secrets.json there, unless you set it.")
@@ -70,9 +70,8 @@ async def up(data: Path, host: str, port: int) -> None:
 
 
 @asynccontextmanager
-async def all_services(data: Path, public: socket.socket, stop: asyncio.Event) -> AsyncIterator[Running]:
+async def all_services(data: Path, public: socket.socket, stop: asyncio.Event, given: Given) -> AsyncIterator[Running]:
     """Enters when every route can be served, or when `stop` is set."""
-    given = _Given.load()
     data = data.absolute()
     host, port = public.getsockname()[:2]
     sockets = {name: listen("127.0.0.1", 0) for name in _BEHIND_THE_GATEWAY}
@@ -110,7 +109,7 @@ async def _until_ready(services: Sequence[Service], stop: asyncio.Event) -> None
         await asyncio.sleep(0.02)
 
 
-def _secrets(path: Path, given: _Given) -> dict[str, str]:
+def _secrets(path: Path, given: Given) -> dict[str, str]:
     """Those that were given, and for the rest random ones, made once and kept."""
     kept: dict[str, str] = json.loads(path.read_bytes()) if path.exists() else {}
     new = {name: secrets.token_urlsafe(32) for name in _SECRETS if name not in kept and not getattr(given, name)}

@@ -1,0 +1,1 @@
+"""The durable job queue: stores runs, calls their jobs, and reconciles before it retries."""

@@ -1,0 +1,1 @@
+"""`duely demo`: a story told through the public API alone."""

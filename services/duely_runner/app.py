@@ -1,0 +1,35 @@
+"""Puts the runner together."""
+
+from functools import partial
+
+from duely_bus.connect import connect
+from duely_bus.inbox import Inbox
+from duely_bus.transport import Transport
+from duely_chassis.loops import Loop
+from duely_chassis.plugins import load_plugins
+from duely_chassis.service import Service
+from duely_chassis.worker import Worker
+from duely_messages.topics import ACTIVATIONS, BATCH_RECORDS
+from duely_outbound.client import Client
+from duely_outbound.guard import Guard
+from duely_runner import intake, internal_routes, job_routes, moves, overlap, run_routes
+from duely_runner.leases import RunQueue
+from duely_runner.settings import RunnerSettings
+
+
+def build(settings: RunnerSettings, transport: Transport) -> Service:
+    load_plugins(settings.handlers)
+    service = Service("runner", settings, __file__)
+    db = service.db
+    guard = Guard(settings.egress_allow)
+    client = Client(guard)
+    service.provide(guard)
+    service.closers.append(client.close)
+    service.add_routes(job_routes.router, run_routes.router, internal_routes.router)
+    queue = RunQueue(db, service.vault, client, settings.lease)
+    wake = db.signal(moves.READY)
+    service.add_worker(Worker("runner.runs", queue, slots=settings.runner_slots, lease=settings.lease, wake=wake))
+    service.loops.append(Loop("runner.release", partial(overlap.release_once, db), db.signal(moves.RELEASE)))
+    activations = Inbox("activations", ACTIVATIONS, intake.take_activations)
+    connect(service, transport, [activations, Inbox("records", BATCH_RECORDS, intake.take_records)])
+    return service

@@ -1,0 +1,53 @@
+-- name: jobs_with_work
+-- Hops from the head of one job's queue to the next, so it reads a row for each queue however long they are.
+WITH RECURSIVE heads AS (
+    (SELECT job_id, priority, ready_at FROM runs WHERE ready_at IS NOT NULL ORDER BY job_id, priority, ready_at LIMIT 1)
+    UNION ALL
+    SELECT next.* FROM heads, LATERAL (
+        SELECT job_id, priority, ready_at FROM runs
+        WHERE ready_at IS NOT NULL AND (job_id, priority) > (heads.job_id, heads.priority)
+        ORDER BY job_id, priority, ready_at LIMIT 1
+    ) AS next
+), queues AS (
+    SELECT job_id, min(priority) FILTER (WHERE ready_at <= now()) AS priority, min(ready_at) AS ready_at
+    FROM heads GROUP BY job_id
+)
+SELECT job.id, job.partner_id, queues.priority,
+    extract(epoch FROM greatest(queues.ready_at, job.next_call_at) - now())::float AS wait,
+    CASE WHEN queues.ready_at <= now() THEN greatest(job.concurrency - (
+        SELECT count(*) FROM runs WHERE job_id = job.id AND lease_until IS NOT NULL
+    ), 0) END AS room
+FROM queues, LATERAL (SELECT * FROM jobs WHERE id = queues.job_id LIMIT 1) AS job
+WHERE NOT job.paused AND NOT EXISTS (SELECT FROM partners WHERE id = job.partner_id AND suspended);
+
+-- name: lock_jobs
+SELECT jobs.*, (SELECT handlers FROM partners WHERE id = jobs.partner_id) AS grants, statement_timestamp() AS now
+FROM jobs WHERE id = ANY(:ids::uuid[]) AND NOT paused
+FOR NO KEY UPDATE SKIP LOCKED;
+
+-- name: lock_ready_runs
+-- A statement of its own after lock_jobs, so that it sees the leases and suspensions committed before that lock.
+SELECT run.*, jobs.name AS job
+FROM unnest(:job_ids::uuid[], :wanted::int[]) AS share (job_id, wanted)
+JOIN jobs ON jobs.id = share.job_id
+CROSS JOIN LATERAL (
+    SELECT * FROM (
+        SELECT * FROM (
+            SELECT * FROM runs WHERE job_id = share.job_id AND priority = 0 AND ready_at <= :now
+            ORDER BY ready_at LIMIT share.wanted FOR UPDATE SKIP LOCKED
+        ) AS scheduled
+        UNION ALL
+        SELECT * FROM (
+            SELECT * FROM runs WHERE job_id = share.job_id AND priority = 1 AND ready_at <= :now
+            ORDER BY ready_at LIMIT share.wanted FOR UPDATE SKIP LOCKED
+        ) AS records
+    ) AS ready
+    LIMIT greatest(0, least(share.wanted, jobs.concurrency - (
+        SELECT count(*) FROM runs WHERE job_id = share.job_id AND lease_until IS NOT NULL
+    )))
+) AS run
+WHERE NOT EXISTS (SELECT FROM partners WHERE id = jobs.partner_id AND suspended);
+
+-- name: set_next_calls!
+UPDATE jobs SET next_call_at = new.at FROM unnest(:ids::uuid[], :times::timestamptz[]) AS new (id, at)
+WHERE jobs.id = new.id;

@@ -1,0 +1,36 @@
+-- name: jobs
+SELECT id, partner_id FROM jobs WHERE id = ANY(:ids::uuid[]);
+
+-- name: insert_new$
+WITH inserted AS (
+    INSERT INTO runs (
+        id, partner_id, job_id, payload, schedule_id, external_id, nominal_at, batch_id, record_index, record_count,
+        redrive, due_at, priority, ready_at
+    )
+    SELECT id, partner_id, job_id, payload, schedule_id, external_id, nominal_at, batch_id, record_index, record_count,
+        redrive, coalesce(due_at, now()), (batch_id IS NOT NULL)::int, CASE WHEN NOT held THEN coalesce(due_at, now()) END
+    FROM unnest(
+        :id::uuid[], :partner_id::uuid[], :job_id::uuid[], :payload::text[], :schedule_id::uuid[],
+        :external_id::text[], :nominal_at::timestamptz[], :due_at::timestamptz[], :held::bool[], :batch_id::uuid[],
+        :record_index::int[], :record_count::int[], :redrive::int[]
+    ) AS new (
+        id, partner_id, job_id, payload, schedule_id, external_id, nominal_at, due_at, held, batch_id, record_index,
+        record_count, redrive
+    )
+    ON CONFLICT (id) DO NOTHING
+    RETURNING id, ready_at
+)
+SELECT ARRAY(SELECT id FROM inserted WHERE ready_at IS NULL);
+
+-- name: unfinished$
+SELECT ARRAY(
+    SELECT id FROM runs
+    WHERE (schedule_id = :schedule_id OR (batch_id = :batch_id AND redrive <= :redrive))
+        AND state IN ('scheduled', 'started', 'retrying', 'reconciling')
+    ORDER BY id
+);
+
+-- name: lock_unfinished
+SELECT runs.*, (SELECT name FROM jobs WHERE id = job_id) AS job, statement_timestamp() AS now
+FROM runs WHERE id = ANY(:ids::uuid[]) AND state IN ('scheduled', 'started', 'retrying', 'reconciling')
+ORDER BY id FOR UPDATE;

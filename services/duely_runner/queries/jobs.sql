@@ -1,0 +1,51 @@
+-- name: upsert^
+INSERT INTO jobs (
+    id, partner_id, name, handler, url, reconcile_url, header_names, secrets, idempotent, timeout, expires_after,
+    max_attempts, initial_delay, max_delay, concurrency, calls_per_second, records_per_call
+) VALUES (
+    :id, :partner_id, :name, :handler, :url, :reconcile_url, :header_names, :secrets, :idempotent, :timeout,
+    :expires_after, :max_attempts, :initial_delay, :max_delay, :concurrency, :calls_per_second, :records_per_call
+)
+ON CONFLICT (id) DO UPDATE SET
+    name = :name, handler = :handler, url = :url, reconcile_url = :reconcile_url, header_names = :header_names,
+    secrets = :secrets, idempotent = :idempotent, timeout = :timeout, expires_after = :expires_after,
+    max_attempts = :max_attempts, initial_delay = :initial_delay, max_delay = :max_delay, concurrency = :concurrency,
+    calls_per_second = :calls_per_second, records_per_call = :records_per_call,
+    next_call_at = CASE WHEN jobs.calls_per_second = :calls_per_second THEN jobs.next_call_at END
+RETURNING *;
+
+-- name: find^
+SELECT * FROM jobs WHERE partner_id = :partner_id AND (id = :id OR name = :name) AND deleted_at IS NULL;
+
+-- name: find_and_lock^
+SELECT * FROM jobs WHERE partner_id = :partner_id AND (id = :id OR name = :name) AND deleted_at IS NULL
+FOR NO KEY UPDATE;
+
+-- name: find_even_deleted$
+-- The runs of a deleted job can still be listed. A name means the latest job that had it.
+SELECT id FROM jobs WHERE partner_id = :partner_id AND (id = :id OR name = :name)
+ORDER BY deleted_at DESC NULLS FIRST LIMIT 1;
+
+-- name: page
+SELECT * FROM jobs
+WHERE partner_id = :partner_id AND deleted_at IS NULL AND (created_at, id) < (:before_at, :before_id)
+ORDER BY created_at DESC, id DESC
+LIMIT :limit;
+
+-- name: delete!
+UPDATE jobs SET deleted_at = now(), paused = false, next_call_at = NULL WHERE id = :id;
+
+-- name: set_paused^
+UPDATE jobs SET paused = :paused WHERE id = :id RETURNING *;
+
+-- name: set_secrets!
+UPDATE jobs SET secrets = :secrets WHERE id = :id;
+
+-- name: set_partner!
+INSERT INTO partners (id, suspended, handlers, version) VALUES (:id, :suspended, :handlers, :version)
+ON CONFLICT (id) DO UPDATE SET suspended = :suspended, handlers = :handlers, version = :version
+WHERE partners.version <= :version;
+
+-- name: wait_for_claims!
+-- A claim that began before a suspension holds its job's row until it has committed.
+SELECT FROM jobs WHERE partner_id = :id ORDER BY id FOR NO KEY UPDATE;

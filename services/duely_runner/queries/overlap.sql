@@ -1,0 +1,44 @@
+-- name: lock_overlapping
+SELECT run.*, (SELECT name FROM jobs WHERE id = job_id) AS job, statement_timestamp() AS now
+FROM runs AS run
+WHERE id = ANY(:ids::uuid[]) AND (
+    EXISTS (
+        SELECT FROM runs WHERE schedule_id = run.schedule_id AND (ready_at IS NOT NULL OR lease_until IS NOT NULL)
+    ) OR EXISTS (
+        SELECT FROM runs WHERE schedule_id = run.schedule_id AND state = 'scheduled' AND ready_at IS NULL
+            AND (due_at, nominal_at) < (run.due_at, run.nominal_at)
+    )
+)
+FOR UPDATE;
+
+-- name: any_held$
+SELECT (SELECT true FROM runs WHERE state = 'scheduled' AND ready_at IS NULL ORDER BY schedule_id LIMIT 1);
+
+-- name: wait_for_turn!
+SELECT pg_advisory_xact_lock(hashtext('duely.runner.release'));
+
+-- name: release_first_held$
+WITH RECURSIVE heads AS (
+    (
+        SELECT id, schedule_id FROM runs WHERE state = 'scheduled' AND ready_at IS NULL
+        ORDER BY schedule_id, due_at, nominal_at LIMIT 1
+    )
+    UNION ALL
+    SELECT next.* FROM heads, LATERAL (
+        SELECT id, schedule_id FROM runs
+        WHERE state = 'scheduled' AND ready_at IS NULL AND schedule_id > heads.schedule_id
+        ORDER BY schedule_id, due_at, nominal_at LIMIT 1
+    ) AS next
+), free AS (
+    SELECT id FROM runs
+    WHERE state = 'scheduled' AND ready_at IS NULL AND id = ANY(ARRAY(
+        SELECT id FROM heads WHERE NOT EXISTS (
+            SELECT FROM runs
+            WHERE schedule_id = heads.schedule_id AND (ready_at IS NOT NULL OR lease_until IS NOT NULL)
+        )
+    ))
+    FOR UPDATE SKIP LOCKED
+), released AS (
+    UPDATE runs SET ready_at = due_at FROM free WHERE runs.id = free.id RETURNING 1
+)
+SELECT count(*) FROM released;

@@ -1,0 +1,168 @@
+"""/v1/runs."""
+
+from typing import Annotated
+from uuid import UUID, uuid4
+
+from fastapi import Depends, Query, Response
+
+from duely_chassis.database import Database, Transaction
+from duely_chassis.idempotency import Creating
+from duely_chassis.identity import Identity, Partner
+from duely_chassis.json_text import as_text
+from duely_chassis.paging import Page, Paging
+from duely_chassis.problems import invalid, not_found
+from duely_chassis.routing import Db, Instant, new_router
+from duely_runner import decisions, intake, job_routes, moves
+from duely_runner.decisions import Decide, sql
+from duely_runner.job_models import as_id
+from duely_runner.run_models import Changed, NewOneOff, Remark, Resolution, RunDetails, RunFilter, RunSummary, Stats
+from duely_runner.runs import Run
+from duely_runner.states import MOVES, State
+
+router = new_router("/v1/runs", "Runs")
+
+
+async def _filter(
+    job: Annotated[str | None, Query(min_length=1, max_length=100, description="A job's name or id.")] = None,
+    schedule_id: UUID | None = None,
+    external_id: str | None = None,
+    batch_id: UUID | None = None,
+    state: State | None = None,
+    since: Annotated[Instant | None, Query(alias="from", description="Due at or after this.")] = None,
+    until: Annotated[Instant | None, Query(description="Due at or before this.")] = None,
+) -> RunFilter:
+    ids = {"schedule_id": schedule_id, "external_id": external_id, "batch_id": batch_id}
+    return RunFilter.model_validate({"job": job, **ids, "state": state, "from": since, "until": until})
+
+
+Where = Annotated[RunFilter, Depends(_filter)]
+
+
+@router.post("", status_code=201, response_model=RunDetails)
+async def create_run(new: NewOneOff, partner: Partner, creating: Creating) -> Response:
+    """Run a job once, now."""
+
+    async def create(tx: Transaction) -> RunDetails:
+        job = await job_routes.find_job(tx, partner.id, new.job)
+        if job is None:
+            raise invalid("job", f"there is no job named {new.job!r}")
+        id_ = uuid4()
+        await intake.store(tx, [intake.NewRun(id_, partner.id, job["id"], as_text(new.payload))])
+        row = await sql.find(tx, partner_id=partner.id, id=id_)
+        await moves.announce(tx, [Run.of(row)], row["due_at"])
+        return RunDetails.of(row, attempts=[], checks=[], decisions=[], steps=[])
+
+    return await creating.once(partner.id, create)
+
+
+@router.get("")
+async def list_runs(db: Db, partner: Partner, where: Where, paging: Paging) -> Page[RunSummary]:
+    """The latest due first."""
+    params = where.params(partner.id, await _job_id(db, partner, where))
+    rows = await sql.page(db, **params, states=None, details=True, **paging.newest_first())
+    return paging.page(rows, RunSummary.of, key=("due_at", "id"))
+
+
+@router.get("/stats")
+async def count_runs(db: Db, partner: Partner, where: Where) -> Stats:
+    """How many runs are in each state."""
+    rows = await sql.count(db, **where.params(partner.id, await _job_id(db, partner, where)))
+    return Stats(counts=dict.fromkeys(MOVES, 0) | {row["state"]: row["count"] for row in rows})
+
+
+@router.post("/retry")
+async def retry_runs(db: Db, partner: Partner, where: Where, body: RunFilter | None = None) -> Changed:
+    """Retry the failed runs that match the filter, given in the body or the query."""
+    return await _decide_matching(db, partner, where, body, "retry", decisions.retry)
+
+
+@router.post("/reconcile")
+async def reconcile_runs(db: Db, partner: Partner, where: Where, body: RunFilter | None = None) -> Changed:
+    """Ask again about the runs in review that match the filter, given in the body or the query."""
+    return await _decide_matching(db, partner, where, body, "reconcile", decisions.reconcile)
+
+
+@router.post("/cancel")
+async def cancel_runs(db: Db, partner: Partner, where: Where, body: RunFilter | None = None) -> Changed:
+    """Cancel the unfinished runs that match the filter, given in the body or the query."""
+    return await _decide_matching(db, partner, where, body, "cancel", decisions.cancel)
+
+
+@router.get("/{id}")
+async def get_run(db: Db, partner: Partner, id: UUID) -> RunDetails:
+    """A run with its attempts, checks, steps, and what people decided."""
+    async with db.transaction() as tx:
+        await sql.use_one_snapshot(tx)
+        return await _details(tx, partner, id)
+
+
+@router.post("/{id}/resolve")
+async def resolve_run(db: Db, partner: Partner, id: UUID, resolution: Resolution) -> RunDetails:
+    """Say whether a run that needs review had its effect."""
+    async with db.transaction() as tx:
+        await decisions.resolve(tx, partner, id, resolution)
+        return await _details(tx, partner, id)
+
+
+@router.post("/{id}/retry")
+async def retry_run(db: Db, partner: Partner, id: UUID, remark: Remark | None = None) -> RunDetails:
+    """Give a failed run a fresh allowance of attempts, under the same idempotency key."""
+    return await _decide(db, partner, id, "retry", decisions.retry, remark)
+
+
+@router.post("/{id}/reconcile")
+async def reconcile_run(db: Db, partner: Partner, id: UUID, remark: Remark | None = None) -> RunDetails:
+    """Ask the check of a run that needs review again."""
+    return await _decide(db, partner, id, "reconcile", decisions.reconcile, remark)
+
+
+@router.post("/{id}/cancel")
+async def cancel_run(db: Db, partner: Partner, id: UUID, remark: Remark | None = None) -> RunDetails:
+    """A waiting run ends. One in flight gets no further attempt, and its outcome is still recorded."""
+    return await _decide(db, partner, id, "cancel", decisions.cancel, remark)
+
+
+async def _decide(
+    db: Database, partner: Identity, id_: UUID, action: str, decide: Decide, remark: Remark | None
+) -> RunDetails:
+    async with db.transaction() as tx:
+        await decisions.decide_one(tx, partner, id_, action, decide, remark or Remark())
+        return await _details(tx, partner, id_)
+
+
+async def _decide_matching(
+    db: Database, partner: Identity, query: RunFilter, body: RunFilter | None, action: str, decide: Decide
+) -> Changed:
+    given = [where for where in (query, body) if where and where.model_dump(exclude_none=True)]
+    if len(given) != 1:
+        raise invalid("body", "give a filter, such as job or state, in either the body or the query")
+    job_id = await _job_id(db, partner, given[0])
+    return Changed(count=await decisions.decide_matching(db, partner, given[0], job_id, action, decide))
+
+
+async def _job_id(db: Database, partner: Identity, where: RunFilter) -> UUID | None:
+    if where.job is None:
+        return None
+    id_: UUID | None = await job_routes.sql.find_even_deleted(
+        db, partner_id=partner.id, id=as_id(where.job), name=where.job
+    )
+    if id_ is None:
+        raise invalid("job", f"there is no job named {where.job!r}")
+    return id_
+
+
+async def _details(tx: Transaction, partner: Identity, id_: UUID) -> RunDetails:
+    row = await sql.find(tx, partner_id=partner.id, id=id_)
+    if row is None:
+        raise not_found("run", id_)
+    history = [dict(entry) for entry in await sql.history(tx, id=id_)]
+    if row["lease_until"]:
+        kind = "attempt" if row["state"] == "started" else "check"
+        history.append({"kind": kind, "attempt": row["attempt"], "started_at": row["claimed_at"]})
+    return RunDetails.of(
+        row,
+        attempts=[entry for entry in history if entry["kind"] == "attempt"],
+        checks=[entry for entry in history if entry["kind"] == "check"],
+        decisions=[entry for entry in history if entry["kind"] not in ("attempt", "check")],
+        steps=[dict(step) for step in await sql.steps(tx, id=id_)] if row["uses_steps"] else [],
+    )
