@@ -73,6 +73,17 @@ def test_an_http_job_gets_lists_and_its_answers_become_responses(api, receiver):
     assert api.read(path)["counts"] == {"total": 7, "pending": 0, "succeeded": 3, "failed": 3, "needs_review": 1}
 
 
+def test_resolving_a_record_writes_a_new_revision(api, receiver):
+    api.create("/v1/jobs", name="shop", http={"url": receiver.url("/shop", lambda call: call.reply(500))})
+    path = upload(api, ["a"], "shop")
+    assert summary(api, path)[0]["response"]["success"] is None
+
+    api.call("POST", f"/v1/runs/{receiver.calls[0].json['run_id']}/resolve", {"outcome": "applied"})
+    wait_for(lambda: api.read(path)["revision"] == 2)
+    assert summary(api, path) == [{"request": "a", "response": OK}]
+    assert len(receiver.calls) == 1
+
+
 def test_a_file_broken_on_its_last_line_runs_nothing(api, duely):
     path = upload(api, b"[\n" + b'{"a": 1},\n' * 5000 + b'{"a": }]')
 
@@ -126,7 +137,7 @@ FILE = b'--b\r\nContent-Disposition: form-data; name="file"\r\n\r\n[1]\r\n'
         (FILE.replace(b"file", b"upload") + b"--b--\r\n", "upload: unknown field"),
         (FILE + FILE + b"--b--\r\n", "file: is given twice"),
         (FILE, "body: the form ends before its closing boundary"),
-        (b"[1]", "body: is not a valid form"),
+        (b"--b\r\n[1]\r\n--b--\r\n", "body: is not a valid form"),
     ],
 )
 def test_a_bad_form_is_refused_and_leaves_nothing(api, duely, body, detail):
