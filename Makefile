@@ -28,7 +28,6 @@ kafka: .venv/.runtime ## Run the tests' Kafka broker on 127.0.0.1:9092
 	@$(BIN)/python -m tests.support.kafka
 
 lock: | $(BIN)/pip ## Pin the dependencies of pyproject.toml; ARGS=--upgrade moves the pins
-	$(PIP) uv
 	$(LOCK) pyproject.toml --output-file requirements.txt $(ARGS)
 	$(LOCK) pyproject.toml --group dev --constraint requirements.txt --output-file requirements-dev.txt $(ARGS)
 

@@ -72,7 +72,7 @@ async def up(data: Path, host: str, port: int) -> None:
 @asynccontextmanager
 async def all_services(data: Path, public: socket.socket, stop: asyncio.Event, given: Given) -> AsyncIterator[Running]:
     """Enters when every route can be served, or when `stop` is set."""
-    data = data.absolute()
+    data = Path.cwd() / data
     host, port = public.getsockname()[:2]
     sockets = {name: listen("127.0.0.1", 0) for name in _BEHIND_THE_GATEWAY}
     loopback = ["127.0.0.0/8", "::1"] if ip_address(host).is_loopback else []

@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.processes import Up
 from tests.support.receiver import Receiver
+from tests.support.shop import Shop
 
 
 @pytest.fixture(scope="session")
@@ -20,3 +21,8 @@ def api(duely):
 def receiver():
     with Receiver() as server:
         yield server
+
+
+@pytest.fixture
+def shop(receiver):
+    return Shop(receiver)

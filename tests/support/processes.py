@@ -135,7 +135,7 @@ class Deployment:
         return self._clients[-1]
 
     def query(self, sql):
-        """Each service's tables are in the schema of its name."""
+        """The first value of the first row. Each service's tables are in the schema of its name."""
         return query(self.database_url, sql)
 
     def __enter__(self):

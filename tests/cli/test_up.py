@@ -1,0 +1,52 @@
+import json
+import re
+import subprocess
+
+import pytest
+
+from tests.support.ports import free_port
+from tests.support.processes import DUELY, ROOT, Api, Process, environment
+from tests.support.waiting import wait_for
+
+
+@pytest.fixture
+def up(tmp_path):
+    port = free_port()
+    command = [DUELY, "up", "--data", str(tmp_path / "data"), "--port", str(port)]
+    process = Process(command, environment(), tmp_path / "up.log", port)
+    try:
+        process.key = wait_for(lambda: re.search(r"export DUELY_KEY=(\S+)", process.output()), 120)[1]
+        yield process
+    finally:
+        process.stop()
+
+
+def paste(script, **variables):
+    """The JSON replies that the commands print."""
+    shell = subprocess.run(["bash", "-ec", script], env=environment(**variables), capture_output=True, text=True)
+    assert shell.returncode == 0, shell.stderr
+    return json.loads("[" + re.sub(r"}\s*{", "},{", shell.stdout) + "]")
+
+
+def test_up_prints_commands_that_work_keeps_its_data_through_a_kill_and_stops_postgres(up, tmp_path):
+    job, schedule = paste(up.output()[up.output().index("  curl ") :])
+    assert (schedule["job_id"], schedule["state"]) == (job["id"], "active")
+
+    up.kill()
+    up.start().ready()
+    with Api(up.url, up.key) as api:
+        assert api.read(f"/v1/schedules/{schedule['id']}") == schedule
+        api.until(f"/v1/runs/{api.create('/v1/runs', job='hello')['id']}", "done")
+    assert up.output().count("export DUELY_KEY") == 1
+
+    (pid_file,) = (tmp_path / "data").rglob("postmaster.pid")
+    assert up.stop() == 0
+    assert not pid_file.exists()
+
+
+def test_the_readmes_example_works_as_pasted(up):
+    (example,) = [
+        block for block in re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "README.md").read_text()) if "curl" in block
+    ]
+    job, schedule = paste(example.replace("localhost:8080", up.url), DUELY_KEY=up.key)
+    assert (schedule["job_id"], schedule["state"]) == (job["id"], "active")
