@@ -12,6 +12,7 @@ from duely_chassis.database import is_outage
 from duely_chassis.loops import describe
 from duely_chassis.migrate import migrate
 from duely_chassis.service import Service
+from duely_chassis.settings import SettingsError
 
 log = logging.getLogger(__name__)
 
@@ -84,11 +85,14 @@ async def _run_loops(service: Service) -> None:
 async def _migrate_when_possible(service: Service) -> None:
     reported = ""
     while True:
+        connected = False
         try:
+            connected = await service.db.call("fetchval", "SELECT true")
             return await migrate(service.db, service.migrations)
         except Exception as error:
             if not is_outage(error):
-                raise
+                failure = f"cannot migrate the schema {service.name}" if connected else "cannot be used"
+                raise SettingsError(f"DUELY_DATABASE_URL: {failure}: {describe(error).splitlines()[0]}") from error
             if reported != (reported := describe(error)):
                 log.warning("%s is waiting for Postgres (DUELY_DATABASE_URL): %s", service.name, reported)
             await asyncio.sleep(0.5)

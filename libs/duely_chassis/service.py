@@ -5,14 +5,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from fastapi import APIRouter, FastAPI, Response
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from fastapi import APIRouter, FastAPI
 from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
 from duely_chassis.database import Database
 from duely_chassis.identity import TOKEN_HEADER, is_one_of
 from duely_chassis.loops import Loop
+from duely_chassis.metrics import metrics
 from duely_chassis.problems import Problem, answer_with_problems, render, unavailable
 from duely_chassis.routing import new_router
 from duely_chassis.settings import ServiceSettings
@@ -84,7 +84,3 @@ class Service:
         if not self._public:
             router.get("/metrics")(metrics)
         return router
-
-
-async def metrics() -> Response:
-    return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)

@@ -3,7 +3,8 @@ from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 from starlette.routing import Route
 
-from duely_chassis.service import VERSION, Service, metrics
+from duely_chassis.metrics import metrics
+from duely_chassis.service import VERSION, Service
 from duely_gateway import routes
 from duely_gateway.gate import Gate
 from duely_gateway.openapi_document import Document

@@ -7,7 +7,7 @@ from duely_chassis.job_directory import JobDirectory
 from duely_chassis.service import Service
 from duely_chassis.worker import Worker
 from duely_messages.topics import EVENTS
-from duely_notifier import delivery_routes, intake, subscription_routes
+from duely_notifier import delivery_routes, gauges, intake, subscription_routes
 from duely_notifier.deliveries import SIGNAL, Deliveries
 from duely_notifier.settings import NotifierSettings
 from duely_notifier.shares import SLOTS
@@ -28,4 +28,5 @@ def build(settings: NotifierSettings, transport: Transport) -> Service:
     wake = service.db.signal(SIGNAL)
     service.add_worker(Worker("notifier.deliveries", queue, slots=SLOTS, lease=settings.lease, wake=wake))
     connect(service, transport, [Inbox("events", EVENTS, intake.store)])
+    gauges.register(service.db)
     return service

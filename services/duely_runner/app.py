@@ -12,7 +12,7 @@ from duely_chassis.worker import Worker
 from duely_messages.topics import ACTIVATIONS, BATCH_RECORDS
 from duely_outbound.client import Client
 from duely_outbound.guard import Guard
-from duely_runner import intake, internal_routes, job_routes, moves, overlap, run_routes
+from duely_runner import gauges, intake, internal_routes, job_routes, moves, overlap, run_routes
 from duely_runner.leases import RunQueue
 from duely_runner.settings import RunnerSettings
 
@@ -32,4 +32,5 @@ def build(settings: RunnerSettings, transport: Transport) -> Service:
     service.loops.append(Loop("runner.release", partial(overlap.release_once, db), db.signal(moves.RELEASE)))
     activations = Inbox("activations", ACTIVATIONS, intake.take_activations)
     connect(service, transport, [activations, Inbox("records", BATCH_RECORDS, intake.take_records)])
+    gauges.register(db)
     return service
