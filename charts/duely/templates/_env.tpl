@@ -1,0 +1,95 @@
+{{/* Takes a variable, a Secret and a key. */}}
+{{- define "duely.secretEnv" -}}
+- name: {{ index . 0 }}
+  valueFrom:
+    secretKeyRef: {name: {{ index . 1 | quote }}, key: {{ index . 2 }}}
+{{- end }}
+
+{{- define "duely.urlEnv" -}}
+- {name: DUELY_{{ upper (last .) }}_URL, value: "http://{{ include "duely.name" . }}:8080"}
+{{- end }}
+
+{{/* The Secret with a store's credentials. */}}
+{{- define "duely.storeSecret" -}}
+{{- $store := get (first .).Values (last .) }}
+{{- ternary (include "duely.name" (list (first .) "generated")) $store.existingSecret $store.bundled }}
+{{- end }}
+
+{{- define "duely.env" -}}
+{{- $root := first . }}
+{{- $name := last . }}
+{{- $values := $root.Values }}
+{{- $tokens := include "duely.tokensSecret" $root }}
+{{- $databases := include "duely.storeSecret" (list $root "postgres") | required "postgres.existingSecret: needed unless postgres.bundled" -}}
+- {name: DUELY_LOG_LEVEL, value: {{ $values.logLevel }}}
+- {name: DUELY_RETENTION, value: {{ quote $values.retention }}}
+{{ include "duely.secretEnv" (list "DUELY_DATABASE_URL" $databases (printf "%s-database-url" $name)) }}
+{{ include "duely.secretEnv" (list "DUELY_INTERNAL_TOKEN" $tokens "internal-token") }}
+{{ include "duely.secretEnv" (list "DUELY_SECRET_KEY" $tokens "secret-key") }}
+{{- if ne $name "runner" }}
+{{ include "duely.urlEnv" (list $root "runner") }}
+{{- end }}
+{{- if eq $name "gateway" }}
+{{ include "duely.secretEnv" (list "DUELY_ADMIN_TOKEN" $tokens "admin-token") }}
+{{ include "duely.secretEnv" (list "DUELY_METRICS_TOKEN" $tokens "metrics-token") }}
+{{- range list "scheduler" "notifier" "batch" }}
+{{ include "duely.urlEnv" (list $root .) }}
+{{- end }}
+{{- else }}
+{{ include "duely.kafkaEnv" $root }}
+{{- end }}
+{{- if eq $name "scheduler" }}
+- {name: DUELY_TICKER, value: {{ quote $values.scheduler.ticker }}}
+{{- end }}
+{{- if eq $name "runner" }}
+- {name: DUELY_RUNNER_SLOTS, value: {{ int $values.runner.slots | quote }}}
+{{- with $values.handlers }}
+- {name: DUELY_HANDLERS, value: {{ join "," . | quote }}}
+{{- end }}
+{{- end }}
+{{- if and $values.egressAllow (has $name (list "runner" "notifier")) }}
+- {name: DUELY_EGRESS_ALLOW, value: {{ join "," $values.egressAllow | quote }}}
+{{- end }}
+{{- if eq $name "batch" }}
+{{ include "duely.s3Env" $root }}
+{{- end }}
+{{- end }}
+
+{{- define "duely.kafkaEnv" -}}
+{{- $own := printf "%s:9092" (include "duely.name" (list . "kafka")) }}
+{{- with .Values.kafka -}}
+- {name: DUELY_KAFKA_BOOTSTRAP, value: {{ ternary $own (join "," .bootstrap) .bundled | required "kafka.bootstrap: needed unless kafka.bundled" | quote }}}
+- {name: DUELY_KAFKA_TOPIC_PREFIX, value: {{ quote .topicPrefix }}}
+- {name: DUELY_KAFKA_PARTITIONS, value: {{ quote .partitions }}}
+- {name: DUELY_KAFKA_REPLICATION, value: {{ quote .replication }}}
+- {name: DUELY_KAFKA_MIN_INSYNC_REPLICAS, value: {{ quote .minInsyncReplicas }}}
+- {name: DUELY_KAFKA_SECURITY_PROTOCOL, value: {{ .securityProtocol }}}
+{{- if contains "SASL" .securityProtocol }}
+{{- $secret := required "kafka.existingSecret: needed for SASL" .existingSecret }}
+- {name: DUELY_KAFKA_SASL_MECHANISM, value: {{ .saslMechanism }}}
+{{ include "duely.secretEnv" (list "DUELY_KAFKA_USERNAME" $secret "username") }}
+{{ include "duely.secretEnv" (list "DUELY_KAFKA_PASSWORD" $secret "password") }}
+{{- end }}
+{{- if .caSecret }}
+- {name: DUELY_KAFKA_CA_FILE, value: /etc/duely/kafka/ca.crt}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "duely.s3Env" -}}
+{{- $s3 := .Values.s3 -}}
+- {name: DUELY_OBJECT_STORE, value: {{ printf "s3://%s/%s" $s3.bucket $s3.prefix | trimSuffix "/" | quote }}}
+- {name: AWS_REGION, value: {{ quote $s3.region }}}
+{{- with ternary (printf "http://%s:8333" (include "duely.name" (list . "s3"))) $s3.endpoint $s3.bundled }}
+- {name: AWS_ENDPOINT_URL, value: {{ quote . }}}
+- {name: AWS_ALLOW_HTTP, value: {{ hasPrefix "http:" . | quote }}}
+{{- end }}
+{{- with include "duely.storeSecret" (list . "s3") }}
+{{ include "duely.s3Keys" . }}
+{{- end }}
+{{- end }}
+
+{{- define "duely.s3Keys" -}}
+{{ include "duely.secretEnv" (list "AWS_ACCESS_KEY_ID" . "s3-access-key-id") }}
+{{ include "duely.secretEnv" (list "AWS_SECRET_ACCESS_KEY" . "s3-secret-access-key") }}
+{{- end }}

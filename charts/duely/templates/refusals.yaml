@@ -1,0 +1,21 @@
+{{- /* Values that the schema accepts one by one, but that would not work together. */}}
+{{- with .Values }}
+{{- if not (or .scheduler.ticker .tick.enabled) }}
+{{- fail "scheduler.ticker and tick.enabled: with both off, nothing would ever be dispatched" }}
+{{- end }}
+{{- if and .postgres.bundled .postgres.existingSecret }}
+{{- fail "postgres.existingSecret: set postgres.bundled=false to use an outside Postgres" }}
+{{- end }}
+{{- if and .s3.bundled (or .s3.endpoint .s3.existingSecret) }}
+{{- fail "s3.endpoint and s3.existingSecret: set s3.bundled=false to use an outside store" }}
+{{- end }}
+{{- if and .kafka.bundled (or .kafka.bootstrap (gt (int .kafka.replication) 1) (ne .kafka.securityProtocol "PLAINTEXT")) }}
+{{- fail "kafka.bootstrap, replication and securityProtocol: set kafka.bundled=false to use an outside Kafka" }}
+{{- end }}
+{{- if gt (int .kafka.minInsyncReplicas) (int .kafka.replication) }}
+{{- fail "kafka.minInsyncReplicas: may not be above kafka.replication" }}
+{{- end }}
+{{- if and .serviceMonitor.enabled .networkPolicy.enabled (not .networkPolicy.metricsFrom) }}
+{{- fail "networkPolicy.metricsFrom: name your Prometheus, or the NetworkPolicies will keep it out" }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,37 @@
+{{- if .Values.s3.bundled }}
+{{ include "duely.store" (list . "s3" 8333 1000) }}
+      containers:
+        - name: s3
+          image: {{ quote .Values.s3.image }}
+          {{- include "duely.confined" false | nindent 10 }}
+          # Only S3 asks for credentials, so all else listens on loopback. The first write creates the bucket.
+          command: [/usr/bin/weed]
+          args:
+            - -logtostderr=true
+            - server
+            - -dir=/data
+            - -ip=127.0.0.1
+            - -ip.bind=127.0.0.1
+            - -master.peers=none
+            - -master.telemetry=false
+            - -master.volumeSizeLimitMB=256
+            - -volume.max=0
+            - -volume.preStopSeconds=0
+            - -s3
+            - -s3.ip.bind=0.0.0.0
+            - -s3.port=8333
+            - -s3.port.iceberg=0
+          ports:
+            - {name: s3, containerPort: 8333}
+          env:
+            {{- include "duely.s3Keys" (include "duely.name" (list . "generated")) | nindent 12 }}
+          resources: {{ toJson .Values.s3.resources }}
+          readinessProbe:
+            httpGet: {path: /healthz, port: s3}
+            periodSeconds: 5
+          volumeMounts:
+            - {name: data, mountPath: /data}
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - {name: tmp, emptyDir: {}}
+{{- end }}

@@ -1,0 +1,118 @@
+{{- range $name := splitList " " (include "duely.services" .) }}
+{{- $it := list $ $name }}
+{{- $own := get $.Values $name }}
+{{- $ca := and (ne $name "gateway") $.Values.kafka.caSecret }}
+{{- /* Of two variables with one name the later wins, and only it is rendered: the API server refuses twins. */}}
+{{- $env := list }}
+{{- $seen := dict }}
+{{- range concat (include "duely.env" $it | fromYamlArray) $.Values.extraEnv $own.extraEnv | reverse }}
+{{- if not (hasKey $seen .name) }}
+{{- $env = prepend $env . }}
+{{- $_ := set $seen .name true }}
+{{- end }}
+{{- end }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "duely.metadata" $it | nindent 2 }}
+  {{- if eq $name "batch" }}
+  annotations: {{ toJson $.Values.s3.serviceAccountAnnotations }}
+  {{- end }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "duely.metadata" $it | nindent 2 }}
+spec:
+  selector:
+    {{- include "duely.selector" $it | nindent 4 }}
+  ports:
+    - {name: http, port: 8080, targetPort: http}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  {{- include "duely.metadata" $it | nindent 2 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      {{- include "duely.selector" $it | nindent 6 }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "duely.metadata" $it | nindent 2 }}
+spec:
+  {{- if not $own.autoscaling.enabled }}
+  replicas: {{ $own.replicas }}
+  {{- end }}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 25%}
+  selector:
+    matchLabels:
+      {{- include "duely.selector" $it | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "duely.selector" $it | nindent 8 }}
+      {{- with $.Values.podAnnotations }}
+      annotations: {{ toJson . }}
+      {{- end }}
+    spec:
+      {{- include "duely.pod" (list $ 10001) | nindent 6 }}
+      serviceAccountName: {{ include "duely.name" $it }}
+      terminationGracePeriodSeconds: {{ $own.terminationGraceSeconds }}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "duely.selector" $it | nindent 14 }}
+      containers:
+        - name: {{ $name }}
+          {{- include "duely.image" $ | nindent 10 }}
+          {{- include "duely.confined" $.Values.dev.sourceSync | nindent 10 }}
+          args: [serve, {{ $name }}, --host, 0.0.0.0, --port, "8080"]
+          ports:
+            - {name: http, containerPort: 8080}
+          env:
+            {{- toYaml $env | nindent 12 }}
+          {{- with concat $.Values.extraEnvFrom $own.extraEnvFrom }}
+          envFrom: {{ toJson . }}
+          {{- end }}
+          resources: {{ toJson $own.resources }}
+          # /healthz asks neither Postgres nor Kafka, so their outage restarts nothing.
+          startupProbe:
+            httpGet: {path: /healthz, port: http}
+            periodSeconds: 2
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          lifecycle:
+            # Requests keep coming until every node has heard that the pod is going.
+            preStop:
+              sleep: {seconds: 5}
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
+            {{- if $ca }}
+            - {name: kafka-ca, mountPath: /etc/duely/kafka, readOnly: true}
+            {{- end }}
+      volumes:
+        - {name: tmp, emptyDir: {}}
+        {{- if $ca }}
+        - name: kafka-ca
+          secret:
+            secretName: {{ quote $ca }}
+            items: [{key: ca.crt, path: ca.crt}]
+        {{- end }}
+{{- end }}

@@ -1,0 +1,200 @@
+# values-production.yaml is an example with outside stores. Unknown keys are refused.
+
+fullnameOverride: ""
+
+image:
+  repository: duely
+  # Empty means the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# Python modules in the image that hold your handlers.
+handlers: []
+# Non-public addresses that jobs and webhooks may call, such as 10.20.0.0/16.
+egressAllow: []
+logLevel: info
+# How long finished work is kept.
+retention: P30D
+
+# Given to all five services. Each service has its own pair too: a handler's credentials belong in the runner's.
+extraEnv: []
+extraEnvFrom: []
+
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+
+secrets:
+  # A Secret with admin-token, internal-token, metrics-token and secret-key. Empty generates them once.
+  # Set it if you deploy through `helm template`, as Argo CD does: that cannot see what was generated before.
+  existingSecret: ""
+
+# The public API. In each service, `replicas` counts only while autoscaling is off.
+gateway:
+  replicas: 1
+  terminationGraceSeconds: 30
+  resources:
+    requests: {cpu: 100m, memory: 192Mi}
+    limits: {memory: 512Mi}
+  extraEnv: []
+  extraEnvFrom: []
+  autoscaling:
+    enabled: false
+    minReplicas: 2
+    maxReplicas: 6
+    cpuPercent: 70
+
+# Turns due times into runs.
+scheduler:
+  # Without the ticker, only the CronJob dispatches, once a minute.
+  ticker: true
+  replicas: 1
+  terminationGraceSeconds: 30
+  resources:
+    requests: {cpu: 100m, memory: 192Mi}
+    limits: {memory: 512Mi}
+  extraEnv: []
+  extraEnvFrom: []
+  autoscaling:
+    enabled: false
+    minReplicas: 2
+    maxReplicas: 6
+    cpuPercent: 70
+
+# Calls jobs.
+runner:
+  # Calls in flight in each replica.
+  slots: 500
+  replicas: 1
+  # Keep it 60 s above your longest job timeout: 3660 covers any job. A call that is killed is ambiguous.
+  terminationGraceSeconds: 90
+  resources:
+    requests: {cpu: 100m, memory: 192Mi}
+    limits: {memory: 1Gi}
+  extraEnv: []
+  extraEnvFrom: []
+  autoscaling:
+    enabled: false
+    minReplicas: 2
+    maxReplicas: 6
+    cpuPercent: 70
+    # With keda.prometheusUrl set, one replica is also asked for per this many waiting runs.
+    waitingPerReplica: 500
+
+# Delivers events.
+notifier:
+  replicas: 1
+  terminationGraceSeconds: 90
+  resources:
+    requests: {cpu: 100m, memory: 192Mi}
+    limits: {memory: 512Mi}
+  extraEnv: []
+  extraEnvFrom: []
+  autoscaling:
+    enabled: false
+    minReplicas: 2
+    maxReplicas: 6
+    cpuPercent: 70
+    # With keda.prometheusUrl set, one replica is also asked for per this many waiting deliveries.
+    waitingPerReplica: 500
+
+# Takes bulk files and writes their summaries.
+batch:
+  replicas: 1
+  terminationGraceSeconds: 90
+  resources:
+    requests: {cpu: 100m, memory: 192Mi}
+    limits: {memory: 1Gi}
+  extraEnv: []
+  extraEnvFrom: []
+  autoscaling:
+    enabled: false
+    minReplicas: 2
+    maxReplicas: 6
+    cpuPercent: 70
+
+# The CronJob that runs `duely tick` each minute.
+tick:
+  enabled: true
+  # A stuck Job holds back later ones until this ends it.
+  deadlineSeconds: 55
+  resources:
+    requests: {cpu: 50m, memory: 96Mi}
+    limits: {memory: 256Mi}
+
+# Each bundled store is one pod with one volume, and has no backup.
+postgres:
+  bundled: true
+  image: postgres:18
+  storage: {size: 8Gi, className: ""}
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 1Gi}
+  # Unless bundled: a Secret with gateway-database-url, scheduler-database-url and so on.
+  existingSecret: ""
+
+kafka:
+  bundled: true
+  image: apache/kafka:4.4.0
+  storage: {size: 8Gi, className: ""}
+  resources:
+    requests: {cpu: 100m, memory: 768Mi}
+    limits: {memory: 1Gi}
+  topicPrefix: duely.
+  partitions: 6
+  # The rest is for an outside Kafka.
+  bootstrap: []
+  replication: 1
+  minInsyncReplicas: 1
+  securityProtocol: PLAINTEXT
+  saslMechanism: SCRAM-SHA-512
+  # A Secret with username and password, for SASL.
+  existingSecret: ""
+  # A Secret with ca.crt, if the brokers' certificates come from a private authority.
+  caSecret: ""
+
+s3:
+  bundled: true
+  image: chrislusf/seaweedfs:4.18
+  storage: {size: 16Gi, className: ""}
+  resources:
+    requests: {cpu: 50m, memory: 192Mi}
+    limits: {memory: 1Gi}
+  # The bundled store creates the bucket. An outside one must exist.
+  bucket: duely
+  prefix: ""
+  region: us-east-1
+  # Unless bundled: empty means AWS.
+  endpoint: ""
+  # Unless bundled: a Secret with s3-access-key-id and s3-secret-access-key. Empty uses the pod's cloud identity.
+  existingSecret: ""
+  # For the batch service's ServiceAccount, to give it that identity.
+  serviceAccountAnnotations: {}
+
+networkPolicy:
+  enabled: true
+  # NetworkPolicy peers that may call the gateway. Empty means anyone.
+  gatewayFrom: []
+  # Peers that may reach every service, to read /metrics.
+  metricsFrom: []
+
+ingress:
+  enabled: false
+  className: ""
+  host: ""
+  tlsSecret: ""
+  annotations: {}
+
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+
+keda:
+  # The Prometheus that scrapes the ServiceMonitor. With it, KEDA scales the runner and the notifier instead of an HPA.
+  prometheusUrl: ""
+
+dev:
+  # Makes the services' root filesystem writable, for skaffold's sync.
+  sourceSync: false
