@@ -4,7 +4,7 @@
         - name: s3
           image: {{ quote .Values.s3.image }}
           {{- include "duely.confined" false | nindent 10 }}
-          # Only S3 asks for credentials, so all else listens on loopback. The first write creates the bucket.
+          # The master, volume and filer ask for no credentials, so they stay on loopback. The first write creates the bucket.
           command: [/usr/bin/weed]
           args:
             - -logtostderr=true

@@ -1,0 +1,85 @@
+"""The chart on a real API server, in a namespace that enforces the `restricted` pod standard."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.support.kubernetes import CHART, control_plane, rendered
+from tests.support.waiting import wait_for
+
+SERVICES = {"gateway", "scheduler", "runner", "notifier", "batch"}
+COMPONENT = "app.kubernetes.io/component"
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with control_plane(tmp_path_factory.mktemp("kubernetes")) as running:
+        yield running
+
+
+def restricted_namespace(cluster, name):
+    labels = {"pod-security.kubernetes.io/enforce": "restricted"}
+    cluster.create("/api/v1/namespaces", {"metadata": {"name": name, "labels": labels}})
+    core = f"/api/v1/namespaces/{name}"
+    wait_for(lambda: cluster.items(f"{core}/serviceaccounts"))
+    return core
+
+
+def components(cluster, core, image=""):
+    pods = cluster.items(f"{core}/pods").values()
+    return {pod["metadata"]["labels"][COMPONENT] for pod in pods if image in pod["spec"]["containers"][0]["image"]}
+
+
+def test_it_installs_ticks_and_upgrades_with_the_same_secrets(cluster):
+    core, batch = restricted_namespace(cluster, "one"), "/apis/batch/v1/namespaces/one"
+
+    def secrets():
+        return cluster.items(f"{core}/secrets")["duely-generated"]["data"]
+
+    notes = cluster.helm("install", "duely", CHART, "-n", "one")
+    assert "kubectl -n one port-forward service/duely-gateway 8080" in notes
+    # Helm succeeds even when every pod is refused.
+    wait_for(lambda: components(cluster, core) >= SERVICES | {"postgres", "kafka", "s3"})
+    generated = secrets()
+    assert len(set(generated.values())) == len(generated) == 17
+
+    # A last run in the past makes the controller catch up now, not on the next minute.
+    cluster.api.patch(
+        f"{batch}/cronjobs/duely-tick/status",
+        json={"status": {"lastScheduleTime": f"{datetime.now(UTC) - timedelta(minutes=2):%Y-%m-%dT%H:%M:%SZ}"}},
+        headers={"Content-Type": "application/merge-patch+json"},
+    ).raise_for_status()
+    job, *_ = wait_for(lambda: cluster.items(f"{batch}/jobs"), timeout=70).values()
+    assert [(owner["kind"], owner["name"]) for owner in job["metadata"]["ownerReferences"]] == [
+        ("CronJob", "duely-tick")
+    ]
+    wait_for(lambda: "tick" in components(cluster, core))
+
+    cluster.helm("upgrade", "duely", CHART, "-n", "one", "--set", "image.tag=next")
+    wait_for(lambda: components(cluster, core, "duely:next") >= SERVICES)
+    assert secrets() == generated
+
+    cluster.helm("uninstall", "duely", "-n", "one")
+    cluster.helm("install", "duely", CHART, "-n", "one")
+    assert secrets() == generated
+
+
+def test_the_production_example_installs_under_the_longest_release_name(cluster):
+    core = restricted_namespace(cluster, "two")
+    without_operators = "serviceMonitor.enabled=false,keda.prometheusUrl="
+    cluster.helm(
+        "install", "a" * 53, CHART, "-n", "two", "-f", CHART / "values-production.yaml", "--set", without_operators
+    )
+    wait_for(lambda: components(cluster, core) - {"tick"} == SERVICES)
+    assert len(cluster.items("/apis/autoscaling/v2/namespaces/two/horizontalpodautoscalers")) == 3
+    assert len(cluster.items("/apis/networking.k8s.io/v1/namespaces/two/ingresses")) == 1
+
+
+def test_the_pod_of_helm_test_is_admitted_and_a_looser_one_is_not(cluster):
+    core = restricted_namespace(cluster, "three")
+    [pod] = rendered("-n", "three", "--show-only", "templates/test.yaml")
+    cluster.create(f"{core}/pods", pod)
+
+    pod["metadata"]["name"] = "looser"
+    del pod["spec"]["containers"][0]["securityContext"]
+    assert "violates PodSecurity" in cluster.api.post(f"{core}/pods", json=pod).text
