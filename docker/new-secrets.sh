@@ -7,7 +7,7 @@ if [ -e .env ]; then
 fi
 umask 077
 for name in DUELY_ADMIN_TOKEN DUELY_INTERNAL_TOKEN DUELY_SECRET_KEY S3_SECRET_KEY POSTGRES_PASSWORD \
-  GATEWAY_DB_PASSWORD SCHEDULER_DB_PASSWORD RUNNER_DB_PASSWORD NOTIFIER_DB_PASSWORD BATCH_DB_PASSWORD; do
+  GATEWAY_PASSWORD SCHEDULER_PASSWORD RUNNER_PASSWORD NOTIFIER_PASSWORD BATCH_PASSWORD; do
   echo "$name=$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')"
 done > .env
 echo "Wrote .env. Keep it: the stored data cannot be read without it."

@@ -64,7 +64,7 @@ class Rehearsal:
     def __enter__(self):
         with ExitStack() as stack:
             s3 = self.topology.containers["s3"]
-            arguments = s3.command[s3.command.index("server") :]
+            arguments = [word for word in s3.command if Path(word).name != "weed"]
             stack.enter_context(running_seaweedfs(arguments, s3.env, self.ports["s3"]))
             for name in AWKWARD_ORDER:
                 stack.callback(self._end, self._start(name))

@@ -1,0 +1,53 @@
+import stat
+from pathlib import Path
+
+import pytest
+
+from tests.deploy.compose import config, new_secrets, services
+from tests.support.processes import SERVICES
+
+
+@pytest.fixture(scope="module")
+def described(tmp_path_factory):
+    return services(tmp_path_factory.mktemp("compose"))
+
+
+def test_it_has_the_five_services_their_stores_and_the_timer(described):
+    assert set(described) == {*SERVICES, "timer", "postgres", "kafka", "s3"}
+    assert [name for name, one in described.items() if "healthcheck" not in one] == ["timer"]
+
+
+def test_what_it_builds_and_mounts_exists(described):
+    for one in described.values():
+        assert "image" in one or Path(one["build"]["context"], one["build"]["dockerfile"]).is_file()
+        assert all(Path(mount["source"]).is_file() for mount in one.get("volumes", []) if mount["type"] == "bind")
+
+
+def test_only_the_gateway_is_published_and_only_on_loopback(described):
+    published = [(name, port["host_ip"]) for name, one in described.items() for port in one.get("ports", [])]
+    assert published == [("gateway", "127.0.0.1")]
+
+
+def test_only_the_gateway_holds_the_admin_token(described):
+    assert [name for name, one in described.items() if "DUELY_ADMIN_TOKEN" in one["environment"]] == ["gateway"]
+
+
+def test_no_secret_has_a_default(tmp_path):
+    new_secrets(tmp_path).check_returncode()
+    lines = (tmp_path / ".env").read_text().splitlines()
+    assert len(lines) == 10
+    for line in lines:
+        (tmp_path / ".env").write_text("\n".join(other for other in lines if other != line))
+        done = config(tmp_path)
+        assert done.returncode != 0
+        assert line.split("=")[0] in done.stderr and "new-secrets.sh" in done.stderr
+
+
+def test_secrets_are_random_private_and_never_replaced(tmp_path):
+    new_secrets(tmp_path).check_returncode()
+    written = (tmp_path / ".env").read_text()
+    values = [line.split("=")[1] for line in written.splitlines()]
+    assert len(set(values)) == len(values) and {len(value) for value in values} == {48}
+    assert stat.S_IMODE((tmp_path / ".env").stat().st_mode) == 0o600
+    assert new_secrets(tmp_path).returncode == 1
+    assert (tmp_path / ".env").read_text() == written
