@@ -75,11 +75,11 @@ async def _run(function: Callable[..., Any], facts: dict[str, Any], steps: Steps
     except Interrupted as error:
         return Ending("ambiguous", error=str(error), exception=error.__context__)
     except BaseException as error:  # a handler's sys.exit() must not end the runner
-        task = asyncio.current_task()
-        if task and task.cancelling():
-            raise
         if timeout.expired():
             return Ending("ambiguous", error="the handler timed out", timed_out=True)
+        task = asyncio.current_task()
+        if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
+            raise
         return Ending("ambiguous", error=f"{type(error).__name__}: {error}", exception=error)
 
 

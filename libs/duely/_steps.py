@@ -38,23 +38,23 @@ class Steps:
         self.results = results
         self.open_step = open_step
         self.checking = checking
-        self.used = bool(results or open_step)
+        self.used = open_step is not None
         self.stopped: str | None = None
         self._seen: set[str] = set()
 
     async def step(self, name: str, action: Callable[[], Any], once: bool, reconcile: Callable[[], Any] | None) -> Any:
         self._check_use(name, once, reconcile)
+        self.used = True
         if self.stopped:
-            self._stop(self.stopped)
+            self.stop(self.stopped)
         if name in self.results:
             return decode(self.results[name])
         if name == self.open_step:
             return await self._reconcile(name, reconcile)
         if self.checking:
-            self._stop(f"step {name} is still to run")
+            self.stop(f"step {name} is still to run")
         if once and self.open_step:
             raise RuntimeError(f"the once step {name} may not start while {self.open_step} is unfinished")
-        self.used = True
         if not once:
             await self.journal.begin(name, False, False)
             return await self._finish(name, await _call(action))
@@ -69,7 +69,7 @@ class Steps:
             return await self._finish(name, result)
         except Exception as error:
             if self.open_step == name:
-                self._stop(f"step {name}: {type(error).__name__}: {error}")
+                self.stop(f"step {name}: {type(error).__name__}: {error}")
             raise
 
     def _check_use(self, name: str, once: bool, reconcile: Callable[[], Any] | None) -> None:
@@ -86,13 +86,13 @@ class Steps:
 
     async def _reconcile(self, name: str, reconcile: Callable[[], Any] | None) -> Any:
         if not self.checking or reconcile is None:
-            self._stop(f"step {name} may have had its effect" + ("" if reconcile else ", and has no check"))
+            self.stop(f"step {name} may have had its effect" + ("" if reconcile else ", and has no check"))
         try:
             verdict = await _call(reconcile)
             if isinstance(verdict, Applied):
                 return await self._finish(name, verdict.result)
         except Exception as error:
-            self._stop(f"the check of step {name}: {type(error).__name__}: {error}")
+            self.stop(f"the check of step {name}: {type(error).__name__}: {error}")
         if isinstance(verdict, NotApplied):
             await self._abandon(name)
         self.stopped = f"the check of step {name} cannot tell" if self.open_step else f"step {name} was not applied"
@@ -111,7 +111,7 @@ class Steps:
         await self.journal.abandon(name)
         self.open_step = None
 
-    def _stop(self, reason: str) -> NoReturn:
+    def stop(self, reason: str) -> NoReturn:
         self.stopped = reason
         raise Interrupted(reason)
 

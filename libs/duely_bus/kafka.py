@@ -78,6 +78,7 @@ class KafkaTransport:
                     await _poll(consumer, deliver)
         finally:
             await _stop(consumer.stop())
+            await _stop(consumer._client.close())  # which a stop that broke off has not reached
 
     async def close(self) -> None:
         self._discard(self._producer)
@@ -155,8 +156,9 @@ async def _poll(consumer: Any, deliver: Deliver) -> None:
 
 
 async def _stop(stopping: Awaitable[None]) -> None:
-    with suppress(Exception):
-        await asyncio.wait_for(stopping, _STOP_SECONDS)
+    """In a task of its own, because aiokafka's shutdown can hang, raise, or let a CancelledError out."""
+    with suppress(TimeoutError):
+        await asyncio.wait_for(asyncio.gather(stopping, return_exceptions=True), _STOP_SECONDS)
 
 
 async def _stop_producer(producer: Any) -> None:

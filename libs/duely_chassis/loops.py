@@ -34,7 +34,10 @@ class Loop:
             self._wake.clear()
             try:
                 wait = await self._one_pass()
-            except Exception as error:
+            except (Exception, asyncio.CancelledError) as error:
+                # A library that cancels tasks of its own can let that escape, which must not end the loop.
+                if isinstance(error, asyncio.CancelledError) and (task := asyncio.current_task()) and task.cancelling():
+                    raise
                 failures += 1
                 self._report(error, failures)
                 await asyncio.sleep(min(0.1 * failures, _LONGEST_PAUSE_SECONDS))
@@ -49,7 +52,7 @@ class Loop:
             else:
                 await asyncio.sleep(0)
 
-    def _report(self, error: Exception, failures: int) -> None:
+    def _report(self, error: BaseException, failures: int) -> None:
         FAILURES.labels(self.name).inc()
         if failures % 30 != 1:
             return

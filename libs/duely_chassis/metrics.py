@@ -1,4 +1,4 @@
-"""Prometheus metrics. A gauge of stored work is read from Postgres when it is scraped, and is the same on each replica."""
+"""Prometheus metrics. A gauge of stored work is read from Postgres at each scrape, so replicas agree on it."""
 
 import asyncio
 import math

@@ -81,6 +81,8 @@ class Claimer:
             turn=run.turn + 1,
             attempt=run.attempt + (not checking),
             checks=run.checks + checking,
+            # Each attempt shows it afresh: the job may have been pointed at code that has none.
+            uses_steps=run.uses_steps and checking,
             ready_at=None,
             lease_until=now + self._lease,
             claimed_at=now,

@@ -61,15 +61,19 @@ def _again(run: Run, now: datetime) -> Run:
 def _resolved(resolution: Resolution, run: Run, job: Row, now: datetime) -> Run:
     if run.deadline and run.deadline > now:
         wait = int((run.deadline - now).total_seconds()) + 1
-        detail = f"no reply came, so the call may still take effect for {wait} s; resolve it after that"
+        detail = f"no clear reply came, so the call may still take effect for {wait} s; resolve it after that"
         raise Problem(409, detail, {"Retry-After": str(wait)})
     if resolution.outcome == "not_applied":
         if resolution.retry:
             return retry(run, job, now)
+        if run.open_step and run.step_applied:
+            # That settles the step, but the run as a whole cannot be said to have had no effect.
+            error = f"step {run.open_step} was not applied, but an earlier once step was"
+            return run.to("needs_review", now, unsettled=False, error=error)
         return run.to("failed", now, unsettled=False, error=settle.joined(run.error, "resolved as not applied"))
     if resolution.retry:
         raise invalid("retry", "goes only with not_applied")
-    if run.open_step and not job["deleted_at"]:
+    if run.open_step and not (job["deleted_at"] or run.cancelling):
         return _again(run, now)
     if fault := settle.result_fault(run, as_text(resolution.result)):
         raise invalid("result", fault)

@@ -32,6 +32,7 @@ class JobSecrets(Struct):
 def rules_of(row: Row) -> Rules:
     handler = HANDLERS.get(row["handler"])
     return Rules(
+        handler=row["handler"],
         idempotent=row["idempotent"] or (handler is not None and handler.idempotent),
         has_check=row["reconcile_url"] is not None or (handler is not None and handler.reconcile is not None),
         max_attempts=row["max_attempts"],

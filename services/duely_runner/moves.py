@@ -27,7 +27,7 @@ MOVED = Counter("duely_run_moves", "Runs that entered each state.", ["state"])
 
 _WRITTEN = (
     "id", "state", "sequence", "turn", "attempt", "attempt_base", "checks", "ready_at", "lease_until", "claimed_at",
-    "deadline", "started_at", "finished_at", "unsettled", "cancelling", "rules", "error", "result",
+    "deadline", "started_at", "finished_at", "unsettled", "cancelling", "rules", "uses_steps", "error", "result",
 )  # fmt: skip
 
 

@@ -40,7 +40,7 @@ async def perform(db: Database, claim: Claim) -> Outcome:
     ending = await invoke(HANDLERS[name], _facts(claim), steps, claim.deadline)
     if ending.exception:
         log.warning("handler %s raised in run %s", name, claim.run.id, exc_info=ending.exception)
-    return _outcome(ending, claim)
+    return _outcome(ending)
 
 
 def _facts(claim: Claim) -> dict[str, Any]:
@@ -61,7 +61,7 @@ def _facts(claim: Claim) -> dict[str, Any]:
     }
 
 
-def _outcome(ending: Ending, claim: Claim) -> Outcome:
+def _outcome(ending: Ending) -> Outcome:
     if ending.outcome in ("success", "applied"):
         try:
             result = encode(ending.result)
@@ -70,8 +70,6 @@ def _outcome(ending: Ending, claim: Claim) -> Outcome:
         except Exception as error:
             return Outcome(ending.outcome, error=f"the result could not be kept: {describe(error)}", result_lost=True)
     wait = ending.retry_after and min(ending.retry_after, _LONGEST_RETRY_AFTER)
-    if ending.outcome == "ambiguous" and not claim.job.rules.idempotent:
-        # What the handler called may still be at work, so the check waits for the deadline.
-        wait = timedelta(seconds=claim.deadline - asyncio.get_running_loop().time())
-    error_text = ending.error and storable(ending.error)
-    return Outcome(ending.outcome, error=error_text, over=not ending.timed_out, retry_after=wait)
+    # What a handler called before it raised may still be at work.
+    over = ending.outcome != "ambiguous" and not ending.timed_out
+    return Outcome(ending.outcome, error=ending.error and storable(ending.error), over=over, retry_after=wait)

@@ -17,6 +17,7 @@ from duely_runner.states import ENDED, State
 class Rules(Struct, frozen=True, array_like=True):
     """Kept with the attempt, so that editing the job cannot make a call that is in flight safe to repeat."""
 
+    handler: str | None
     idempotent: bool
     has_check: bool
     max_attempts: int
@@ -66,7 +67,7 @@ class Run(Struct, frozen=True, gc=False):
     unsettled: bool  # an attempt may have had an effect, and nothing has said otherwise since
     cancelling: bool
     rules: bytes | None
-    uses_steps: bool
+    uses_steps: bool  # the latest attempt has begun a step
     open_step: str | None  # the `once` step that began and did not finish
     step_checked: bool  # whether that step has a check
     step_applied: bool  # whether any `once` step has finished

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 import msgspec
 
-from duely_runner.runs import Outcome, Rules, Run
+from duely_runner.runs import Outcome, Rules, Run, unpack_rules
 from duely_runner.states import WAITING, State
 
 
@@ -114,7 +114,11 @@ def _give_up(run: Run, state: State, error: str | None, now: datetime) -> Run:
 
 
 def has_check(run: Run, rules: Rules) -> bool:
-    return run.open_step is not None and run.step_checked if run.uses_steps else rules.has_check
+    if not run.uses_steps:
+        return rules.has_check
+    # A step's check is reached by replaying its handler, which other code would take for an order.
+    same_handler = run.rules is not None and unpack_rules(run.rules).handler == rules.handler
+    return run.open_step is not None and run.step_checked and same_handler
 
 
 def joined(error: str | None, more: str) -> str:

@@ -16,11 +16,9 @@ _RETRY_SECONDS = 0.2
 
 async def load_steps(db: Database, claim: Claim) -> Steps:
     run = claim.run
-    rows = await sql.finished(db, run_id=run.id) if run.uses_steps else []
+    rows = await sql.finished(db, run_id=run.id) if run.turn > 1 else []
     results = {row["name"]: row["result"].encode() for row in rows}
-    steps = Steps(_Journal(db, claim), results, run.open_step, checking=run.state == "reconciling")
-    steps.used = run.uses_steps
-    return steps
+    return Steps(_Journal(db, claim), results, run.open_step, checking=run.state == "reconciling")
 
 
 class _Journal:

@@ -1,1 +1,79 @@
-"""The handlers that the tests install."""
+"""The handlers that the tests install. Each calls the shop whose URLs are in its payload."""
+
+import asyncio
+import os
+import sys
+import time
+
+import httpx
+
+from duely import Applied, NotApplied, Permanent, Transient, handler
+from examples import standing_order  # noqa: F401
+
+
+def post(run, url="url", **more):
+    with httpx.Client(verify=False, timeout=None) as client:
+        reply = client.post(run.payload[url], json={"run_id": run.id, "pid": os.getpid(), **more})
+    if reply.status_code in (402, 429):
+        raise {402: Permanent, 429: Transient}[reply.status_code](f"the shop said {reply.status_code}")
+    return reply.raise_for_status().json()
+
+
+def ask(run):
+    answer = post(run, "check_url")
+    return Applied(answer["result"]) if answer["outcome"] == "applied" else NotApplied()
+
+
+@handler("plain")
+def plain(run):
+    return post(run)
+
+
+@handler("checked", reconcile=ask)
+async def checked(run):
+    return await asyncio.to_thread(post, run)
+
+
+@handler("once-checked")
+def once_checked(run):
+    return run.step("charge", lambda: post(run), once=True, reconcile=lambda: ask(run))
+
+
+@handler("charge-and-ship")
+def charge_and_ship(run):
+    return [run.step(name, lambda name=name: post(run, step=name), once=True) for name in ("charge", "ship")]
+
+
+@handler("step-then-wait")
+async def step_then_wait(run):
+    await run.step("first", lambda: 1)
+    raise Transient("not yet")
+
+
+@handler("misbehave")
+async def misbehave(run):
+    async def fail():
+        raise ValueError("bad\0text\ud800")
+
+    match run.payload:
+        case "exit":
+            sys.exit(1)
+        case "cancel":
+            raise asyncio.CancelledError
+        case "group":
+            async with asyncio.TaskGroup() as group:
+                group.create_task(fail())
+        case "raise":
+            await fail()
+        case "sleep":
+            await asyncio.sleep(60)
+        case "object":
+            return object()
+        case "huge":
+            return "x" * 300_000
+    return None
+
+
+@handler("stuck")
+def stuck(run):
+    time.sleep(60)

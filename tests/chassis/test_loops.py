@@ -1,0 +1,23 @@
+import asyncio
+
+import pytest
+
+from duely_chassis.loops import Loop
+from tests.support.waiting import eventually
+
+
+async def test_a_loop_outlives_whatever_a_pass_raises_and_ends_only_when_it_is_cancelled():
+    faults = [RuntimeError(), asyncio.CancelledError(), ConnectionResetError()]
+    passed = []
+
+    async def one_pass():
+        if faults:
+            raise faults.pop()
+        passed.append(True)
+        await asyncio.Future()
+
+    task = asyncio.create_task(Loop("test", one_pass).run())
+    await eventually(lambda: passed)
+    task.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await task

@@ -1,0 +1,119 @@
+"""Which runs a claim takes, and what it costs."""
+
+from collections import Counter
+from datetime import timedelta
+from pathlib import Path
+from uuid import UUID, uuid4
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import duely_bus
+import duely_runner
+from duely_chassis.database import Database
+from duely_chassis.migrate import migrate
+from duely_chassis.vault import Vault
+from duely_runner.claim import Claimer
+from duely_runner.shares import ReadyJob, share_out
+from tests.support.postgres import query
+from tests.support.waiting import wait_for
+
+HANGING, BULKY, SMALL = uuid4(), uuid4(), uuid4()
+SLOTS = 100
+
+NEW_JOB = """
+INSERT INTO jobs (id, partner_id, name, handler, header_names, secrets, idempotent, timeout, max_attempts,
+                  initial_delay, max_delay, concurrency, records_per_call)
+VALUES (gen_random_uuid(), $1, gen_random_uuid(), 'noop', '{}', '', false, '1 h', 1, '0', '0', 10000, 1) RETURNING id
+"""
+# Ascending ids make the million quicker to store. The twentieth digit is the priority.
+NEW_RUNS = """
+INSERT INTO runs (id, partner_id, job_id, due_at, priority, state, ready_at, payload)
+SELECT (left($2::uuid::text, 21) || $5::int || $4::int || '-' || lpad(to_hex(n), 12, '0'))::uuid, $1, $2, now(), $4,
+    CASE WHEN $5 = 1 THEN 'done' ELSE 'scheduled' END, CASE WHEN $5 = 0 THEN now() END, 'null'
+FROM generate_series(1, $3) AS n
+"""
+ROWS_READ = """
+SELECT (SELECT sum(seq_tup_read) FROM pg_stat_user_tables WHERE relname = 'runs')
+    + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE relname = 'runs')
+"""
+
+
+@pytest.fixture
+async def db(database_url):
+    db = Database(database_url, "runner")
+    await db.open()
+    await migrate(db, [Path(package.__file__).parent / "migrations" for package in (duely_runner, duely_bus)])
+    yield db
+    await db.close()
+
+
+async def add(db, partner, count, job=None, records=False, finished=False):
+    job = job or await db.call("fetchval", NEW_JOB, partner)
+    async with db.transaction() as tx:
+        await tx.connection.execute("SET LOCAL statement_timeout = 0")
+        await tx.connection.execute(NEW_RUNS, partner, job, count, int(records), int(finished), timeout=250)
+    return job
+
+
+async def rows_read(db):
+    """A connection reports what it has read when it closes."""
+    await db.close()
+    connected = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name <> ''"
+    wait_for(lambda: query(db.url, connected) == 0)
+    await db.open()
+    return query(db.url, ROWS_READ)
+
+
+async def test_a_small_partner_is_in_the_next_claim_whatever_the_others_do_and_a_claim_reads_little(db):
+    for _ in range(3):
+        await add(db, HANGING, 500)
+    bulky_job = await add(db, BULKY, 1_000_000, finished=True)
+    await add(db, BULKY, 100_000, bulky_job)
+    claimer, held = Claimer(db, Vault(["key"]), timedelta(hours=1)), []
+    while claims := await claimer.claim(SLOTS - len(held), held):
+        held += claims
+    assert Counter(claim.run.partner_id for claim in held).keys() == {HANGING, BULKY}
+
+    await add(db, SMALL, 1)
+    before = await rows_read(db)
+    claims = await claimer.claim(SLOTS - len(held), held)
+    assert SMALL in [claim.run.partner_id for claim in claims]
+    assert len(await claimer.claim(SLOTS, [])) > 50
+    assert 50 < await rows_read(db) - before < 1500
+
+
+async def test_scheduled_runs_go_before_a_batchs_records(db):
+    job = await add(db, BULKY, 1000, records=True)
+    await add(db, BULKY, 1000, records=True)
+    await add(db, BULKY, 3, job)
+    claims = await Claimer(db, Vault(["key"]), timedelta(hours=1)).claim(6, [])
+    assert [claim.run.id.hex[19] for claim in claims] == ["0"] * 3
+
+
+async def test_with_one_slot_claims_go_round_the_partners_and_their_jobs(db):
+    jobs = [await add(db, partner, 10) for partner in (BULKY, BULKY, SMALL)]
+    claimer = Claimer(db, Vault(["key"]), timedelta(hours=1))
+    taken = Counter([claim.run.job_id for _ in range(8) for claim in await claimer.claim(1, [])])
+    assert [taken[job] for job in jobs] == [2, 2, 4]
+
+
+partners = st.integers(0, 4).map(lambda n: UUID(int=n))
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(
+    st.lists(st.builds(ReadyJob, st.uuids(version=4), partners, st.integers(0, 1), st.integers(0, 60))),
+    st.integers(1, 200),
+    st.dictionaries(partners, st.integers(0, 100)),
+)
+def test_shares_fit_the_slots_and_no_partner_takes_the_last(jobs, free, held):
+    shares = share_out(jobs, free, held, {})
+    assert sum(shares.values()) <= free
+    given_to = Counter()
+    for job in jobs:
+        assert 0 <= shares.get(job.id, 0) <= job.room
+        given_to[job.partner_id] += shares.get(job.id, 0)
+    assert all(count < free or (free, held.get(partner, 0)) == (1, 0) for partner, count in given_to.items())
+    assert bool(shares) == any(job.room and held.get(job.partner_id, 0) < free for job in jobs)

@@ -1,0 +1,190 @@
+"""Runners that are killed, frozen and stopped, judged by the shop's ledger. Each `duely up` is one replica."""
+
+import signal
+import socket
+import threading
+import time
+
+import asyncpg
+import pytest
+
+from tests.support.ports import free_port
+from tests.support.processes import Api, Up
+from tests.support.shop import addresses, at_rest, charge, charge_then, handler_job, hang, start
+from tests.support.waiting import wait_for
+
+# Makes a write wait for the test, when the run's job is named after it.
+GATE = """
+CREATE FUNCTION runner.gate() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    new_row jsonb := to_jsonb(NEW);
+    point text := coalesce(new_row ->> 'name' || CASE WHEN new_row ->> 'finished_at' IS NULL THEN '-begins' ELSE '-ends' END, 'recording');
+BEGIN
+    IF EXISTS (SELECT FROM runner.runs JOIN runner.jobs ON jobs.id = job_id WHERE runs.id = NEW.run_id AND name = point) THEN
+        PERFORM pg_advisory_xact_lock_shared(1);
+    END IF;
+    RETURN NEW;
+END $$;
+CREATE TRIGGER gate AFTER INSERT OR UPDATE ON runner.steps FOR EACH ROW EXECUTE FUNCTION runner.gate();
+CREATE TRIGGER gate AFTER INSERT ON runner.history FOR EACH ROW EXECUTE FUNCTION runner.gate();
+SELECT pg_advisory_lock(1);
+"""  # noqa: E501
+AT_THE_GATE = "FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'"
+
+
+@pytest.fixture
+def duely(tmp_path, database_url, receiver):
+    receiver.url("/carts", lambda call: call.reply(200, {"id": 7}))
+    settings = {"DUELY_LEASE": "2", "DUELY_HANDLERS": "tests.support.handlers", "SHOP_URL": receiver.url("")}
+    with Up(tmp_path, database_url, **settings) as up:
+        yield up
+
+
+@pytest.fixture
+def api(duely):
+    return duely.partner(handlers=["*"])
+
+
+@pytest.fixture
+async def gate(duely):
+    connection = await asyncpg.connect(duely.database_url)
+    await connection.execute(GATE)
+    yield connection
+    await connection.close()
+
+
+def replica(duely):
+    return duely.spawn(["up", "--data", str(duely.folder / "data")], free_port())
+
+
+@pytest.mark.parametrize("check", [True, False])
+async def test_a_kill_before_during_or_after_the_call_never_charges_twice(duely, api, shop, gate, check):
+    first = {"unheard": hang, "charged": charge_then(hang), "recording": charge}
+    shop.script = [lambda shop, call: first.get(call.json["job"], charge)(shop, call), charge]
+    checked = {"reconcile_url": shop.check_url if check else None}
+    # A server that never finishes the TLS handshake holds the runner just before its call.
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        shop.job(api, name="unsent", http={"url": f"https://127.0.0.1:{silent.getsockname()[1]}", **checked}, timeout=6)
+        for name in first:
+            shop.job(api, name=name, check=check, timeout=6)
+        paths = {name: start(api, name) for name in ("unsent", *first)}
+        with silent.accept()[0]:
+            api.call("PATCH", "/v1/jobs/unsent", {"http": {"url": shop.url, **checked}})
+            wait_for(lambda: len(shop.calls) == 3 and duely.query(f"SELECT count(*) {AT_THE_GATE}"))
+            duely.process.kill()
+    await gate.execute("SELECT pg_advisory_unlock(1)")
+    duely.process.start().ready()
+
+    runs = {name: at_rest(api, path) for name, path in paths.items()}
+    assert all("lease expired" in run["attempts"][0]["error"] for run in runs.values())
+    assert {run["state"] for run in runs.values()} == {"done" if check else "needs_review"}
+    charges = {name: shop.ledger.count(run["id"]) for name, run in runs.items()}
+    assert charges == {"unsent": int(check), "unheard": int(check), "charged": 1, "recording": 1}
+
+
+@pytest.mark.parametrize("stored", [True, False])
+async def test_a_kill_at_each_write_of_the_standing_order_charges_once(duely, api, shop, receiver, gate, stored):
+    points = ["prepare-begins", "prepare-ends", "checkout-begins", "checkout-ends", "recording"]
+    paths = {point: start(api, handler_job(api, "standing-order", point, timeout=6)["name"]) for point in points}
+    wait_for(lambda: duely.query(f"SELECT count(*) {AT_THE_GATE}") == len(points))
+    duely.process.kill()
+    if not stored:
+        await gate.execute(f"SELECT pg_terminate_backend(pid, 5000) {AT_THE_GATE}")
+    await gate.execute("SELECT pg_advisory_unlock(1)")
+    duely.process.start().ready()
+
+    seen = {}
+    for point, path in paths.items():
+        run = at_rest(api, path)
+        carts = sum(call.json["run_id"] == run["id"] for call in receiver.calls_to("/carts"))
+        seen[point] = (run["state"], carts, shop.ledger.count(run["id"]))
+    expected = dict.fromkeys(points, ("done", 1, 1))
+    if not stored:
+        # Nothing showed yet that this handler uses steps; and a step that had not finished runs again.
+        expected |= {"prepare-begins": ("needs_review", 0, 0), "prepare-ends": ("done", 2, 1)}
+    assert seen == expected
+
+
+def test_a_runner_woken_after_losing_its_lease_records_nothing(duely, api, shop):
+    frozen, checked = threading.Event(), threading.Event()
+    shop.script = [
+        lambda shop, call: frozen.wait(60) and charge(shop, call),
+        lambda shop, call: checked.wait(60) and call.reply(200, "the second attempt's"),
+    ]
+    shop.job(api, timeout=120)
+    shop.job(api, name="idempotent", timeout=120, idempotent=True)
+    handler_job(api, "charge-and-ship", "steps", timeout=120)
+    at_the_end, overtaken, in_a_step = (start(api, job, addresses(shop)) for job in ("checkout", "idempotent", "steps"))
+    wait_for(lambda: len(shop.calls) == 3)
+    duely.process.signal(signal.SIGSTOP)
+    frozen.set()
+
+    with Api(replica(duely).ready().url, api.key) as other:
+        before = [other.until(path, "needs_review") for path in (at_the_end, in_a_step)]
+        wait_for(lambda: len(shop.calls) == 4)
+        before.append(other.read(overtaken))
+        # It exits only after it has tried to record all that it holds.
+        assert duely.process.stop() == 0
+        assert [other.read(path) for path in (at_the_end, in_a_step, overtaken)] == before
+        assert (len(shop.calls), before[1]["steps"][0]["state"]) == (4, "started")
+        checked.set()
+        assert at_rest(other, overtaken)["result"] == "the second attempt's"
+
+
+def test_attempts_stay_bounded_when_each_kills_the_worker_and_the_end_is_not_failed(duely, api, shop):
+    shop.script = [lambda shop, call: duely.process.kill()]
+    shop.job(api, idempotent=True, max_attempts=2)
+    api.call("POST", "/v1/jobs/checkout/pause")
+    path = start(api)
+    duely.query("UPDATE runner.jobs SET paused = false")
+    for _ in range(2):
+        duely.process.popen.wait(60)
+        duely.process.start()
+    duely.process.ready()
+    run = at_rest(api, path)
+    assert (run["state"], run["attempt"], len(shop.calls)) == ("needs_review", 2, 2)
+
+
+def test_sigterm_under_load_leaves_nothing_in_review(duely, api, shop):
+    shop.script = [lambda shop, call: time.sleep(0.3) or charge(shop, call)]
+    shop.job(api, timeout=30)
+    batch = api.call("POST", "/v1/batches", list(range(400)), job="checkout")
+    for _ in range(2):
+        seen = len(shop.calls)
+        wait_for(lambda seen=seen: len(shop.calls) > seen + 60)
+        assert duely.process.stop() == 0
+        assert len(shop.ledger) == len(shop.calls) < 400
+        duely.process.start().ready()
+    assert api.until(f"/v1/batches/{batch['id']}", "done")["counts"]["succeeded"] == 400
+    assert len(shop.ledger) == len(set(shop.ledger)) == 400
+
+
+def test_three_replicas_keep_to_a_jobs_concurrency_and_rate(duely, api, shop):
+    in_flight, peaks = [], []
+
+    def count_in_flight(shop, call):
+        in_flight.append(call)
+        peaks.append(len(in_flight))
+        time.sleep(0.03)
+        in_flight.remove(call)
+        charge(shop, call)
+
+    def run_through(job, count):
+        batch = api.call("POST", "/v1/batches", [addresses(shop)] * count, job=job)
+        assert api.until(f"/v1/batches/{batch['id']}", "done", timeout=90)["counts"]["succeeded"] == count
+
+    # A replica with four slots gives a partner two, so three calls at once take several replicas.
+    duely.process.stop()
+    duely.env["DUELY_RUNNER_SLOTS"] = duely.process.env["DUELY_RUNNER_SLOTS"] = "4"
+    for process in [duely.process.start(), replica(duely), replica(duely)]:
+        process.ready()
+    shop.script = [count_in_flight]
+    handler_job(api, "plain", "narrow", concurrency=3, timeout=30)
+    run_through("narrow", 150)
+    assert max(peaks) == 3
+    assert len({call.json["pid"] for call in shop.calls}) > 1
+
+    handler_job(api, "plain", "slow", calls_per_second=20, timeout=30)
+    began = time.time()
+    run_through("slow", 50)
+    assert all(call.at >= began + index / 20 for index, call in enumerate(shop.calls[150:]))
