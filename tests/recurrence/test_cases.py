@@ -1,13 +1,22 @@
 """The model-written cases in cases.jsonl. A case's `source` credits the bug report that suggested it."""
 
 import json
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 
 import pytest
 
-from duely_recurrence import RecurrenceError, find_zone, parse_rule, parse_start, parse_time
+from duely_recurrence import (
+    Occurrence,
+    RecurrenceError,
+    Timeline,
+    find_zone,
+    parse_calendar,
+    parse_rule,
+    parse_start,
+    parse_time,
+)
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("cases.jsonl").read_text().splitlines()]
 
@@ -16,7 +25,11 @@ def times_of(request):
     zone = find_zone(request["timezone"])
     [(kind, text)] = request["recurrence"].items()
     rule = parse_rule(kind, text, zone, parse_start(request["start_at"], zone))
-    return list(islice(rule.after(parse_time(request["after"], zone, "after")), request["count"]))
+    calendar = None
+    if asked := request.get("calendar"):
+        calendar = parse_calendar(asked.get("holidays"), tuple(asked.get("dates", ())), asked["roll"])
+    position = Occurrence(parse_time(request["after"], zone, "after"), datetime.max.replace(tzinfo=UTC))
+    return [each.due_at for each in islice(Timeline(rule, zone, calendar).following(position), request["count"])]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
