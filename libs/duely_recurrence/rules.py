@@ -9,6 +9,7 @@ from duely_recurrence.at import parse_at
 from duely_recurrence.cron import parse_cron
 from duely_recurrence.errors import RecurrenceError, quoted
 from duely_recurrence.every import parse_every
+from duely_recurrence.rrule import parse_rrule
 from duely_recurrence.times import check_year
 
 MAX_RULE_LENGTH = 1000
@@ -25,6 +26,7 @@ _KINDS: dict[str, Callable[[str, ZoneInfo, datetime], Rule]] = {
     "cron": parse_cron,
     "every": parse_every,
     "at": parse_at,
+    "rrule": parse_rrule,
 }
 
 
