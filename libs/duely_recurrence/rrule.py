@@ -14,7 +14,7 @@ from duely_recurrence.rrule_days import SHAPES, day_parts, year_mask
 from duely_recurrence.rrule_syntax import FIELD, Parts, parse_parts, refusal
 from duely_recurrence.rrule_walls import DAY, LongPeriods, ShortPeriods, number_of, periods_of
 from duely_recurrence.times import END_OF_TIME, LAST_YEAR, parse_time
-from duely_recurrence.zones import clock_change, instant_of, wall_at
+from duely_recurrence.zones import clock_change, find_zone, instant_of, wall_at
 
 MAX_COUNT_YEARS = 1000
 
@@ -73,6 +73,8 @@ def _parse(text: str, zone: ZoneInfo, start: datetime, fold: int) -> RRule:
 
 def _until(text: str, zone: ZoneInfo) -> datetime:
     """Without Z it is wall-clock time, and a date takes in the whole of that day."""
+    if text.startswith(str(END_OF_TIME.year)):
+        zone = find_zone("UTC")  # "for ever", which a zone west of Greenwich would push past datetime's limit
     try:
         until = parse_time(text, zone, FIELD)
     except RecurrenceError as error:
