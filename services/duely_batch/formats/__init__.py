@@ -1,9 +1,27 @@
-"""One reader for each kind of file: `read(file: BinaryIO) -> Iterator[bytes]`.
+"""Files in, and CSV summaries out.
 
-A reader yields each record as JSON text within the limits of `duely_chassis.json_text`, in constant memory. It reads
-to the end of the file, and raises `Unreadable` at the first fault.
+Each kind of file has one reader, which yields every record as JSON text within the limits of
+`duely_chassis.json_text`. It reads to the end of the file, and raises `Unreadable` at the first fault.
 """
 
+from collections.abc import Iterator
+from typing import BinaryIO
 
-class Unreadable(Exception):
-    """The place and the cause, in words for the partner who sent the file."""
+from duely_batch.formats import json
+from duely_batch.formats.faults import Unreadable
+from duely_batch.formats.options import Options, choose
+from duely_batch.formats.packing import unpacked
+from duely_batch.formats.summary import csv_summary
+
+__all__ = ["Options", "Unreadable", "choose", "csv_summary", "read"]
+
+_READERS = {"json": json.read}
+
+
+def read(file: BinaryIO, options: Options) -> Iterator[bytes]:
+    """Each record's exact JSON text in UTF-8. It blocks, and `file` must be seekable."""
+    try:
+        yield from _READERS[options.format](unpacked(file), options)
+    except UnicodeError as error:
+        # Such as UTF-16 without its byte-order mark. The readers give the place of a single wrong byte.
+        raise Unreadable(f"line 1: {error}; set `encoding` to the file's encoding") from None

@@ -1,6 +1,5 @@
 """`{"records": [...]}`, or a bare array."""
 
-import io
 import json
 import re
 from collections.abc import Iterator
@@ -8,7 +7,9 @@ from typing import BinaryIO
 
 import msgspec
 
-from duely_batch.formats import Unreadable
+from duely_batch.formats.faults import Unreadable
+from duely_batch.formats.options import Options
+from duely_batch.formats.text import decoded, misfit_cause
 from duely_chassis.json_text import DEEPEST, LARGEST, check_limits
 
 # With this many characters in hand, a value that runs off their end is too large, and not merely cut short.
@@ -24,16 +25,19 @@ _scan = json.JSONDecoder(parse_int=str, parse_float=str).raw_decode
 _check_strictly = msgspec.json.Decoder(msgspec.Raw).decode
 
 
-def read(file: BinaryIO) -> Iterator[bytes]:
-    cursor = _Cursor(file)
+def read(file: BinaryIO, options: Options) -> Iterator[bytes]:
+    cursor = _Cursor(file, options.encoding)
+    cursor.take("\ufeff")
     if not cursor.peek():
         raise Unreadable("the file is empty")
     if cursor.take("{"):
         yield from _envelope(cursor)
     else:
-        yield from _records(cursor, 'JSON that starts with {"records": [ or with [')
+        yield from _records(
+            cursor, 'JSON that starts with {"records": [ or with [ (for another kind of file, set `format`)'
+        )
     if cursor.peek():
-        raise cursor.unexpected("the end of the file")
+        raise cursor.unexpected("the end of the file (for JSON Lines, set `format` to jsonl)")
 
 
 def _envelope(cursor: "_Cursor") -> Iterator[bytes]:
@@ -52,7 +56,9 @@ def _envelope(cursor: "_Cursor") -> Iterator[bytes]:
         else:
             cursor.value(f"the value of {name[:100]!r}")
     if not found:
-        raise cursor.fault('the object ends without "records"; send {"records": [...]} or a bare array', -1)
+        raise cursor.fault(
+            'the object ends without "records"; send {"records": [...]} or a bare array, or set `format` to jsonl', -1
+        )
 
 
 def _records(cursor: "_Cursor", expected: str) -> Iterator[bytes]:
@@ -73,9 +79,9 @@ def _records(cursor: "_Cursor", expected: str) -> Iterator[bytes]:
 class _Cursor:
     """A place in a text that is read a block at a time."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        # A byte that does not fit is kept, so that its line and column can be given.
-        self._file = io.TextIOWrapper(file, "utf-8-sig", "surrogateescape", newline="")
+    def __init__(self, file: BinaryIO, encoding: str | None) -> None:
+        self._encoding = encoding
+        self._file = decoded(file, encoding)
         self._text = ""
         self._at = 0
         self._more = True
@@ -171,5 +177,4 @@ class _Cursor:
         try:
             self._text.encode()
         except UnicodeEncodeError as error:
-            byte = ord(self._text[error.start]) & 0xFF
-            raise self.fault(f"byte 0x{byte:02X} is not UTF-8; save the file as UTF-8", error.start) from None
+            raise self.fault(misfit_cause(self._text[error.start], self._encoding), error.start) from None

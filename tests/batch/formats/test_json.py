@@ -5,14 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from duely_batch.formats import Unreadable
-from duely_batch.formats.json import read
+from duely_batch.formats import Options, Unreadable, read
 
 KIB_256 = 256 * 1024
 
 
 def records(content):
-    return list(read(io.BytesIO(content)))
+    return list(read(io.BytesIO(content), Options()))
 
 
 def fault(content):
@@ -107,7 +106,7 @@ def test_a_fault_has_a_place_and_a_cause(content, expected):
 
 def test_the_file_is_read_only_as_records_are_wanted():
     file = io.BytesIO(b"[%b1]" % (b"1," * 5_000_000))
-    reading = read(file)
+    reading = read(file, Options())
     assert next(reading) == b"1"
     assert file.tell() < 1024 * 1024
 

@@ -1,0 +1,31 @@
+"""Gzip round any kind of file."""
+
+import gzip
+import zlib
+from typing import BinaryIO, cast
+
+from duely_batch.formats.faults import Unreadable
+
+_MIB = 1024 * 1024
+_ALWAYS_TAKEN = 128 * _MIB
+_GREATEST_RATIO = 200
+
+
+def unpacked(file: BinaryIO) -> BinaryIO:
+    """The file's content. A gzip is tried to its end first, so that a bomb is refused before any record is parsed."""
+    is_gzip = file.read(2) == b"\x1f\x8b"
+    file.seek(0)
+    if not is_gzip:
+        return file
+    content = gzip.GzipFile(fileobj=file, mode="rb")
+    try:
+        while content.read(_MIB):
+            if content.tell() > max(_ALWAYS_TAKEN, file.tell() * _GREATEST_RATIO):
+                raise Unreadable(
+                    f"byte {file.tell():,}: the gzip unpacks past the limit of 128 MiB or "
+                    f"{_GREATEST_RATIO} times its size, whichever is more; send the file plain"
+                )
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise Unreadable(f"byte {file.tell():,}: the gzip is damaged or cut short: {error}") from None
+    content.seek(0)
+    return cast(BinaryIO, content)
