@@ -8,9 +8,9 @@ from typing import Any, Literal
 class Transient(Exception):
     """It had no effect, and may work later."""
 
-    def __init__(self, *args: object, retry_after: timedelta | None = None) -> None:
+    def __init__(self, *args: object, retry_after: timedelta | float | None = None) -> None:
         super().__init__(*args)
-        self.retry_after = retry_after
+        self.retry_after = timedelta(seconds=retry_after) if isinstance(retry_after, int | float) else retry_after
 
 
 class Permanent(Exception):

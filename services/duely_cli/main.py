@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that a service carries only its own code."""
 
+import resource
 import sys
 from collections.abc import Coroutine
 from enum import StrEnum
@@ -72,6 +73,9 @@ def tick() -> None:
 def _run(command: Coroutine[Any, Any, None]) -> None:
     try:
         configure_logs(LogSettings.load().log_level)
+        # Each call in flight is a socket, and the usual soft limit of 1,024 is below a runner's slots and pools.
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 10_000)), hard))
         uvloop.run(command)
     except (Failure, SettingsError, EmbedError) as error:
         print(f"duely: {error}", file=sys.stderr)

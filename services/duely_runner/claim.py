@@ -43,7 +43,8 @@ class Claimer:
     async def claim(self, free: int, held: Collection[Claim]) -> list[Claim]:
         rows = await sql.jobs_with_work(self._db)
         ready = [ReadyJob(r["id"], r["partner_id"], r["priority"], r["room"]) for r in rows if r["wait"] <= 0]
-        shares = share_out(ready, free, Counter(claim.run.partner_id for claim in held), self._served)
+        holding = Counter([claim.run.partner_id for claim in held] + [claim.run.job_id for claim in held])
+        shares = share_out(ready, free, holding, self._served)
         claims = []
         if shares:
             self._remember([job for job in ready if job.id in shares])

@@ -46,7 +46,7 @@ def retry(run: Run, job: Row, now: datetime) -> Run:
 def reconcile(run: Run, job: Row, now: datetime) -> Run:
     if not settle.has_check(run, rules_of(job)):
         raise Problem(409, "it has no check to ask: give its job one, or resolve it")
-    return run.to("reconciling", now, max(now, run.deadline or now), checks=0)
+    return run.to("reconciling", now, max(now, run.deadline or now), checks=0, rules=rules_of(job).pack())
 
 
 def cancel(run: Run, job: Row, now: datetime, reason: str = "cancelled on request") -> Run:
@@ -66,7 +66,9 @@ def _resolved(resolution: Resolution, run: Run, job: Row, now: datetime) -> Run:
     if resolution.outcome == "not_applied":
         if resolution.retry:
             return retry(run, job, now)
-        if run.open_step and run.step_applied:
+        if run.step_applied and not run.open_step:
+            raise Problem(409, 'outcome: a once step has had its effect; resolve it as applied, or add "retry": true')
+        if run.step_applied:
             # That settles the step, but the run as a whole cannot be said to have had no effect.
             error = f"step {run.open_step} was not applied, but an earlier once step was"
             return run.to("needs_review", now, unsettled=False, error=error)

@@ -10,7 +10,7 @@ from duely_chassis.sql import load_sql
 
 sql = load_sql(__file__, "gauges")
 
-WAITING = Gauge("duely_runs_waiting", "Runs that are ready, and not held by a pause or a suspension.")
+WAITING = Gauge("duely_runs_waiting", "Runs that are ready, up to each job's concurrency and rate.")
 
 
 def register(db: Database) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Self
+from zlib import crc32
 
 import msgspec
 from msgspec import Struct
@@ -33,6 +34,8 @@ def rules_of(row: Row) -> Rules:
     handler = HANDLERS.get(row["handler"])
     return Rules(
         handler=row["handler"],
+        url=crc32((row["url"] or "").encode()),
+        reconcile_url=crc32((row["reconcile_url"] or "").encode()),
         idempotent=row["idempotent"] or (handler is not None and handler.idempotent),
         has_check=row["reconcile_url"] is not None or (handler is not None and handler.reconcile is not None),
         max_attempts=row["max_attempts"],
@@ -57,7 +60,7 @@ class Job:
 
     @cached_property
     def packed_rules(self) -> bytes:
-        return msgspec.msgpack.encode(self.rules)
+        return self.rules.pack()
 
     @cached_property
     def secrets(self) -> JobSecrets:

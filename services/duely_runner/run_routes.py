@@ -164,5 +164,5 @@ async def _details(tx: Transaction, partner: Identity, id_: UUID) -> RunDetails:
         attempts=[entry for entry in history if entry["kind"] == "attempt"],
         checks=[entry for entry in history if entry["kind"] == "check"],
         decisions=[entry for entry in history if entry["kind"] not in ("attempt", "check")],
-        steps=[dict(step) for step in await sql.steps(tx, id=id_)] if row["uses_steps"] else [],
+        steps=[dict(step) for step in await sql.steps(tx, id=id_)],
     )

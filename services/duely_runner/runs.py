@@ -18,12 +18,18 @@ class Rules(Struct, frozen=True, array_like=True):
     """Kept with the attempt, so that editing the job cannot make a call that is in flight safe to repeat."""
 
     handler: str | None
+    # Checksums: enough to see that they have been edited.
+    url: int
+    reconcile_url: int
     idempotent: bool
     has_check: bool
     max_attempts: int
     initial_delay: timedelta
     max_delay: timedelta
     expires_after: timedelta | None
+
+    def pack(self) -> bytes:
+        return msgspec.msgpack.encode(self)
 
     def delay(self, failures: int) -> timedelta:
         return back_off(failures, self.initial_delay, self.max_delay)

@@ -9,4 +9,4 @@ from duely_outbound.settings import EgressAllow
 class RunnerSettings(ServiceSettings):
     egress_allow: EgressAllow = Field(default_factory=list)
     handlers: CommaList = Field(default_factory=list)
-    runner_slots: Annotated[int, Field(ge=1, le=100_000)] = 500
+    runner_slots: Annotated[int, Field(ge=1, le=100_000)] = 1000

@@ -10,14 +10,23 @@ from duely_runner.states import WAITING, State
 
 def instead_of_starting(run: Run, rules: Rules, job_deleted: bool, now: datetime) -> Run | None:
     """What a run that is ready becomes if it may not be called after all."""
+    earlier = unpack_rules(run.rules) if run.rules else rules
     if run.state == "reconciling":
-        if has_check(run, rules):
-            return None
-        return run.to("needs_review", now, error=joined(run.error, "the job no longer has a check"))
+        if not has_check(run, rules):
+            return run.to("needs_review", now, error=joined(run.error, "the job no longer has a check"))
+        # Another shop's check would truthfully say "not applied" of a call that went to the first.
+        moved = earlier.url != rules.url and earlier.reconcile_url != rules.reconcile_url
+        if moved or earlier.handler != rules.handler:
+            error = "the job has been pointed elsewhere since; reconcile the run if the new check knows of the old call"
+            return run.to("needs_review", now, error=joined(run.error, error))
+        return None
     if job_deleted:
         return cancel(run, "its job was deleted", now)
     if rules.is_expired(run.due_at, now):
         return _give_up(run, "skipped" if run.state == "scheduled" else "failed", joined(run.error, "expired"), now)
+    if run.step_applied and earlier.handler != rules.handler:
+        error = "a once step has had its effect, and the job has since been pointed at other code"
+        return run.to("needs_review", now, error=joined(run.error, error))
     if run.unsettled and not rules.idempotent:
         return run.to("needs_review", now, error=joined(run.error, "the job is no longer idempotent"))
     return None

@@ -18,19 +18,27 @@ def share_out(
 ) -> dict[UUID, int]:
     """The most runs to claim of each job.
 
-    `held` counts each partner's slots in this worker, and `served` says in which pass a partner or job last had one.
+    `held` counts each partner's and each job's slots in this worker.
+    `served` says in which pass a partner or job last had one.
     """
     by_partner: dict[UUID, list[ReadyJob]] = defaultdict(list)
     for job in sorted(jobs, key=lambda job: served.get(job.id, 0)):
         by_partner[job.partner_id].append(job)
     partners = sorted(by_partner, key=lambda id_: (held.get(id_, 0), served.get(id_, 0)))
-    # A partner grows only while it holds fewer slots than are free, so some are left however many calls hang.
-    wanted = [min(sum(job.room for job in by_partner[id_]), (free - held.get(id_, 0) + 1) // 2) for id_ in partners]
+    # A partner grows only while it holds fewer slots than are free, and a job likewise within its partner's part.
+    # So calls that hang leave room for other partners, and for other jobs.
+    rooms: dict[UUID, int] = {}
+    wanted = []
+    for partner in partners:
+        part = (free - held.get(partner, 0) + 1) // 2
+        own = by_partner[partner]
+        rooms |= {job.id: max(min(job.room, (part - held.get(job.id, 0) + 1) // 2), 0) for job in own}
+        wanted.append(min(sum(rooms[job.id] for job in own), part - part // (len(own) + 1)))
     shares: dict[UUID, int] = {}
     for partner, slots in zip(partners, _spread(free - free // (len(partners) + 1), wanted), strict=True):
         for priority in (0, 1):
             own = [job for job in by_partner[partner] if job.priority == priority]
-            given = _spread(slots, [job.room for job in own])
+            given = _spread(slots, [rooms[job.id] for job in own])
             shares |= {job.id: count for job, count in zip(own, given, strict=True) if count}
             slots -= sum(given)
     return shares

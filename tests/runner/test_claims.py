@@ -16,8 +16,7 @@ from duely_chassis.migrate import migrate
 from duely_chassis.vault import Vault
 from duely_runner.claim import Claimer
 from duely_runner.shares import ReadyJob, share_out
-from tests.support.postgres import query
-from tests.support.waiting import wait_for
+from tests.support.postgres import rows_read
 
 HANGING, BULKY, SMALL = uuid4(), uuid4(), uuid4()
 SLOTS = 100
@@ -33,10 +32,6 @@ INSERT INTO runs (id, partner_id, job_id, due_at, priority, state, ready_at, pay
 SELECT (left($2::uuid::text, 21) || $5::int || $4::int || '-' || lpad(to_hex(n), 12, '0'))::uuid, $1, $2, now(), $4,
     CASE WHEN $5 = 1 THEN 'done' ELSE 'scheduled' END, CASE WHEN $5 = 0 THEN now() END, 'null'
 FROM generate_series(1, $3) AS n
-"""
-ROWS_READ = """
-SELECT (SELECT sum(seq_tup_read) FROM pg_stat_user_tables WHERE relname = 'runs')
-    + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE relname = 'runs')
 """
 
 
@@ -57,15 +52,6 @@ async def add(db, partner, count, job=None, records=False, finished=False):
     return job
 
 
-async def rows_read(db):
-    """A connection reports what it has read when it closes."""
-    await db.close()
-    connected = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name <> ''"
-    wait_for(lambda: query(db.url, connected) == 0)
-    await db.open()
-    return query(db.url, ROWS_READ)
-
-
 async def test_a_small_partner_is_in_the_next_claim_whatever_the_others_do_and_a_claim_reads_little(db):
     for _ in range(3):
         await add(db, HANGING, 500)
@@ -77,19 +63,29 @@ async def test_a_small_partner_is_in_the_next_claim_whatever_the_others_do_and_a
     assert Counter(claim.run.partner_id for claim in held).keys() == {HANGING, BULKY}
 
     await add(db, SMALL, 1)
-    before = await rows_read(db)
+    before = await rows_read(db, "runs")
     claims = await claimer.claim(SLOTS - len(held), held)
     assert SMALL in [claim.run.partner_id for claim in claims]
     assert len(await claimer.claim(SLOTS, [])) > 50
-    assert 50 < await rows_read(db) - before < 1500
+    assert 50 < await rows_read(db, "runs") - before < 1500
 
 
 async def test_scheduled_runs_go_before_a_batchs_records(db):
     job = await add(db, BULKY, 1000, records=True)
     await add(db, BULKY, 1000, records=True)
     await add(db, BULKY, 3, job)
-    claims = await Claimer(db, Vault(["key"]), timedelta(hours=1)).claim(6, [])
-    assert [claim.run.id.hex[19] for claim in claims] == ["0"] * 3
+    claims = await Claimer(db, Vault(["key"]), timedelta(hours=1)).claim(12, [])
+    assert [claim.run.id.hex[19] for claim in claims if claim.run.job_id == job] == ["0"] * 3
+
+
+async def test_jobs_that_hang_leave_room_for_their_partners_other_job(db):
+    for _ in range(3):
+        await add(db, HANGING, 500)
+    claimer, held = Claimer(db, Vault(["key"]), timedelta(hours=1)), []
+    while claims := await claimer.claim(SLOTS - len(held), held):
+        held += claims
+    other = await add(db, HANGING, 1)
+    assert [claim.run.job_id for claim in await claimer.claim(SLOTS - len(held), held)] == [other]
 
 
 async def test_with_one_slot_claims_go_round_the_partners_and_their_jobs(db):

@@ -173,9 +173,9 @@ def test_three_replicas_keep_to_a_jobs_concurrency_and_rate(duely, api, shop):
         batch = api.call("POST", "/v1/batches", [addresses(shop)] * count, job=job)
         assert api.until(f"/v1/batches/{batch['id']}", "done", timeout=90)["counts"]["succeeded"] == count
 
-    # A replica with four slots gives a partner two, so three calls at once take several replicas.
+    # A replica with eight slots gives a job two, so three calls at once take several replicas.
     duely.process.stop()
-    duely.env["DUELY_RUNNER_SLOTS"] = duely.process.env["DUELY_RUNNER_SLOTS"] = "4"
+    duely.env["DUELY_RUNNER_SLOTS"] = duely.process.env["DUELY_RUNNER_SLOTS"] = "8"
     for process in [duely.process.start(), replica(duely), replica(duely)]:
         process.ready()
     shop.script = [count_in_flight]

@@ -72,6 +72,18 @@ def test_a_step_that_was_not_applied_does_not_fail_a_run_that_has_charged(api, s
     at_rest(api, path)
     run = resolve(api, path, "not_applied")
     assert (run["state"], [step["name"] for step in run["steps"]]) == ("needs_review", ["charge"])
+    api.call("POST", f"{path}/resolve", {"outcome": "not_applied"}, expect=409)
+
+
+def test_a_run_whose_step_has_charged_is_not_resumed_in_other_code(api, shop):
+    shop.script = [charge_then(answer(500)), charge]
+    handler_job(api, "charge-and-ship")
+    path = start(api, payload=addresses(shop))
+    at_rest(api, path)
+    api.call("PATCH", "/v1/jobs/checkout", {"http": {"url": shop.url}})
+    resolve(api, path, "applied")
+    run = at_rest(api, path)
+    assert (run["state"], len(run["steps"]), len(shop.ledger)) == ("needs_review", 1, 1)
 
 
 def test_resolving_a_step_of_a_cancelled_run_starts_no_other(api, shop):

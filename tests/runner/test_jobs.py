@@ -80,6 +80,19 @@ def test_a_run_in_doubt_is_not_retried_once_its_job_is_no_longer_idempotent(api,
     assert (at_rest(api, path)["state"], len(shop.calls)) == ("needs_review", 1)
 
 
+def test_a_check_that_has_moved_with_its_endpoint_is_not_asked_about_the_old_call(api, shop, receiver):
+    other = {
+        "url": receiver.url("/other"),
+        "reconcile_url": receiver.url("/other-check", lambda call: call.reply(200, {"outcome": "not_applied"})),
+    }
+    shop.script = [lambda shop, call: api.call("PATCH", "/v1/jobs/checkout", {"http": other}) and call.reply(500)]
+    shop.job(api, check=True, timeout=30)
+    path = start(api)
+    assert (at_rest(api, path)["state"], len(receiver.calls)) == ("needs_review", 1)
+    api.call("POST", f"{path}/reconcile")
+    assert at_rest(api, path)["state"] == "done"
+
+
 def test_a_pause_holds_runs_without_spending_attempts(api, shop):
     shop.job(api)
     assert api.call("POST", "/v1/jobs/checkout/pause")["paused"]

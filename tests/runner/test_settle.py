@@ -17,6 +17,8 @@ TIMEOUT = 30 * SECOND
 all_rules = st.builds(
     Rules,
     handler=st.none(),
+    url=st.just(1),
+    reconcile_url=st.just(2),
     idempotent=st.booleans(),
     has_check=st.booleans(),
     max_attempts=st.integers(1, 4),

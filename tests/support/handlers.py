@@ -47,7 +47,7 @@ def charge_and_ship(run):
 @handler("step-then-wait")
 async def step_then_wait(run):
     await run.step("first", lambda: 1)
-    raise Transient("not yet")
+    raise Transient("not yet", retry_after=0.05)
 
 
 @handler("misbehave")

@@ -13,6 +13,7 @@ import asyncpg
 
 from duely_cli.postgres import embedded_postgres
 from tests.support.docker import docker_answers
+from tests.support.waiting import wait_for
 
 
 def query(url, sql):
@@ -27,6 +28,17 @@ def query(url, sql):
 
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(asyncio.run, run()).result()
+
+
+async def rows_read(db, table):
+    """How many rows of this table have been read so far. Reopens `db`, since a connection reports as it closes."""
+    await db.close()
+    connected = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name <> ''"
+    wait_for(lambda: query(db.url, connected) == 0)
+    await db.open()
+    scanned = f"SELECT sum(seq_tup_read) FROM pg_stat_user_tables WHERE relname = '{table}'"
+    indexed = f"SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE relname = '{table}'"
+    return query(db.url, f"SELECT ({scanned}) + ({indexed})")
 
 
 @dataclass(frozen=True)

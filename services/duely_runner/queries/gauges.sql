@@ -1,3 +1,6 @@
 -- name: waiting$
-SELECT count(*) FROM runs JOIN jobs ON jobs.id = runs.job_id
-WHERE ready_at <= now() AND NOT paused AND NOT EXISTS (SELECT FROM partners WHERE id = jobs.partner_id AND suspended);
+-- No more for a job than its limits would let start, since more replicas would not help with the rest.
+SELECT coalesce(sum(least(ready, concurrency, ceil(calls_per_second))), 0)::float
+FROM (SELECT job_id, count(*) AS ready FROM runs WHERE ready_at <= now() GROUP BY job_id) AS queues
+JOIN jobs ON jobs.id = job_id
+WHERE NOT paused AND NOT EXISTS (SELECT FROM partners WHERE id = jobs.partner_id AND suspended);
