@@ -4,7 +4,7 @@ import base64
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar, cast
 from uuid import UUID
 
 import msgspec
@@ -16,6 +16,8 @@ from duely_chassis.problems import invalid
 
 Item = TypeVar("Item")
 Key = TypeVar("Key")
+
+CursorTime = Annotated[datetime, msgspec.Meta(tz=True)]
 
 _BEFORE_ALL = (datetime(9999, 1, 1, tzinfo=UTC), UUID(int=0))
 
@@ -35,15 +37,16 @@ class PageRequest:
         if not self.cursor:
             return start
         try:
-            return msgspec.json.decode(base64.urlsafe_b64decode(self.cursor), type=kind)
+            position: Any = msgspec.json.decode(base64.urlsafe_b64decode(self.cursor), type=kind)
+            if not all(map(_could_be_stored, position)):
+                raise ValueError
+            return cast(Key, position)
         except (ValueError, msgspec.DecodeError):
             raise invalid("cursor", "is not a next_cursor of this list") from None
 
     def newest_first(self) -> dict[str, Any]:
         """Parameters for `WHERE (created_at, id) < (:before_at, :before_id) ... LIMIT :limit`."""
-        at, id_ = self.position(tuple[datetime, UUID], _BEFORE_ALL)
-        if at.tzinfo is not UTC:
-            raise invalid("cursor", "is not a next_cursor of this list")
+        at, id_ = self.position(tuple[CursorTime, UUID], _BEFORE_ALL)
         return {"before_at": at, "before_id": id_, "limit": self.limit + 1}
 
     def page(
@@ -55,6 +58,12 @@ class PageRequest:
             last = rows[self.limit - 1]
             cursor = base64.urlsafe_b64encode(msgspec.json.encode([last[name] for name in key])).decode()
         return Page(items=[item(row) for row in rows[: self.limit]], next_cursor=cursor)
+
+
+def _could_be_stored(part: object) -> bool:
+    if isinstance(part, datetime):
+        return 1000 <= part.year <= 9998
+    return not isinstance(part, int) or 0 <= part < 2**31
 
 
 async def _page_request(

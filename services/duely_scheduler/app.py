@@ -7,7 +7,7 @@ from duely_bus.transport import Transport
 from duely_chassis.job_directory import JobDirectory
 from duely_chassis.loops import Loop
 from duely_chassis.service import Service
-from duely_scheduler import routes, ticker
+from duely_scheduler import occurrence_routes, routes, store, ticker
 from duely_scheduler.settings import SchedulerSettings
 
 
@@ -16,9 +16,9 @@ def build(settings: SchedulerSettings, transport: Transport) -> Service:
     jobs = JobDirectory(settings.runner_url, settings.internal_token[0])
     service.provide(jobs)
     service.closers.append(jobs.close)
-    service.add_routes(routes.router, routes.internal)
+    service.add_routes(routes.router, occurrence_routes.router, routes.internal)
     if settings.ticker:
         one_pass = partial(ticker.dispatch_or_wait, service.db)
-        service.loops.append(Loop("scheduler.ticker", one_pass, service.db.signal(ticker.SIGNAL)))
+        service.loops.append(Loop("scheduler.ticker", one_pass, service.db.signal(store.SIGNAL)))
     connect(service, transport)
     return service

@@ -1,94 +1,125 @@
 """Schedules as the API takes and returns them."""
 
-from datetime import datetime
-from typing import Annotated, Literal, Self
+from datetime import datetime, timedelta
+from typing import Any, Literal, Self
 from uuid import UUID
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from duely_chassis.durations import Duration
 from duely_chassis.job_directory import JobName
 from duely_chassis.json_text import NULL, JsonText
-from duely_chassis.routing import Input
+from duely_chassis.routing import Input, all_optional
+from duely_messages.activations import Overlap
+from duely_scheduler.timing_models import BusinessDays, Time, Times, TimingFields
 
 State = Literal["active", "paused", "done"]
+OnMissed = Literal["latest", "all", "skip"]
+Origin = Literal["rule", "trigger", "backfill"]
+Reason = Literal["missed", "paused", "override"]
 
-
-def _seconds_as_text(value: object) -> object:
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return value
-    return f"PT{value}S" if value >= 0 else str(value)
-
-
-class Recurrence(Input):
-    """Exactly one kind of rule."""
-
-    cron: str | None = Field(None, description="5 fields, or 6 with seconds first.", examples=["0 9 L * *"])
-    every: Annotated[str | None, BeforeValidator(_seconds_as_text, json_schema_input_type=str | int | None)] = Field(
-        None,
-        description="Hours, minutes and seconds are elapsed time. Days, weeks and months keep the wall-clock time.",
-        examples=["P1M"],
-    )
-    at: str | None = Field(None, description="Once. A time already past is due now.", examples=["2030-01-31T09:00:00"])
-
-    @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        if len(self.model_dump(exclude_none=True)) != 1:
-            raise ValueError(f"must have exactly one of {', '.join(type(self).model_fields)}")
-        return self
-
-    def kind_and_text(self) -> tuple[str, str]:
-        return self.model_dump(exclude_none=True).popitem()
-
-
-class TimingFields(Input):
-    recurrence: Recurrence
-    timezone: str = Field("UTC", description="An IANA zone.", examples=["Europe/London"])
-    start_at: str | None = Field(
-        None,
-        description="Inclusive. With no offset it is wall-clock time in `timezone`. The default is now.",
-        examples=["2030-01-31T09:00:00"],
-    )
+_EXAMPLE: Any = {
+    "job": "checkout",
+    "payload": {"basket": 17},
+    "recurrence": {"cron": "0 9 L * *"},
+    "timezone": "Europe/London",
+}
 
 
 class NewSchedule(TimingFields):
-    model_config = ConfigDict(
-        json_schema_extra={
-            "examples": [
-                {
-                    "job": "checkout",
-                    "payload": {"basket": 17},
-                    "recurrence": {"cron": "0 9 L * *"},
-                    "timezone": "Europe/London",
-                }
-            ]
-        }
-    )
+    model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
 
     job: JobName
     payload: JsonText = Field(default_factory=lambda: NULL)
     external_id: str | None = Field(
-        None,
-        min_length=1,
-        max_length=255,
-        description="Your own name for it, unique among your schedules.",
-        examples=["order-17"],
+        None, min_length=1, max_length=255, description="Your own name for it, unique among your schedules."
     )
+    paused_until: Time | None = None
+    on_missed: OnMissed = Field("latest", description="Which of the occurrences that fell in a downtime run.")
+    missed_after: Duration = Field(timedelta(minutes=5), description="A shorter downtime only makes them late.")
+    overlap: Overlap = Field("allow", description="What to do while an earlier run is unfinished.")
+    remind_before: Duration | None = Field(None, description="Emits `schedule.upcoming` this long before each run.")
+
+
+class _Edit(NewSchedule):
+    effective_at: Time | None = Field(None, description="When a new timing takes over. The default is now.")
+
+
+ScheduleChanges: Any = all_optional(_Edit, "ScheduleChanges")
+
+
+class NewSchedules(Input):
+    schedules: list[NewSchedule] = Field(max_length=1000)
+    on_conflict: Literal["error", "skip"] = Field("error", description="`skip` passes over known `external_id`s.")
 
 
 class Schedule(BaseModel):
     id: UUID
-    job: str = Field(description="The job's name when the schedule was made.")
+    job: str = Field(description="The job's name when it was given.")
     job_id: UUID
     payload: JsonText
     external_id: str | None
     recurrence: dict[str, str] = Field(examples=[{"cron": "0 9 L * *"}])
     timezone: str
     start_at: str = Field(description="Wall-clock time in `timezone`. A repeated time's second pass has an offset.")
+    end_at: datetime | None
+    calendar: BusinessDays | None
+    jitter: Duration
+    max_runs: int | None
+    paused_until: datetime | None
+    on_missed: OnMissed
+    missed_after: Duration
+    overlap: Overlap
+    remind_before: Duration | None
+    effective_at: datetime | None = Field(description="If an earlier timing still has occurrences to come: its end.")
     state: State
-    next_at: datetime | None = Field(description="When it is next due.")
-    last_at: datetime | None = Field(description="When it was last due.")
+    next_at: datetime | None = Field(description="When it next runs.")
+    last_at: datetime | None = Field(description="When its latest run was due.")
+    runs: int = Field(description="As `max_runs` counts them: without triggers and backfills.")
     error: str | None = Field(description="Why Duely paused it, if it did.")
     created_at: datetime
+
+
+class Schedules(BaseModel):
+    items: list[Schedule]
+
+
+class Pause(Input):
+    until: Time | None = Field(None, description="Without it, until it is resumed.")
+
+
+class NewOverride(Input):
+    skip: bool = Field(False, strict=True)
+    due_at: Time | None = None
+    payload: JsonText = Field(default_factory=lambda: NULL)
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if self.skip == (self.due_at is not None or "payload" in self.model_fields_set):
+            raise ValueError('give either "skip": true, or a new due_at or payload')
+        return self
+
+
+class Upcoming(Times):
+    overridden: bool
+    skip: bool
+
+
+class PastOccurrence(Times):
+    run_id: UUID | None = None
+    origin: Origin | None = Field(None, description="What started the run.")
+    reason: Reason | None = Field(None, description="Why there was no run.")
+    until: datetime | None = Field(None, description="The last nominal time, when this stands for a run of skips.")
+
+
+class Backfill(Input):
+    since: Time = Field(alias="from", description="The first nominal time, inclusive.")
+    until: Time = Field(description="The last, inclusive. A bare date takes in its whole day.")
+    dry_run: bool = Field(False, strict=True)
+
+
+class Backfilled(BaseModel):
+    items: list[PastOccurrence]
 
 
 class Tick(BaseModel):

@@ -1,29 +1,95 @@
-"""The scheduler's routes."""
+"""The routes of schedules themselves."""
 
-from typing import Annotated
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from datetime import datetime
+from typing import Annotated, Any
 from uuid import UUID
 
 from fastapi import Query, Response
 
+from duely_chassis.database import Database, Transaction
 from duely_chassis.idempotency import Creating
 from duely_chassis.identity import Partner
-from duely_chassis.job_directory import Jobs
+from duely_chassis.job_directory import Jobs, KnownJob
 from duely_chassis.paging import Page, Paging
-from duely_chassis.problems import not_found
+from duely_chassis.problems import Problem, invalid, not_found
 from duely_chassis.routing import Db, new_router
-from duely_scheduler import schedules, ticker
-from duely_scheduler.models import NewSchedule, Schedule, State, Tick
+from duely_recurrence import RecurrenceError
+from duely_scheduler import edits, schedules, store, ticker, timing
+from duely_scheduler.models import NewSchedule, NewSchedules, Pause, Schedule, ScheduleChanges, Schedules, State, Tick
+from duely_scheduler.progress import Progress
 from duely_scheduler.schedules import shown, sql
+from duely_scheduler.timing_models import Preview, PreviewRequest, Times
 
 router = new_router("/v1/schedules", "Schedules")
 internal = new_router("/internal")
+
+
+@contextmanager
+def naming_the_field(prefix: str = "") -> Iterator[None]:
+    try:
+        yield
+    except RecurrenceError as error:
+        raise invalid(prefix + error.field, str(error)) from None
+
+
+@asynccontextmanager
+async def changing(db: Database, partner_id: UUID, id_: UUID) -> AsyncIterator[tuple[Transaction, Progress]]:
+    with naming_the_field():
+        async with db.transaction() as tx, store.caught_up(tx, partner_id, id_, None) as schedule:
+            yield tx, schedule
 
 
 @router.post("", status_code=201, response_model=Schedule)
 async def create_schedule(new: NewSchedule, partner: Partner, jobs: Jobs, creating: Creating) -> Response:
     """Run a job at each time that a rule gives. Times before now are not due, except a past `at`, which runs now."""
     job = await jobs.find(partner.id, new.job)
-    return await creating.once(partner.id, lambda tx: schedules.create(tx, partner.id, job, new))
+
+    async def create(tx: Transaction) -> Schedule:
+        with naming_the_field():
+            draft = await asyncio.to_thread(schedules.draft, new, job, await store.sql.now(tx))
+        (row,) = await schedules.insert(tx, partner.id, [draft])
+        if row is None:
+            raise Problem(409, f"external_id: there is already a schedule with {new.external_id!r}")
+        return shown(row)
+
+    return await creating.once(partner.id, create)
+
+
+@router.post("/bulk", status_code=201, response_model=Schedules)
+async def create_schedules(bulk: NewSchedules, partner: Partner, jobs: Jobs, creating: Creating) -> Response:
+    """Up to 1,000 schedules, all or none. The reply lists those that were made, in the order given."""
+    known: dict[str, KnownJob] = {}
+    for index, new in enumerate(bulk.schedules):
+        if new.job not in known:
+            known[new.job] = await jobs.find(partner.id, new.job, f"schedules[{index}].job")
+
+    def drafts(now: datetime) -> list[dict[str, Any]]:
+        drafted = []
+        for index, new in enumerate(bulk.schedules):
+            with naming_the_field(f"schedules[{index}]."):
+                drafted.append(schedules.draft(new, known[new.job], now))
+        return drafted
+
+    async def create(tx: Transaction) -> Schedules:
+        rows = await schedules.insert(tx, partner.id, await asyncio.to_thread(drafts, await store.sql.now(tx)))
+        if bulk.on_conflict == "error" and None in rows:
+            index = rows.index(None)
+            taken = bulk.schedules[index].external_id
+            raise Problem(409, f"schedules[{index}].external_id: there is already a schedule with {taken!r}")
+        return Schedules(items=[shown(row) for row in rows if row])
+
+    return await creating.once(partner.id, create)
+
+
+@router.post("/preview")
+async def preview_schedule(db: Db, partner: Partner, request: PreviewRequest) -> Preview:
+    """The times that a timing gives, before jitter. Nothing is stored."""
+    with naming_the_field():
+        found = await asyncio.to_thread(timing.preview, request, await store.sql.now(db))
+    return Preview(items=[Times(**one._asdict()) for one in found])
 
 
 @router.get("")
@@ -51,11 +117,37 @@ async def get_schedule(db: Db, partner: Partner, id: UUID) -> Schedule:
     return shown(row)
 
 
+@router.patch("/{id}")
+async def edit_schedule(db: Db, partner: Partner, jobs: Jobs, id: UUID, changes: ScheduleChanges) -> Schedule:
+    """Each field given is replaced whole. What is already due runs first, as it was."""
+    given = {name: getattr(changes, name) for name in changes.model_fields_set}
+    job = await jobs.find(partner.id, given["job"]) if "job" in given else None
+    async with changing(db, partner.id, id) as (tx, schedule):
+        await edits.edit(tx, schedule, given, job)
+    return await get_schedule(db, partner, id)
+
+
 @router.delete("/{id}", status_code=204)
 async def delete_schedule(db: Db, partner: Partner, id: UUID) -> None:
-    """End the schedule, and cancel its runs that are still waiting. Its past runs stay."""
+    """End the schedule, and cancel its runs that are still waiting. Its history stays."""
     async with db.transaction() as tx:
         await schedules.delete(tx, partner.id, id)
+
+
+@router.post("/{id}/pause")
+async def pause_schedule(db: Db, partner: Partner, id: UUID, pause: Pause | None = None) -> Schedule:
+    """Times that pass while it is paused are recorded as skips, and do not run later."""
+    async with changing(db, partner.id, id) as (_, schedule):
+        edits.pause(schedule, pause.until if pause else None)
+    return await get_schedule(db, partner, id)
+
+
+@router.post("/{id}/resume")
+async def resume_schedule(db: Db, partner: Partner, id: UUID) -> Schedule:
+    """Go on from the next time after now."""
+    async with changing(db, partner.id, id) as (_, schedule):
+        edits.resume(schedule)
+    return await get_schedule(db, partner, id)
 
 
 @internal.post("/tick")

@@ -6,22 +6,20 @@ from duely_chassis.database import Database
 from duely_scheduler.dispatch import dispatch, sql
 from duely_scheduler.models import Tick
 
-SIGNAL = "ticker"
-
 _LONGEST_WAIT_SECONDS = 1.0
-_LOCKED_SECONDS = 0.05
+_LOCKED_SECONDS = 0.01
 _TICK_SECONDS = 5.0
 
 
 async def dispatch_or_wait(db: Database) -> float:
-    """One pass if anything is due. Returns the seconds until the next is worth trying."""
+    """One pass. Returns the seconds until the next is worth trying."""
+    if (await dispatch(db)).advanced:
+        return 0
     wait: float | None = await sql.seconds_until_due(db)
     if wait is None:
         return _LONGEST_WAIT_SECONDS
-    if wait > 0:
-        return min(wait, _LONGEST_WAIT_SECONDS)
-    # Due and yet not ours: another replica's pass holds it.
-    return 0 if (await dispatch(db)).advanced else _LOCKED_SECONDS
+    # Due and yet not ours: it has only just come due, or another replica's pass holds it.
+    return min(wait, _LONGEST_WAIT_SECONDS) if wait > 0 else _LOCKED_SECONDS
 
 
 async def dispatch_all(db: Database, seconds: float = _TICK_SECONDS) -> Tick:

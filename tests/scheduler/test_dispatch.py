@@ -7,57 +7,13 @@ from uuid import uuid4
 import msgspec
 import pytest
 
-from duely_bus import outbox
-from duely_bus.direct import DirectTransport
-from duely_chassis.job_directory import KnownJob
-from duely_chassis.migrate import migrate
 from duely_messages.activations import CancelSchedule
 from duely_messages.topics import ACTIVATIONS, EVENTS
-from duely_scheduler import schedules, ticker
-from duely_scheduler.app import build
-from duely_scheduler.dispatch import PASS_BYTES, PASS_ROWS, dispatch
-from duely_scheduler.models import NewSchedule
-from duely_scheduler.settings import SchedulerSettings
-from duely_scheduler.timing import Timing
-
-PARTNER = uuid4()
-JOB = KnownJob(uuid4(), "checkout", 1)
-NINE = datetime(2090, 1, 31, 9, tzinfo=UTC)
-DAILY = {"cron": "0 9 * * *"}
-
-
-@pytest.fixture
-async def db(database_url):
-    secrets = {"internal_token": "token-of-the-test", "secret_key": "key-of-the-test"}
-    settings = SchedulerSettings(database_url=database_url, runner_url="http://127.0.0.1", **secrets)
-    service = build(settings, DirectTransport())
-    await service.db.open()
-    await migrate(service.db, service.migrations)
-    yield service.db
-    for close in [*service.closers, service.db.close]:
-        await close()
-
-
-async def make(db, recurrence, start_at="2090-01-31T09:00", **fields):
-    async with db.transaction() as tx:
-        new = NewSchedule(job="checkout", recurrence=recurrence, start_at=start_at, **fields)
-        return await schedules.create(tx, PARTNER, JOB, new)
-
-
-async def copy(db, times):
-    columns = "partner_id, job_id, job, payload, kind, rule, timezone, start_at, start_fold, next_nominal_at, next_at"
-    await db.call(
-        "execute", f"INSERT INTO schedules ({columns}) SELECT {columns} FROM schedules, generate_series(1, $1)", times
-    )
-
-
-async def read(db, schedule):
-    return schedules.shown(await schedules.sql.find(db, partner_id=PARTNER, id=schedule.id))
-
-
-async def sent(db, topic):
-    rows = await db.call("fetch", "SELECT messages FROM outbox WHERE topic = $1 ORDER BY id", topic.name)
-    return [msgspec.json.decode(m.value, type=topic.type) for row in rows for m in outbox.unpack(row["messages"])]
+from duely_scheduler import agenda, schedules, ticker
+from duely_scheduler.dispatch import dispatch
+from duely_scheduler.store import PASS_BYTES, PASS_STEPS
+from tests.scheduler.stage import DAILY, JOB, NINE, PARTNER, copy, make, read, sent
+from tests.support.postgres import rows_read
 
 
 async def test_a_due_time_fires_once_and_not_a_microsecond_early(db):
@@ -103,10 +59,12 @@ async def test_a_one_off_is_done_and_its_deletion_is_its_next_event(db):
     assert (await sent(db, ACTIVATIONS))[1:] == [CancelSchedule(PARTNER, schedule.id)]
 
 
-async def test_a_schedule_that_cannot_be_advanced_fires_what_was_due_and_is_paused_alone(db):
+async def test_a_schedule_that_cannot_be_advanced_is_paused_alone(db):
     broken, sound = await make(db, DAILY), await make(db, DAILY)
-    await db.call("execute", "UPDATE schedules SET timezone = 'Europe/Atlantis' WHERE id = $1", broken.id)
-    assert (await dispatch(db, NINE)).dispatched == 2
+    await db.call(
+        "execute", "UPDATE schedules SET plan = replace(plan, 'UTC', 'Europe/Atlantis') WHERE id = $1", broken.id
+    )
+    assert (await dispatch(db, NINE)).dispatched == 1
     after = await read(db, broken)
     assert (after.state, after.next_at, (await read(db, sound)).state) == ("paused", None, "active")
     assert "Europe/Atlantis" in after.error
@@ -115,8 +73,9 @@ async def test_a_schedule_that_cannot_be_advanced_fires_what_was_due_and_is_paus
 
 async def test_an_occurrence_that_is_recorded_is_not_sent_again(db):
     schedule = await make(db, DAILY)
+    plan = await db.call("fetchval", "SELECT plan FROM schedules")
     await dispatch(db, NINE)
-    await db.call("execute", "UPDATE schedules SET next_at = $1, next_nominal_at = $1", NINE)
+    await db.call("execute", "UPDATE schedules SET wake_at = $1, plan = $2", NINE, plan)
     assert await dispatch(db, NINE) == (1, 0)
     assert len(await sent(db, ACTIVATIONS)) == len(await sent(db, EVENTS)) == 1
     assert (await read(db, schedule)).next_at == NINE + timedelta(days=1)
@@ -132,16 +91,18 @@ async def test_a_pass_that_fails_leaves_the_occurrence_due(db):
     assert len(await sent(db, EVENTS)) == 1
 
 
-async def test_a_burst_is_shared_by_bounded_passes_that_compute_its_rule_once(db, monkeypatch):
-    await make(db, DAILY)
-    await copy(db, 2 * PASS_ROWS + 9)
-    computed, after = [], Timing.after
-    monkeypatch.setattr(Timing, "after", lambda *arguments: computed.append(1) or after(*arguments))
-    passes = await asyncio.gather(*(dispatch(db, NINE) for _ in range(3)))
-    assert max(one.dispatched for one in passes) <= PASS_ROWS
-    assert len(computed) <= 3
+async def test_a_burst_is_shared_by_bounded_passes_that_compute_its_rule_once(db):
+    for minute in range(10):
+        await make(db, DAILY, f"2090-01-31T08:0{minute}")
+    await copy(db, 200)
+    agenda._first_after.cache_clear()
+    passes = []
+    while not passes or any(one.advanced for one in passes[-3:]):
+        passes += await asyncio.gather(*(dispatch(db, NINE) for _ in range(3)))
+    assert max(one.dispatched for one in passes) <= PASS_STEPS
+    assert agenda._first_after.cache_info().misses == 1
     runs = await sent(db, ACTIVATIONS)
-    assert len(runs) == len({run.run_id for run in runs}) == 2 * PASS_ROWS + 10
+    assert len(runs) == len({run.run_id for run in runs}) == 2 * PASS_STEPS + 10
 
 
 async def test_a_pass_is_bounded_in_bytes(db):
@@ -153,8 +114,8 @@ async def test_a_pass_is_bounded_in_bytes(db):
 
 async def test_a_tick_that_runs_out_of_time_says_that_there_is_more(db):
     await make(db, {"at": "2020-01-01"}, None)
-    await copy(db, PASS_ROWS)
-    assert dict(await ticker.dispatch_all(db, seconds=0)) == {"dispatched": PASS_ROWS, "more": True}
+    await copy(db, PASS_STEPS)
+    assert dict(await ticker.dispatch_all(db, seconds=0)) == {"dispatched": PASS_STEPS, "more": True}
     assert dict(await ticker.dispatch_all(db)) == {"dispatched": 1, "more": False}
 
 
@@ -162,5 +123,22 @@ async def test_the_ticker_waits_for_the_next_due_time_and_at_most_a_second(db):
     assert await ticker.dispatch_or_wait(db) == 1
     await make(db, DAILY)
     assert await ticker.dispatch_or_wait(db) == 1
-    await db.call("execute", "UPDATE schedules SET next_at = now() + interval '0.9 s'")
+    await db.call("execute", "UPDATE schedules SET wake_at = now() + interval '0.9 s'")
     assert await ticker.dispatch_or_wait(db) < 0.9
+
+
+async def test_among_a_million_a_pass_reads_only_the_due_and_a_burst_does_not_bury_another_partner(db):
+    await make(db, DAILY, "2091-01-01")
+    await copy(db, 1_000_000)
+    await make(db, DAILY, "2090-01-30T09:00", max_runs=1)
+    before = await rows_read(db, "schedules")
+    assert (await dispatch(db, NINE - timedelta(days=1))).dispatched == 1
+    assert await rows_read(db, "schedules") - before < 20
+
+    burst = await make(db, DAILY)
+    await copy(db, 20 * PASS_STEPS, burst.id)
+    single = await make(db, {"cron": "1 0 9 * * *"}, partner=uuid4())
+    before = await rows_read(db, "schedules")
+    await dispatch(db, NINE + timedelta(seconds=1))
+    assert single.id in [run.schedule_id for run in await sent(db, ACTIVATIONS)]
+    assert await rows_read(db, "schedules") - before < 4 * PASS_STEPS

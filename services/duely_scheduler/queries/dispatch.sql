@@ -1,44 +1,45 @@
 -- name: seconds_until_due$
-SELECT extract(epoch FROM min(next_at) - clock_timestamp())::float8 FROM schedules WHERE state = 'active';
+SELECT extract(epoch FROM min(wake_at) - clock_timestamp())::float8 FROM schedules WHERE wake_at IS NOT NULL;
+
+-- name: count_due$
+SELECT count(*) FROM (SELECT FROM schedules WHERE wake_at <= :now ORDER BY wake_at LIMIT :limit) AS due;
 
 -- name: lock_due
 -- Rows past the byte limit are locked but not read, and are the first of the next pass.
-WITH due AS (
-    SELECT id, partner_id, job_id, job, external_id, payload, kind, rule, timezone, start_at, start_fold,
-           next_nominal_at, next_at, sequence
-    FROM schedules
-    WHERE state = 'active' AND next_at <= coalesce(:now::timestamptz, now())
-    ORDER BY next_at
-    LIMIT :limit
-    FOR UPDATE SKIP LOCKED
-), sized AS (
-    SELECT *,
-           sum(octet_length(payload)) OVER (ORDER BY next_at ROWS UNBOUNDED PRECEDING) - octet_length(payload)
-               AS bytes_before
-    FROM due
-)
-SELECT *, coalesce(:now::timestamptz, now()) AS now FROM sized WHERE bytes_before < :bytes;
+SELECT * FROM (
+    SELECT *, sum(octet_length(payload)) OVER (ROWS UNBOUNDED PRECEDING) - octet_length(payload) AS bytes_before
+    FROM (SELECT * FROM schedules WHERE wake_at <= :now ORDER BY wake_at LIMIT :limit FOR UPDATE SKIP LOCKED) AS due
+) AS sized
+WHERE bytes_before < :bytes;
 
--- name: record_and_advance$
--- Returns the schedules whose occurrence was recorded before, and so must not be sent again.
-WITH step AS (
-    SELECT *
-    FROM unnest(
-        :ids::uuid[], :run_ids::uuid[], :states::text[], :nominal_ats::timestamptz[], :due_ats::timestamptz[],
-        :errors::text[]
-    ) AS step (id, run_id, state, nominal_at, due_at, error)
-), advanced AS (
-    UPDATE schedules
-    SET last_nominal_at = next_nominal_at, last_at = next_at,
-        next_nominal_at = step.nominal_at, next_at = step.due_at,
-        state = step.state, error = step.error, sequence = sequence + (step.state <> 'active')::integer
-    FROM step
-    WHERE schedules.id = step.id
-    RETURNING schedules.id, last_nominal_at, partner_id, last_at, step.run_id
-), recorded AS (
-    INSERT INTO occurrences (schedule_id, nominal_at, partner_id, due_at, run_id)
-    SELECT * FROM advanced
-    ON CONFLICT DO NOTHING
-    RETURNING schedule_id
+-- name: lock_due_of_each_partner
+-- Hops from one partner's earliest schedule to the next's, and deals their due ones out in turn.
+WITH RECURSIVE heads AS (
+    (SELECT partner_id, wake_at FROM schedules WHERE wake_at IS NOT NULL ORDER BY partner_id, wake_at LIMIT 1)
+    UNION ALL
+    SELECT next.* FROM heads, LATERAL (
+        SELECT partner_id, wake_at FROM schedules WHERE wake_at IS NOT NULL AND partner_id > heads.partner_id
+        ORDER BY partner_id, wake_at LIMIT 1
+    ) AS next
+), partners AS (
+    SELECT partner_id FROM heads WHERE wake_at <= :now ORDER BY wake_at LIMIT :limit
+), due AS (
+    SELECT own.* FROM partners, LATERAL (
+        SELECT *, row_number() OVER () AS turn FROM (
+            SELECT * FROM schedules WHERE partner_id = partners.partner_id AND wake_at <= :now
+            ORDER BY partner_id, wake_at LIMIT :limit / (SELECT count(*) FROM partners) FOR UPDATE SKIP LOCKED
+        ) AS locked
+    ) AS own
 )
-SELECT array(SELECT id FROM step EXCEPT SELECT schedule_id FROM recorded);
+SELECT * FROM (
+    SELECT *,
+        sum(octet_length(payload)) OVER (ORDER BY turn, octet_length(payload) ROWS UNBOUNDED PRECEDING)
+            - octet_length(payload) AS bytes_before
+    FROM due
+) AS sized
+WHERE bytes_before < :bytes;
+
+-- name: pause_with_error!
+UPDATE schedules
+SET state = 'paused', error = :error, paused_until = NULL, wake_at = NULL, next_at = NULL, sequence = sequence + 1
+WHERE id = :id;

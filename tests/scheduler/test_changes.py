@@ -1,0 +1,214 @@
+"""Edits, pauses, overrides, reminders and backfills, with time as an argument."""
+
+import asyncio
+import random
+from collections import Counter
+from contextlib import suppress
+from datetime import timedelta
+
+import pytest
+from msgspec import Raw
+
+from duely_chassis.problems import Problem
+from duely_messages.topics import ACTIVATIONS, EVENTS
+from duely_scheduler import backfill, edits, overrides
+from duely_scheduler.dispatch import dispatch
+from duely_scheduler.models import Backfill, NewOverride
+from tests.scheduler.stage import DAILY, DAY, NINE, SECOND, changing, drain, edit, make, ran, read, sent, skips
+
+HOUR = timedelta(hours=1)
+
+
+def day(n):
+    return NINE + n * DAY
+
+
+def closed(roll, *days):
+    return {"dates": [day(n).date().isoformat() for n in days], "roll": roll}
+
+
+async def override(db, schedule, now, nominal, **fields):
+    async with changing(db, schedule, now) as (tx, progress):
+        if fields:
+            await overrides.put(tx, progress, nominal.isoformat(), NewOverride(**fields))
+        else:
+            await overrides.remove(tx, progress, nominal.isoformat())
+
+
+async def fill(db, schedule, now, since, until, dry_run=False):
+    request = Backfill(**{"from": since.isoformat()}, until=until.isoformat(), dry_run=dry_run)
+    async with changing(db, schedule, now) as (tx, progress):
+        return [one.nominal_at for one in await backfill.backfill(tx, progress, request)]
+
+
+async def test_an_edit_first_runs_what_was_due_as_it_was(db):
+    schedule = await make(db, DAILY, payload=Raw(b"1"))
+    await edit(db, schedule, NINE + SECOND, payload=Raw(b"2"), recurrence={"cron": "0 8 * * *"})
+    await drain(db, day(1))
+    assert [(run.nominal_at, bytes(run.payload)) for run in await sent(db, ACTIVATIONS)] == [
+        (NINE, b"1"),
+        (day(1) - HOUR, b"2"),
+    ]
+
+
+async def test_the_old_timing_holds_until_effective_at(db):
+    schedule = await make(db, DAILY)
+    edited = await edit(db, schedule, NINE - HOUR, recurrence={"cron": "0 10 * * *"}, effective_at="2090-02-02")
+    assert (edited.next_at, edited.effective_at is None) == (NINE, False)
+    await drain(db, day(2) + HOUR)
+    assert [nominal for nominal, _ in await ran(db)] == [day(0), day(1), day(2) + HOUR]
+    assert (await read(db, schedule)).effective_at is None
+
+
+async def test_an_edit_keeps_an_occurrence_that_was_rolled_past_it(db):
+    schedule = await make(db, {"every": "P1W"}, calendar=closed("following", 0, 1))
+    await edit(db, schedule, day(1), calendar=None)
+    await drain(db, day(7))
+    assert await ran(db) == [(day(0), day(2)), (day(7), day(7))]
+
+
+async def test_an_edit_does_not_repeat_an_occurrence_that_was_rolled_before_it(db):
+    schedule = await make(db, {"every": "P1W"}, calendar=closed("preceding", 0))
+    await edit(db, schedule, day(-1) + HOUR, start_at="2090-01-31T08:00", calendar=None)
+    await drain(db, day(7))
+    assert await ran(db) == [(day(0), day(-1)), (day(7) - HOUR, day(7) - HOUR)]
+
+
+async def test_an_edit_that_rolls_an_occurrence_into_the_past_runs_it_now(db):
+    schedule = await make(db, {"every": "P1W"})
+    await edit(db, schedule, NINE - HOUR, calendar=closed("preceding", 0))
+    await drain(db, NINE)
+    assert await ran(db) == [(NINE, day(-1))]
+
+
+async def test_raising_max_runs_goes_on_from_now(db):
+    schedule = await make(db, DAILY, max_runs=1)
+    await drain(db, day(5))
+    assert (await edit(db, schedule, day(5) + HOUR, max_runs=2)).next_at == day(6)
+    await drain(db, day(9))
+    assert [nominal for nominal, _ in await ran(db)] == [day(0), day(6)]
+
+
+async def test_an_edit_may_not_orphan_an_override(db):
+    schedule = await make(db, DAILY)
+    await override(db, schedule, NINE - HOUR, day(1), skip=True)
+    with pytest.raises(Problem, match=r"409.*2090-02-01T09:00:00Z"):
+        await edit(db, schedule, NINE - HOUR, recurrence={"cron": "0 10 * * *"})
+    await edit(db, schedule, NINE - HOUR, recurrence={"cron": "0 9 1 * *"})
+    await drain(db, day(2))
+    assert (await ran(db), await skips(db)) == ([], [(day(1), "override", None)])
+
+
+async def test_a_pause_until_a_date_skips_what_falls_in_it_and_ends_by_itself(db):
+    schedule = await make(db, DAILY)
+    async with changing(db, schedule, NINE + SECOND) as (_, progress):
+        edits.pause(progress, day(3).isoformat())
+    assert (await read(db, schedule)).next_at == day(3)
+    await drain(db, day(3))
+    assert [nominal for nominal, _ in await ran(db)] == [day(0), day(3)]
+    assert await skips(db) == [(day(1), "paused", None), (day(2), "paused", None)]
+    own = [(event.type, event.data.sequence) for event in await sent(db, EVENTS) if event.subject == schedule.id]
+    assert own == [("schedule.paused", 1), ("schedule.resumed", 2)]
+
+
+async def test_overrides_skip_move_and_change_single_occurrences(db):
+    schedule = await make(db, DAILY, payload=Raw(b"0"))
+    early = NINE - HOUR
+    await override(db, schedule, early, day(0), due_at=(day(2) + HOUR).isoformat())
+    await override(db, schedule, early, day(1), skip=True)
+    await override(db, schedule, early, day(2), payload=Raw(b"2"))
+    await override(db, schedule, early, day(3), due_at=NINE.isoformat())
+    await drain(db, NINE)
+    with pytest.raises(Problem, match="409"):
+        await override(db, schedule, NINE + HOUR, day(3))
+    await drain(db, day(4))
+    assert await ran(db) == [(day(3), NINE), (day(2), day(2)), (day(0), day(2) + HOUR), (day(4), day(4))]
+    assert [bytes(run.payload) for run in await sent(db, ACTIVATIONS)] == [b"0", b"2", b"0", b"0"]
+    assert await db.call("fetchval", "SELECT count(*) FROM overrides") == 0
+
+
+async def test_taking_back_a_postponement_after_its_time_runs_it_now(db):
+    schedule = await make(db, DAILY)
+    await override(db, schedule, NINE - HOUR, day(0), due_at=day(9).isoformat())
+    await override(db, schedule, day(1) + HOUR, day(0))
+    await drain(db, day(1) + HOUR)
+    assert await ran(db) == [(day(1), day(1)), (day(0), day(1) + HOUR)]
+
+
+async def test_each_occurrence_that_will_run_gets_one_reminder_in_good_time(db):
+    schedule = await make(db, DAILY, remind_before="PT36H", max_runs=3)
+    await override(db, schedule, day(-3), day(1), skip=True)
+    for hours in range(-48, 120, 6):
+        await drain(db, NINE + hours * HOUR)
+    reminders = [(e.data.nominal_at, e.time) for e in await sent(db, EVENTS) if e.type == "schedule.upcoming"]
+    assert reminders == [(day(n), day(n) - 36 * HOUR) for n in (0, 2, 3)]
+
+
+async def test_jitter_is_one_offset_for_each_schedule(db):
+    made = [await make(db, DAILY, jitter="PT1H") for _ in range(5)]
+    await drain(db, day(2) + HOUR)
+    offsets = Counter((run.schedule_id, run.due_at - run.nominal_at) for run in await sent(db, ACTIVATIONS))
+    assert offsets == {(one.id, one.next_at - NINE): 3 for one in made}
+    assert len({offset for _, offset in offsets if timedelta(0) <= offset < HOUR}) == 5
+
+
+async def test_a_backfill_leaves_out_what_ran_was_skipped_on_purpose_or_is_still_to_come(db):
+    schedule = await make(db, DAILY)
+    await override(db, schedule, NINE - HOUR, day(2), skip=True)
+    await override(db, schedule, NINE - HOUR, day(3), due_at=day(20).isoformat())
+    async with changing(db, schedule, NINE + HOUR) as (_, progress):
+        edits.pause(progress, None)
+    now = day(4) + HOUR
+    assert await fill(db, schedule, now, day(-5), day(9), dry_run=True) == [day(1), day(4)]
+    assert await fill(db, schedule, now, day(-5), day(9)) == [day(1), day(4)]
+    assert await fill(db, schedule, now, day(-5), day(9)) == []
+    assert await ran(db) == [(day(0), day(0)), (day(1), now), (day(4), now)]
+
+
+async def test_a_backfill_cannot_run_a_new_rule_over_days_that_the_old_one_ran(db):
+    schedule = await make(db, DAILY)
+    await edit(db, schedule, day(3), recurrence={"cron": "0 10 * * *"})
+    with pytest.raises(Problem, match="from: must be after 2090-02-03T09:00:00Z"):
+        await fill(db, schedule, day(4), day(0), day(4))
+
+
+@pytest.mark.parametrize("seed", range(10))
+async def test_changes_that_race_dispatch_never_lose_or_double_an_occurrence(db, seed):
+    """The nominal times never change here, so each must end as exactly one run or one skip."""
+    rng = random.Random(seed)
+    nominals = [NINE + n * 12 * HOUR for n in range(40)]
+
+    def calendar():
+        return closed(rng.choice(["following", "preceding", "modified_following"]), *rng.sample(range(20), 7))
+
+    schedule = await make(db, {"cron": "0 9,21 * * *"}, end_at=nominals[-1].isoformat(), calendar=calendar())
+    skipped, accepted = set(), Counter()
+
+    async def change(kind, now, nominal, later):
+        with suppress(Problem):
+            if kind in ("calendar", "jitter"):
+                await edit(db, schedule, now, **{kind: calendar() if kind == "calendar" else rng.randrange(86400)})
+            elif kind in ("pause", "resume"):
+                async with changing(db, schedule, now) as (_, progress):
+                    edits.pause(progress, later.isoformat()) if kind == "pause" else edits.resume(progress)
+            else:
+                fields = {"skip": {"skip": True}, "move": {"due_at": later.isoformat()}, "restore": {}}[kind]
+                await override(db, schedule, now, nominal, **fields)
+                (skipped.add if kind == "skip" else skipped.discard)(nominal)
+            accepted[kind] += 1
+
+    now = day(-3)
+    while now < day(22):
+        now += rng.randrange(1, 14) * HOUR
+        kind = rng.choice(["calendar", "jitter", "pause", "resume", "skip", "move", "move", "restore"])
+        near = rng.choice(sorted(nominals, key=lambda at, now=now: abs(at - now))[:8])
+        racers = [dispatch(db, now), change(kind, now, near, now + rng.randrange(1, 40) * HOUR), dispatch(db, now)]
+        await asyncio.gather(*rng.sample(racers, 3))
+    await drain(db, day(60))
+
+    runs = [nominal for nominal, _ in await ran(db)]
+    recorded = await skips(db)
+    assert sorted(runs + [nominal for nominal, *_ in recorded]) == nominals
+    assert {nominal for nominal, reason, _ in recorded if reason == "override"} == skipped
+    assert all(event.time >= event.data.due_at for event in await sent(db, EVENTS) if event.type == "run.scheduled")
+    assert ((await read(db, schedule)).runs, len(accepted) >= 5) == (len(runs), True)
