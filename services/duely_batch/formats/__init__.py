@@ -7,7 +7,7 @@ Each kind of file has one reader, which yields every record as JSON text within 
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from duely_batch.formats import json
+from duely_batch.formats import csv, json, jsonl, xlsx
 from duely_batch.formats.faults import Unreadable
 from duely_batch.formats.options import Options, choose
 from duely_batch.formats.packing import unpacked
@@ -15,7 +15,7 @@ from duely_batch.formats.summary import csv_summary
 
 __all__ = ["Options", "Unreadable", "choose", "csv_summary", "read"]
 
-_READERS = {"json": json.read}
+_READERS = {"json": json.read, "jsonl": jsonl.read, "csv": csv.read, "xlsx": xlsx.read}
 
 
 def read(file: BinaryIO, options: Options) -> Iterator[bytes]:

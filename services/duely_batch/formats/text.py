@@ -9,7 +9,10 @@ from typing import BinaryIO
 from duely_batch.formats.faults import Unreadable, too_large
 from duely_chassis.json_text import LARGEST
 
-find_misfit = re.compile("[\ud800-\udfff]").search
+# A line or row in characters. A summary's holds a record and a response, with their quotes doubled.
+WIDEST = 8 * LARGEST
+
+_find_misfit = re.compile("[\ud800-\udfff]").search
 
 
 def _mark(error: UnicodeError) -> tuple[str, int]:
@@ -36,10 +39,10 @@ def lines(file: BinaryIO, encoding: str | None) -> Iterator[tuple[int, str]]:
     """Numbered lines, each with its own line end."""
     text = decoded(file, encoding)
     try:
-        for number, line in enumerate(iter(lambda: text.readline(LARGEST + 3), ""), 1):
-            if not line.isascii() and (misfit := find_misfit(line)):
+        for number, line in enumerate(iter(lambda: text.readline(WIDEST + 1), ""), 1):
+            if not line.isascii() and (misfit := _find_misfit(line)):
                 raise Unreadable(f"line {number}, column {misfit.end()}: {misfit_cause(misfit[0], encoding)}")
-            if len(line) > LARGEST + 2:
+            if len(line) > WIDEST:
                 raise too_large(f"line {number}")
             yield number, line.removeprefix("\ufeff") if number == 1 else line
     finally:
