@@ -1,0 +1,36 @@
+-- name: versions
+SELECT key, version FROM drops WHERE key = ANY(:keys::text[]);
+
+-- name: lock^
+-- The update only takes the lock.
+INSERT INTO drops (key, version) VALUES (:key, '')
+ON CONFLICT (key) DO UPDATE SET version = drops.version
+RETURNING *;
+
+-- name: note!
+UPDATE drops
+SET version = :version, batch_id = :batch_id, error = :error, batch_ids = :batch_ids,
+    stale = stale OR (batch_id, error) IS DISTINCT FROM (:batch_id::uuid, :error::text)
+WHERE key = :key;
+
+-- name: claim^
+UPDATE drops SET stale = false, writer = gen_random_uuid(), write_at = now() + :lease::interval
+WHERE key = (
+    SELECT key FROM drops WHERE (stale OR writer IS NOT NULL) AND write_at <= now()
+    ORDER BY write_at LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
+)
+RETURNING *;
+
+-- name: batch^
+SELECT * FROM batches WHERE id = :id;
+
+-- name: extend_if_current$
+UPDATE drops SET write_at = now() + :lease::interval WHERE key = :key AND writer = :writer RETURNING true;
+
+-- name: release!
+-- If the lease was lost, what this writer did is in doubt, so the file is written once more.
+UPDATE drops
+SET stale = stale OR writer IS DISTINCT FROM :writer,
+    write_at = CASE WHEN writer = :writer THEN now() ELSE write_at END,
+    writer = nullif(writer, :writer)
+WHERE key = :key;
