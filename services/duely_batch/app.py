@@ -1,6 +1,6 @@
 """Wires the batch service together."""
 
-from duely_batch import results, routes
+from duely_batch import drop, record_routes, results, routes
 from duely_batch.gather import Gather
 from duely_batch.objects import Objects
 from duely_batch.scatter import Scatter
@@ -21,6 +21,7 @@ def build(settings: BatchSettings, transport: Transport) -> Service:
     service.provide(objects, jobs)
     service.closers.append(jobs.close)
     service.add_routes(routes.router)
+    service.add_routes(record_routes.router)
 
     scatter = StageQueue(service.db, Scatter(service.db, objects), settings.lease)
     gather = StageQueue(service.db, Gather(service.db, objects), settings.lease)
@@ -32,4 +33,5 @@ def build(settings: BatchSettings, transport: Transport) -> Service:
         [scatter.inbox, Inbox("process", BATCH_RESULTS, results.apply), gather.inbox],
         {scatter.inbox.queue: scatter.revive, gather.inbox.queue: gather.revive},
     )
+    drop.connect(service, objects, jobs, settings)
     return service

@@ -2,13 +2,53 @@
 
 from uuid import UUID
 
+import msgspec
+
+from duely_batch.formats import Options
 from duely_bus import outbox
 from duely_chassis.database import Row, Transaction
+from duely_chassis.job_directory import KnownJob
 from duely_chassis.sql import load_sql
+from duely_messages.batches import Upload
 from duely_messages.events import EventData, new_event
-from duely_messages.topics import EVENTS
+from duely_messages.topics import BATCH_UPLOADS, EVENTS
 
 sql = load_sql(__file__, "batches")
+
+ENDED = ("done", "failed", "cancelled")
+
+
+async def create(
+    tx: Transaction,
+    *,
+    id: UUID,
+    partner_id: UUID,
+    job: KnownJob,
+    name: str | None,
+    input_key: str,
+    options: Options,
+    max_failed: int | None = None,
+    input_version: str | None = None,
+    output_key: str | None = None,
+) -> Row | None:
+    """None if this version of the object is a batch already."""
+    batch: Row | None = await sql.create(
+        tx,
+        id=id,
+        partner_id=partner_id,
+        job_id=job.id,
+        job=job.name,
+        records_per_call=job.records_per_call,
+        name=name,
+        input_key=input_key,
+        input_version=input_version,
+        output_key=output_key,
+        options=msgspec.json.encode(options).decode(),
+        max_failed=max_failed,
+    )
+    if batch:
+        await outbox.send(tx, BATCH_UPLOADS, [Upload(id)])
+    return batch
 
 
 def counts(batch: Row) -> dict[str, int]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
+from duely_chassis.database import Row
 from duely_chassis.json_text import LARGEST
 from duely_chassis.sql import load_sql
 
@@ -15,6 +16,9 @@ sql = load_sql(__file__, "chunks")
 # A single call may pass either bound, and is then a chunk by itself.
 _MOST_RECORDS = 1000
 _MOST_BYTES = 256 * 1024
+
+# The `sequence` of a task that failed because its batch stopped before sending it.
+WITHHELD = -1
 
 
 class State(IntEnum):
@@ -44,6 +48,22 @@ pack = msgspec.msgpack.encode
 unpack_records = msgspec.msgpack.Decoder(list[bytes]).decode
 unpack_tasks = msgspec.msgpack.Decoder(list[Task]).decode
 unpack_responses = msgspec.msgpack.Decoder(list[tuple[int, bytes]]).decode
+
+
+def tasks_of(chunk: Row) -> list[Task]:
+    """A stored chunk's tasks, after any stop or redrive that came since they were written."""
+    tasks = unpack_tasks(chunk["tasks"])
+    if chunk["withheld"]:
+        for task in tasks:
+            if task.state is State.PENDING:
+                task.state, task.sequence = State.FAILED, WITHHELD
+    elif (redrive := chunk["redriven_as"]) is not None:
+        # What failed in one call stays one call, so it still fits a payload. A pending task here was withheld.
+        calls: dict[int, int] = {}
+        for offset, task in enumerate(tasks):
+            if task.state in (State.FAILED, State.PENDING):
+                tasks[offset] = Task(calls.setdefault(task.call, chunk["first_index"] + offset), redrive)
+    return tasks
 
 
 def cut(records: Iterable[bytes], records_per_call: int) -> Iterator[Chunk]:

@@ -1,9 +1,8 @@
 """Writes a batch's summary, and publishes it if no task changed meanwhile."""
 
-from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
-from duely_batch import batches, records
+from duely_batch import batches, records, summaries
 from duely_batch.objects import Objects, new_summary_key
 from duely_bus import outbox
 from duely_chassis.database import Database, Row, Transaction
@@ -29,20 +28,14 @@ class Gather:
 
     async def perform(self, batch: Row) -> Draft:
         key = new_summary_key(batch["partner_id"], batch["id"])
-        await self.objects.write(key, self._summary(batch))
+        await self.objects.write(key, summaries.write(records.read(self.db, batch)))
         return Draft(key, batch["changes"])
-
-    async def _summary(self, batch: Row) -> AsyncIterator[bytes]:
-        yield b'{"records":['
-        separator = b"\n"
-        async for pairs in records.answered(self.db, batch):
-            yield separator + b",\n".join([b'{"request":%b,"response":%b}' % pair for pair in pairs])
-            separator = b",\n"
-        yield b"\n]}\n"
 
     async def record(self, tx: Transaction, batch: Row, outcome: Draft) -> None:
         if batch["changes"] != outcome.changes:
             await outbox.send(tx, BATCH_GATHER, [GatherBatch(batch["id"])])
             return
-        await batches.sql.publish_summary(tx, id=batch["id"], key=outcome.key)
-        await batches.announce(tx, batch["id"], "batch.done")
+        state = batch["stop"] or "done"
+        error = f"more records failed than max_failed, which is {batch['max_failed']}" if state == "failed" else None
+        await batches.sql.publish_summary(tx, id=batch["id"], key=outcome.key, state=state, error=error)
+        await batches.announce(tx, batch["id"], f"batch.{state}")

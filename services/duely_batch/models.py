@@ -6,9 +6,11 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field
 
-from duely_batch.batches import counts
+from duely_batch.batches import ENDED, counts
 from duely_chassis.database import Row
 from duely_chassis.json_text import JsonText
+
+RecordState = Literal["pending", "succeeded", "failed", "needs_review"]
 
 
 class Counts(BaseModel):
@@ -27,17 +29,27 @@ class Batch(BaseModel):
     job: str = Field(examples=["update-price"])
     job_id: UUID
     state: Literal["received", "processing", "gathering", "done", "failed", "cancelled"]
+    stopping: bool = Field(description="It was cancelled or passed `max_failed`, and has yet to come to rest.")
     counts: Counts
+    max_failed: int | None
     error: str | None = Field(
         description="Why the batch failed or is held up. For a bad file, the place and the cause."
     )
-    revision: int = Field(description="Counts the summaries. Resolving a record that needs review writes another.")
+    revision: int = Field(description="Counts the summaries. A redrive, or resolving a record, writes another.")
     created_at: datetime
     finished_at: datetime | None
 
     @classmethod
     def from_row(cls, row: Row) -> Self:
-        return cls.model_validate({**row, "counts": counts(row)})
+        stopping = row["stop"] is not None and row["state"] not in ENDED
+        return cls.model_validate({**row, "counts": counts(row), "stopping": stopping})
+
+
+class Record(BaseModel):
+    index: int = Field(description="Its place in the file, from 1.")
+    state: RecordState
+    request: JsonText
+    response: JsonText = Field(description="Null while the record is pending.")
 
 
 class SummaryRecord(BaseModel):

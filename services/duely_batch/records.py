@@ -1,32 +1,71 @@
-"""Reads a batch's records back in input order, each with its response, in bounded memory."""
+"""Reads a batch's records back in input order, each with its state and response, in bounded memory."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing
 
 from duely_batch import chunks
-from duely_batch.responses import OK
-from duely_chassis.database import Database, Row
+from duely_batch.chunks import State, Task
+from duely_batch.responses import NOT_RUN, OK
+from duely_chassis.database import Database, Row, Transaction
 
-_RESPONSE_BYTES = 2 * 1024 * 1024
+_BYTES = 2 * 1024 * 1024
+
+# Index, state, request and response.
+Entry = tuple[int, State, bytes, bytes]
 
 
-async def answered(db: Database, batch: Row) -> AsyncIterator[list[tuple[bytes, bytes]]]:
-    """Consecutive (request, response) pairs of a batch with nothing pending."""
-    first = 1
-    while first <= batch["total"]:
-        chunk = await chunks.sql.starting_at(db, batch_id=batch["id"], first_index=first)
-        records, tasks = chunks.unpack_records(chunk["records"]), chunks.unpack_tasks(chunk["tasks"])
-        start, end = first, first + len(records)
-        texts: dict[int, bytes] = {}
-        while start < end:
-            rows = await chunks.sql.responses_from(
-                db, batch_id=batch["id"], start=start, end=end, bytes=_RESPONSE_BYTES
-            )
-            for row in rows:
-                for index, text in chunks.unpack_responses(row["responses"]):
-                    if tasks[index - first].redrive == row["redrive"]:
-                        texts[index] = text
-            # No call holds a record before its own index, so those before the next call are complete.
-            stop = (rows[-1]["next_call"] if rows else None) or end
-            yield [(records[index - first], texts.pop(index, OK)) for index in range(start, stop)]
-            start = stop
-        first = end
+async def read(
+    db: Database | Transaction, batch: Row, start: int = 1, state: str | None = None
+) -> AsyncGenerator[list[Entry], None]:
+    """Those from `start` on, some at a time."""
+    wanted = set(State) if state is None else {State[state.upper()]}
+    while start <= batch["total"]:
+        chunk = await chunks.sql.next_with(db, batch_id=batch["id"], start=start, state=state)
+        if chunk is None:
+            return
+        async for entries in _in_chunk(db, batch, chunk, max(start, chunk["first_index"])):
+            if kept := [entry for entry in entries if entry[1] in wanted and entry[0] >= start]:
+                yield kept
+        start = chunk["first_index"] + chunk["total"]
+
+
+async def page(db: Database, batch: Row, start: int, state: str | None, limit: int) -> tuple[list[Entry], bool]:
+    """Up to `limit` of them, or fewer if they are large, and whether there are more."""
+    found: list[Entry] = []
+    size = 0
+    async with db.transaction() as tx, aclosing(read(tx, batch, start, state)) as reading:
+        await chunks.sql.read_one_moment(tx)
+        async for entries in reading:
+            for entry in entries:
+                if len(found) == limit or size > 2 * _BYTES:
+                    return found, True
+                found.append(entry)
+                size += len(entry[2]) + len(entry[3])
+    return found, False
+
+
+async def _in_chunk(db: Database | Transaction, batch: Row, chunk: Row, start: int) -> AsyncIterator[list[Entry]]:
+    """From the first record of the call that holds `start`, or a little earlier."""
+    records, tasks = chunks.unpack_records(chunk["records"]), chunks.tasks_of(chunk)
+    first, end = chunk["first_index"], chunk["first_index"] + chunk["total"]
+    start = min(task.call for task in tasks[start - first :])
+    texts: dict[int, bytes] = {}
+    while start < end:
+        rows = await chunks.sql.responses_from(db, batch_id=batch["id"], start=start, end=end, bytes=_BYTES)
+        for row in rows:
+            for index, text in chunks.unpack_responses(row["responses"]):
+                if tasks[index - first].redrive == row["redrive"]:
+                    texts[index] = text
+        # No call holds a record before its own index, so those before the next call are complete.
+        stop = (rows[-1]["next_call"] if rows else None) or end
+        yield [
+            (index, task.state, records[index - first], texts.pop(index, None) or _unstored_response(task))
+            for index, task in enumerate(tasks[start - first : stop - first], start)
+        ]
+        start = stop
+
+
+def _unstored_response(task: Task) -> bytes:
+    if task.state is State.SUCCEEDED:
+        return OK
+    return NOT_RUN if task.sequence == chunks.WITHHELD else b"null"

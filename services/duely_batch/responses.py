@@ -7,6 +7,9 @@ from duely_batch.chunks import State
 from duely_messages.batches import Result
 
 OK = b'{"success":true,"message":"Ok."}'
+NOT_RUN = b'{"success":false,"message":"Not run: the batch was stopped."}'
+
+_STATES = {b"true": "succeeded", b"false": "failed", b"null": "needs_review"}
 
 
 class _Verdict(Struct):
@@ -30,6 +33,10 @@ def for_records(result: Result, count: int, listed: bool) -> list[tuple[State, b
     if len(values) != count:
         raise ValueError(f"the call at record {result.index} has {count} records but {len(values)} results")
     return [_from_value(bytes(value)) for value in values]
+
+
+def state_of(response: bytes) -> str:
+    return _STATES[bytes(_verdict(response).success)]
 
 
 def _reason(success: bool | None, message: str) -> bytes:

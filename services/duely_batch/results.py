@@ -26,7 +26,7 @@ async def _apply_to(tx: Transaction, batch: Row, results: list[Result]) -> None:
         if not 1 <= result.index <= batch["total"]:
             raise ValueError(f"batch {batch['id']} has no record {result.index}")
     rows = await chunks.sql.holding(tx, batch_id=batch["id"], indexes=[result.index for result in results])
-    tasks = {row["first_index"]: chunks.unpack_tasks(row["tasks"]) for row in rows}
+    tasks = {row["first_index"]: chunks.tasks_of(row) for row in rows}
     moves, answers = _settle(tasks, results, listed=batch["records_per_call"] > 1)
     if not moves:
         return

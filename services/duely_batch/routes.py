@@ -1,16 +1,15 @@
-"""`/v1/batches`."""
+"""`/v1/batches`: uploading a file, and steering its batch."""
 
 from typing import Annotated
 from uuid import UUID, uuid4
 
 from fastapi import Query, Request, Response
-from fastapi.responses import StreamingResponse
 
-from duely_batch.batches import sql
-from duely_batch.models import Batch, Summary
+from duely_batch import batches, feed, formats
+from duely_batch.batches import ENDED, sql
+from duely_batch.models import Batch
 from duely_batch.objects import Objects, upload_key
 from duely_batch.upload import LONGEST_NAME, IncomingFile
-from duely_bus import outbox
 from duely_chassis.database import Database, Row, Transaction
 from duely_chassis.idempotency import Creating
 from duely_chassis.identity import Identity, Partner
@@ -18,8 +17,6 @@ from duely_chassis.job_directory import Jobs
 from duely_chassis.paging import Page, Paging
 from duely_chassis.problems import Problem, not_found
 from duely_chassis.routing import Db, new_router, provided
-from duely_messages.batches import Upload
-from duely_messages.topics import BATCH_UPLOADS
 
 router = new_router("/v1/batches", "Batches")
 
@@ -44,33 +41,48 @@ async def create_batch(
     creating: Creating,
     job: Annotated[str, Query(min_length=1, max_length=100, description="The name or id of the job to run.")],
     name: Annotated[str | None, Query(max_length=LONGEST_NAME, description="The file's name.")] = None,
+    format: Annotated[str | None, Query(max_length=20, description="`json`, `jsonl`, `csv` or `xlsx`.")] = None,
+    encoding: Annotated[str | None, Query(max_length=50, description="Of text that is not UTF-8.")] = None,
+    delimiter: Annotated[str | None, Query(max_length=20, description="Of a CSV, if it is not plain to see.")] = None,
+    sheet: Annotated[str | None, Query(max_length=255, description="Of a workbook that has several.")] = None,
+    max_failed: Annotated[
+        int | None,
+        Query(ge=0, lt=2**31, description="Stop and fail the batch once more records than this have failed."),
+    ] = None,
 ) -> Response:
     """Upload a file of up to 2 GiB, as the body or as the `file` field of a form, and run each record through a job.
 
-    The file is JSON in UTF-8: `{"records": [...]}` or a bare array. It is read after this reply. If any of it cannot
-    be read, nothing runs and the batch fails with the place and the cause in `error`.
+    The file is JSON (`{"records": [...]}` or a bare array), JSON Lines, CSV or xlsx, plain or gzipped. Its format
+    comes from `format`, else its name, else its content type. It is read after this reply. If any of it cannot be
+    read, nothing runs and the batch fails with the place and the cause in `error`.
     """
     known = await jobs.find(partner.id, job)
     batch_id = uuid4()
     key = upload_key(partner.id, batch_id)
     file = IncomingFile(request)
+
+    def options() -> formats.Options:
+        return formats.choose(format, name or file.name, file.content_type, encoding, delimiter, sheet)
+
+    if not file.is_form:  # a form tells its file's name and type only as it is read
+        options()
     await objects.write(key, file.content())
     used = False
 
     async def create(tx: Transaction) -> Batch:
         nonlocal used
-        used = True
-        row = await sql.create(
+        chosen, used = options(), True
+        row = await batches.create(
             tx,
             id=batch_id,
             partner_id=partner.id,
-            job_id=known.id,
-            job=known.name,
-            records_per_call=known.records_per_call,
+            job=known,
             name=name or file.name,
             input_key=key,
+            options=chosen,
+            max_failed=max_failed,
         )
-        await outbox.send(tx, BATCH_UPLOADS, [Upload(batch_id)])
+        assert row
         return Batch.from_row(row)
 
     try:
@@ -90,22 +102,45 @@ async def list_batches(db: Db, partner: Partner, paging: Paging) -> Page[Batch]:
 @router.get("/{id}")
 async def get_batch(db: Db, partner: Partner, id: UUID) -> Batch:
     """A batch's state and progress."""
-    return Batch.from_row(await _find(db, partner, id))
+    return Batch.from_row(await find(db, partner, id))
 
 
-@router.get("/{id}/summary", response_model=Summary)
-async def get_batch_summary(db: Db, partner: Partner, objects: Store, id: UUID) -> Response:
-    """The latest summary: each record as it was sent, with its response. A 409 until there is one."""
-    batch = await _find(db, partner, id)
-    if batch["summary_key"] is None:
-        cause = f": {batch['error']}" if batch["error"] else ""
-        raise Problem(409, f"the batch has no summary, as its state is {batch['state']}{cause}")
-    size, content = await objects.stream(batch["summary_key"])
-    return StreamingResponse(content, headers={"Content-Length": str(size)}, media_type="application/json")
+@router.post("/{id}/cancel")
+async def cancel_batch(db: Db, partner: Partner, id: UUID) -> Batch:
+    """Start no more records. Those that had not started count as failed, and a redrive runs them.
+
+    The batch is `stopping` until the records in flight have their outcome. Then it is `cancelled`, with a summary.
+    """
+    async with db.transaction() as tx:
+        batch = _found(await sql.lock_own(tx, id=id, partner_id=partner.id), id)
+        if batch["state"] in ("done", "failed"):
+            raise Problem(409, f"the batch has ended: its state is {batch['state']}")
+        return Batch.from_row(batch if batch["stop"] else await feed.stop(tx, batch, "cancelled"))
 
 
-async def _find(db: Database, partner: Identity, id: UUID) -> Row:
-    batch = await sql.find(db, id=id, partner_id=partner.id)
+@router.post("/{id}/redrive", response_model=Batch)
+async def redrive_batch(partner: Partner, creating: Creating, id: UUID) -> Response:
+    """Run the failed records again as new runs, never those that need review, and write a new summary.
+
+    A 409 while any record is pending. With no failed record, nothing changes.
+    """
+
+    async def redrive(tx: Transaction) -> Batch:
+        batch = _found(await sql.lock_own(tx, id=id, partner_id=partner.id), id)
+        if batch["state"] == "received" or batch["pending"]:
+            raise Problem(409, "the batch is still running; wait for it to end, or cancel it")
+        if batch["state"] in ENDED and not batch["revision"]:
+            raise Problem(409, f"its file could not be read, so upload a corrected one: {batch['error']}")
+        return Batch.from_row(await feed.redrive(tx, batch) if batch["failed"] else batch)
+
+    return await creating.once(partner.id, redrive)
+
+
+async def find(db: Database, partner: Identity, id: UUID) -> Row:
+    return _found(await sql.find(db, id=id, partner_id=partner.id), id)
+
+
+def _found(batch: Row | None, id: UUID) -> Row:
     if batch is None:
         raise not_found("batch", id)
     return batch

@@ -3,18 +3,24 @@
 import asyncio
 from dataclasses import dataclass
 
-from duely_batch import batches, chunks, feed
-from duely_batch.formats import Unreadable, json
+import msgspec
+
+from duely_batch import batches, chunks, feed, formats
+from duely_batch.formats import Options, Unreadable
 from duely_batch.objects import Objects
 from duely_chassis.database import Database, Row, Transaction
 from duely_chassis.loops import storable
 from duely_messages.topics import BATCH_UPLOADS
+
+# A file's size does not say how much it holds, so it counts as small until it has given this many chunks.
+SMALL = 16
 
 
 @dataclass(frozen=True)
 class Scattered:
     total: int = 0
     fault: str | None = None
+    outgrown: bool = False
 
 
 @dataclass
@@ -29,28 +35,36 @@ class Scatter:
 
     async def perform(self, batch: Row) -> Scattered:
         try:
-            return Scattered(total=await self._store_chunks(batch))
+            return await self._store_chunks(batch)
         except Unreadable as fault:
             while await chunks.sql.discard_some(self.db, batch_id=batch["id"], attempt=batch["attempt"]):
                 pass
             return Scattered(fault=storable(str(fault)))
 
-    async def _store_chunks(self, batch: Row) -> int:
-        total = 0
-        file = await asyncio.to_thread(self.objects.open, batch["input_key"])
-        cutting = chunks.cut(json.read(file), batch["records_per_call"])
+    async def _store_chunks(self, batch: Row) -> Scattered:
+        total = stored = 0
+        lease = {"batch_id": batch["id"], "attempt": batch["attempt"]}
+        options = msgspec.json.decode(batch["options"], type=Options)
+        file = await asyncio.to_thread(self.objects.open, batch["input_key"], batch["input_version"])
+        cutting = chunks.cut(formats.read(file, options), batch["records_per_call"])
         while chunk := await asyncio.to_thread(next, cutting, None):
-            lease = {"batch_id": batch["id"], "attempt": batch["attempt"]}
+            if stored == SMALL and not batch["large"]:
+                return Scattered(outgrown=True)
             if not await chunks.sql.store_if_current(self.db, **lease, **chunk._asdict()):
                 raise RuntimeError("its lease was lost")
-            total += chunk.total
-        return total
+            total, stored = total + chunk.total, stored + 1
+        return Scattered(total)
 
     async def record(self, tx: Transaction, batch: Row, outcome: Scattered) -> None:
-        if outcome.fault:
+        if outcome.outgrown:
+            await batches.sql.queue_as_large(tx, id=batch["id"])
+        elif outcome.fault:
             await batches.sql.fail(tx, id=batch["id"], error=outcome.fault)
             await batches.announce(tx, batch["id"], "batch.failed")
-            return
-        started = await batches.sql.start(tx, id=batch["id"], total=outcome.total)
-        await batches.announce(tx, batch["id"], "batch.started")
-        await feed.advance(tx, started)
+        else:
+            started = await batches.sql.start(tx, id=batch["id"], total=outcome.total)
+            if batch["stop"]:
+                await feed.stop(tx, started, batch["stop"])
+                return
+            await batches.announce(tx, batch["id"], "batch.started")
+            await feed.advance(tx, started)

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 sql = load_sql(__file__, "stages")
 
 MOST_ATTEMPTS = 5
-_SLOTS = 4
+_SLOTS_EACH = 2  # for small batches, and for large ones
 _DELAYS = timedelta(seconds=1), timedelta(minutes=1)
 
 Outcome = TypeVar("Outcome")
@@ -49,7 +49,7 @@ class StageQueue(Generic[Outcome]):
 
     def worker(self) -> Worker[Row, Outcome | Exception]:
         name = self._stage.name
-        return Worker(f"batch.{name}", self, slots=_SLOTS, lease=self._lease, wake=self._db.signal(name))
+        return Worker(f"batch.{name}", self, slots=2 * _SLOTS_EACH, lease=self._lease, wake=self._db.signal(name))
 
     async def _enqueue(self, tx: Transaction, messages: Sequence[Upload | GatherBatch]) -> None:
         await sql.enqueue(tx, ids=[message.batch_id for message in messages], state=self._stage.state)
@@ -59,7 +59,11 @@ class StageQueue(Generic[Outcome]):
         await sql.revive(tx, id=message.batch_id, state=self._stage.state)
 
     async def claim(self, free: int, held: Collection[Row]) -> Sequence[Row]:
-        claimed: list[Row] = await sql.claim(self._db, state=self._stage.state, limit=free, lease=self._lease)
+        claimed: list[Row] = []
+        async with self._db.transaction() as tx:
+            for large in (False, True):
+                if limit := _SLOTS_EACH - sum(claim["large"] == large for claim in held):
+                    claimed += await sql.claim(tx, state=self._stage.state, large=large, limit=limit, lease=self._lease)
         return claimed
 
     async def perform(self, claim: Row) -> Outcome | Exception:

@@ -16,23 +16,25 @@ LONGEST_NAME = 255
 
 
 class IncomingFile:
-    """`name` and `digest` are known once `content` has been read to its end."""
+    """`name`, `content_type` and `digest` are known once `content` has been read to its end."""
 
     def __init__(self, request: Request) -> None:
         self._request = request
         self._hash = hashlib.sha256()
         self.name: str | None = None
+        self.content_type = request.headers.get("content-type")
+        kind, options = parse_options_header(self.content_type)
+        self.is_form = kind.lower() == b"multipart/form-data"
+        self._boundary = options.get(b"boundary")
 
     def digest(self) -> bytes:
         """Leaves out a form's boundary, which differs each time the same file is sent."""
         return self._hash.digest() + (self.name or "").encode()
 
     async def content(self) -> AsyncIterator[bytes]:
-        kind, options = parse_options_header(self._request.headers.get("content-type"))
-        is_form = kind.lower() == b"multipart/form-data"
         size = 0
         try:
-            async for block in self._from_form(options.get(b"boundary")) if is_form else self._request.stream():
+            async for block in self._from_form(self._boundary) if self.is_form else self._request.stream():
                 size += len(block)
                 if size > LARGEST_FILE:
                     raise Problem(413, "file: may be at most 2 GiB")
@@ -57,13 +59,14 @@ class IncomingFile:
             raise invalid("body", "the form ends before its closing boundary")
         if not form.has_file:
             raise invalid("file", "is required")
-        self.name = form.file_name
+        self.name, self.content_type = form.file_name, form.content_type
 
 
 class _Form:
     def __init__(self) -> None:
         self.has_file = self.complete = False
         self.file_name: str | None = None
+        self.content_type: str | None = None
         self._header = self._value = self._disposition = b""
         self._content: list[bytes] = []
 
@@ -93,6 +96,8 @@ class _Form:
     def _on_header_end(self) -> None:
         if self._header.lower() == b"content-disposition":
             self._disposition = self._value
+        elif self._header.lower() == b"content-type":
+            self.content_type = self._value.decode("latin-1")
         self._header = self._value = b""
 
     def _on_field(self) -> None:

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import random
+from collections import Counter
 from datetime import timedelta
 from pathlib import Path
 from uuid import uuid4
@@ -12,15 +14,16 @@ from msgspec import Raw
 
 import duely_batch
 import duely_bus
-from duely_batch import batches, feed, results
+from duely_batch import batches, feed, formats, records, results
 from duely_batch.gather import Gather
 from duely_batch.objects import Objects
 from duely_batch.scatter import Scatter
 from duely_batch.stages import StageQueue
 from duely_bus import outbox
 from duely_chassis.database import Database
+from duely_chassis.job_directory import KnownJob
 from duely_chassis.migrate import migrate
-from duely_messages.batches import Result, Results, Upload
+from duely_messages.batches import CancelBatch, Records, Result, Results, Upload
 from duely_messages.topics import BATCH_GATHER, BATCH_RECORDS, EVENTS
 from tests.support.waiting import eventually
 
@@ -35,10 +38,12 @@ class OneBatch:
         self.scatter = StageQueue(db, Scatter(db, objects), timedelta(0))
         self.gather = StageQueue(db, Gather(db, objects), timedelta(0))
 
-    async def upload(self, records):
+    async def upload(self, records, per_call=1, max_failed=None, partner_id=None):
         (self.folder / "in").write_text(json.dumps(records))
-        owner = {"partner_id": uuid4(), "job_id": uuid4(), "job": "job"}
-        await batches.sql.create(self.db, id=self.id, **owner, records_per_call=1, name=None, input_key="in")
+        file = {"name": None, "input_key": "in", "options": formats.choose(*[None] * 6), "max_failed": max_failed}
+        job = KnownJob(uuid4(), "job", per_call)
+        async with self.db.transaction() as tx:
+            await batches.create(tx, id=self.id, partner_id=partner_id or uuid4(), job=job, **file)
 
     async def claim(self, queue):
         async with self.db.transaction() as tx:
@@ -49,9 +54,16 @@ class OneBatch:
         [claim] = await self.claim(queue)
         finished = [(claim, await queue.perform(claim))]
         await queue.finish(finished * 2)
+        if (await self.row())["work"] == "waiting":  # it turned out to be large
+            await self.run(queue)
 
-    async def answer(self, *indexes, sequence=1, state="done", result=None):
-        answers = [Result(index, 0, sequence, state, Raw(json.dumps(result)), None) for index in indexes]
+    async def steer(self, action, *more):
+        async with self.db.transaction() as tx:
+            [batch] = await batches.sql.lock(tx, ids=[self.id])
+            await action(tx, batch, *more)
+
+    async def answer(self, *indexes, sequence=1, state="done", result=None, redrive=0):
+        answers = [Result(index, redrive, sequence, state, Raw(json.dumps(result)), None) for index in indexes]
         async with self.db.transaction() as tx:
             await results.apply(tx, [Results(self.id, answers)])
 
@@ -60,10 +72,16 @@ class OneBatch:
         return [msgspec.json.decode(m.value, type=topic.type) for row in rows for m in outbox.unpack(row[0])]
 
     async def called(self):
-        return [call.index for message in await self.sent(BATCH_RECORDS) for call in message.calls]
+        return [call.index for _, call in await self.calls()]
+
+    async def calls(self):
+        return [(m.redrive, call) for m in await self.sent(BATCH_RECORDS) if isinstance(m, Records) for call in m.calls]
+
+    async def states(self):
+        return [entry[1].name.lower() async for some in records.read(self.db, await self.row()) for entry in some]
 
     async def row(self):
-        return await self.db.call("fetchrow", "SELECT * FROM batches")
+        return await self.db.call("fetchrow", "SELECT * FROM batches WHERE id = $1", self.id)
 
     async def responses(self):
         summary = json.loads((self.folder / (await self.row())["summary_key"]).read_bytes())
@@ -154,3 +172,122 @@ async def test_results_too_large_to_read_at_once_all_reach_the_summary(batch):
     await batch.run(batch.gather)
 
     assert await batch.responses() == [{**OK, "result": value} if value else OK for value in values]
+
+
+NOT_RUN = {"success": False, "message": "Not run: the batch was stopped."}
+
+
+async def test_a_batch_cancelled_before_it_is_read_runs_nothing_and_lists_every_record(batch):
+    await batch.upload(["a", "b"])
+    await batch.steer(feed.stop, "cancelled")
+    await batch.run(batch.scatter)
+    await batch.run(batch.gather)
+
+    assert (await batch.called(), await batch.responses()) == ([], [NOT_RUN] * 2)
+    assert [event.type for event in await batch.sent(EVENTS)] == ["batch.cancelled"]
+
+
+async def test_a_batch_cancelled_while_it_is_gathered_keeps_its_outcomes(batch):
+    await batch.upload(["a"])
+    await batch.run(batch.scatter)
+    await batch.answer(1)
+    await batch.steer(feed.stop, "cancelled")
+    await batch.run(batch.gather)
+    assert ((await batch.row())["state"], await batch.responses()) == ("cancelled", [OK])
+
+
+async def test_past_max_failed_nothing_more_is_sent_and_what_was_sent_keeps_its_outcome(batch, monkeypatch):
+    monkeypatch.setattr(feed, "WINDOW", 1)
+    await batch.upload(list(range(2500)), max_failed=1)
+    await batch.run(batch.scatter)
+    await batch.answer(1, state="failed")
+    assert (await batch.row())["stop"] is None
+    await batch.answer(2, state="failed")
+    assert isinstance((await batch.sent(BATCH_RECORDS))[-1], CancelBatch)
+    await batch.answer(*range(3, 1001))
+    await batch.run(batch.gather)
+
+    row = await batch.row()
+    assert (row["state"], row["succeeded"], row["failed"]) == ("failed", 998, 1502)
+    assert await batch.called() == list(range(1, 1001))
+    assert (await batch.responses())[2:] == [OK] * 998 + [NOT_RUN] * 1500
+
+
+async def test_a_record_that_leaves_review_after_a_redrive_is_not_part_of_it(batch, monkeypatch):
+    await batch.upload(["a", "b"])
+    await batch.run(batch.scatter)
+    await batch.answer(1, state="failed")
+    await batch.answer(2, state="needs_review")
+    monkeypatch.setattr(feed, "WINDOW", 0)
+    await batch.steer(feed.redrive)
+    monkeypatch.setattr(feed, "WINDOW", 1)
+    await batch.answer(2, sequence=2, state="failed")
+
+    assert [(redrive, call.index) for redrive, call in await batch.calls()] == [(0, 1), (0, 2), (1, 1)]
+    assert await batch.states() == ["pending", "failed"]
+
+
+async def test_a_gather_that_a_redrive_overtook_publishes_nothing(batch):
+    await batch.upload(["a"])
+    await batch.run(batch.scatter)
+    await batch.answer(1, state="failed")
+    [claim] = await batch.claim(batch.gather)
+    draft = await batch.gather.perform(claim)
+    await batch.steer(feed.redrive)
+    await batch.gather.finish([(claim, draft)])
+    assert ((await batch.row())["state"], (await batch.row())["revision"]) == ("processing", 0)
+
+    await batch.answer(1, redrive=1)
+    await batch.run(batch.gather)
+    assert await batch.responses() == [OK]
+
+
+@pytest.mark.parametrize("seed", range(4))
+async def test_stops_redrives_and_replayed_results_in_any_order_apply_each_record_once(batch, monkeypatch, seed):
+    monkeypatch.setattr(feed, "WINDOW", 2)
+    monkeypatch.setattr("duely_batch.chunks._MOST_RECORDS", 6)
+    chance, applied, answered = random.Random(seed), Counter(), {}
+    await batch.upload(list(range(40)), per_call=3)
+    await batch.run(batch.scatter)
+
+    while (row := await batch.row())["succeeded"] < 40:
+        in_flight = [(redrive, call) for redrive, call in await batch.calls() if (redrive, call.index) not in answered]
+        if not row["pending"]:
+            assert not in_flight
+            await batch.steer(feed.redrive)
+        elif not row["stop"] and chance.random() < 0.15:
+            await batch.steer(feed.stop, "cancelled")
+        else:
+            redrive, call = chance.choice(in_flight)
+            result = [{"success": chance.random() < 0.6, "n": n} for n in json.loads(bytes(call.payload))]
+            applied.update(one["n"] for one in result if one["success"])
+            answered[redrive, call.index] = result
+            for number, index in [(redrive, call.index), chance.choice(list(answered))]:
+                await batch.answer(index, redrive=number, result=answered[number, index])
+        row = await batch.row()
+        assert Counter(await batch.states()) == Counter({key: row[key] for key in ("pending", "succeeded", "failed")})
+
+    await batch.run(batch.gather)
+    assert applied == Counter(range(40))
+    assert await batch.responses() == [{"success": True, "n": n} for n in range(40)]
+
+
+async def test_large_files_keep_neither_a_small_one_nor_another_partner_waiting(batch, monkeypatch):
+    monkeypatch.setattr("duely_batch.scatter.SMALL", 1)
+    busy, ids = uuid4(), []
+    for partner_id in [busy] * 5 + [uuid4()]:
+        batch.id = uuid4()
+        ids.append(batch.id)
+        await batch.upload(list(range(1001)), partner_id=partner_id)
+        async with batch.db.transaction() as tx:
+            await batch.scatter.inbox.apply(tx, [Upload(batch.id)])
+    while claims := await batch.scatter.claim(4, [{"large": True}] * 2):
+        await batch.scatter.finish([(claim, await batch.scatter.perform(claim)) for claim in claims])
+    held = await batch.scatter.claim(4, [])
+    assert {claim["id"] for claim in held} == {ids[0], ids[5]}
+
+    batch.id = uuid4()
+    await batch.upload(list(range(10)), partner_id=busy)
+    async with batch.db.transaction() as tx:
+        await batch.scatter.inbox.apply(tx, [Upload(batch.id)])
+    assert [claim["id"] for claim in await batch.scatter.claim(2, held)] == [batch.id]

@@ -1,6 +1,12 @@
 -- name: create^
-INSERT INTO batches (id, partner_id, job_id, job, records_per_call, name, input_key)
-VALUES (:id, :partner_id, :job_id, :job, :records_per_call, :name, :input_key)
+INSERT INTO batches (
+    id, partner_id, job_id, job, records_per_call, name, input_key, input_version, output_key, options, max_failed
+)
+VALUES (
+    :id, :partner_id, :job_id, :job, :records_per_call, :name, :input_key, :input_version, :output_key, :options,
+    :max_failed
+)
+ON CONFLICT (input_key, input_version) WHERE input_version IS NOT NULL DO NOTHING
 RETURNING *;
 
 -- name: find^
@@ -28,11 +34,29 @@ SET pending = pending + :pending, succeeded = succeeded + :succeeded, failed = f
 WHERE id = :id
 RETURNING *;
 
--- name: begin_gathering!
-UPDATE batches SET state = 'gathering' WHERE id = :id;
+-- name: begin_gathering^
+UPDATE batches SET state = 'gathering' WHERE id = :id RETURNING *;
 
 -- name: publish_summary!
-UPDATE batches SET state = 'done', summary_key = :key, revision = revision + 1, finished_at = now() WHERE id = :id;
+UPDATE batches SET state = :state, error = :error, summary_key = :key, revision = revision + 1, finished_at = now()
+WHERE id = :id;
 
 -- name: next_event^
 UPDATE batches SET sequence = sequence + 1 WHERE id = :id RETURNING *, now();
+
+-- name: lock_own^
+SELECT * FROM batches WHERE id = :id AND partner_id = :partner_id FOR NO KEY UPDATE;
+
+-- name: queue_as_large!
+UPDATE batches SET large = true, work = 'waiting', work_at = now() WHERE id = :id;
+
+-- name: mark_stopped^
+UPDATE batches SET stop = :stop WHERE id = :id RETURNING *;
+
+-- name: redrive^
+-- A gather that is under way loses its lease.
+UPDATE batches
+SET state = 'processing', redrive = redrive + 1, pending = failed, failed = 0, changes = changes + 1,
+    stop = NULL, error = NULL, finished_at = NULL, work = NULL, work_at = NULL
+WHERE id = :id
+RETURNING *;

@@ -32,19 +32,21 @@ WITH next AS (
 ), marked AS (
     UPDATE chunks SET sent = true
     WHERE batch_id = :batch_id AND first_index = ANY(ARRAY(SELECT first_index FROM next))
-    RETURNING first_index, records, tasks
+    RETURNING first_index, records, tasks, withheld, redriven_as
 )
 SELECT * FROM marked ORDER BY first_index;
 
 -- name: holding
-SELECT first_index, tasks FROM chunks
+SELECT first_index, tasks, withheld, redriven_as FROM chunks
 WHERE batch_id = :batch_id AND first_index = ANY(ARRAY(
     SELECT DISTINCT (SELECT max(first_index) FROM chunks WHERE batch_id = :batch_id AND first_index <= wanted)
     FROM unnest(:indexes::int[]) AS wanted
 ));
 
 -- name: update_tasks!
-UPDATE chunks SET tasks = new.tasks, pending = new.pending, failed = new.failed, needs_review = new.needs_review
+UPDATE chunks
+SET tasks = new.tasks, pending = new.pending, failed = new.failed, needs_review = new.needs_review,
+    withheld = false, redriven_as = NULL
 FROM unnest(:first_indexes::int[], :tasks::bytea[], :pending::int[], :failed::int[], :needs_review::int[])
     AS new (first_index, tasks, pending, failed, needs_review)
 WHERE batch_id = :batch_id AND chunks.first_index = new.first_index;
@@ -54,8 +56,35 @@ INSERT INTO responses (batch_id, call, redrive, responses)
 SELECT :batch_id::uuid, * FROM unnest(:calls::int[], :redrives::int[], :responses::bytea[])
 ON CONFLICT (batch_id, call, redrive) DO UPDATE SET responses = excluded.responses;
 
--- name: starting_at^
-SELECT records, tasks FROM chunks WHERE batch_id = :batch_id AND first_index = :first_index;
+-- name: withhold_unsent$
+WITH unsent AS (
+    SELECT first_index, pending FROM chunks WHERE batch_id = :batch_id AND NOT sent AND pending > 0
+), marked AS (
+    UPDATE chunks SET withheld = true, redriven_as = NULL, failed = failed + pending, pending = 0
+    WHERE batch_id = :batch_id AND NOT sent AND pending > 0
+)
+SELECT coalesce(sum(pending), 0)::int FROM unsent;
+
+-- name: redrive_failed!
+UPDATE chunks SET redriven_as = :redrive, withheld = false, sent = false, pending = failed, failed = 0
+WHERE batch_id = :batch_id AND failed > 0;
+
+-- name: next_with^
+-- The chunk that holds record `start` or, if it has no record in this state, the next one that has.
+SELECT first_index, total, records, tasks, withheld, redriven_as FROM chunks
+WHERE batch_id = :batch_id
+    AND first_index >= (SELECT max(first_index) FROM chunks WHERE batch_id = :batch_id AND first_index <= :start)
+    AND CASE :state::text
+        WHEN 'pending' THEN pending
+        WHEN 'succeeded' THEN total - pending - failed - needs_review
+        WHEN 'failed' THEN failed
+        WHEN 'needs_review' THEN needs_review
+        ELSE total
+    END > 0
+ORDER BY first_index LIMIT 1;
+
+-- name: read_one_moment!
+SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY;
 
 -- name: responses_from
 -- About `bytes` of them, never parting the redrives of one call. `next_call` on the last row is where to go on.

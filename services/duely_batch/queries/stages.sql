@@ -10,9 +10,15 @@ WHERE id IN (
 UPDATE batches SET work = NULL, error = NULL WHERE id = :id AND state = :state AND work = 'dead';
 
 -- name: claim
-WITH due AS MATERIALIZED (
-    SELECT id FROM batches WHERE work = 'waiting' AND work_at <= now() AND state = :state
-    ORDER BY work_at LIMIT :limit FOR NO KEY UPDATE SKIP LOCKED
+-- Partners take turns: a batch's place is how many of its partner's are in hand or ahead of it.
+WITH queue AS (
+    SELECT id, row_number() OVER (PARTITION BY partner_id ORDER BY work = 'waiting', work_at) AS place
+    FROM batches
+    WHERE state = :state AND large = :large AND (work = 'leased' OR (work = 'waiting' AND work_at <= now()))
+), due AS MATERIALIZED (
+    SELECT id FROM batches JOIN queue USING (id)
+    WHERE work = 'waiting' AND work_at <= now() AND state = :state AND large = :large
+    ORDER BY place, work_at LIMIT :limit FOR NO KEY UPDATE OF batches SKIP LOCKED
 )
 UPDATE batches SET work = 'leased', work_at = now() + :lease::interval, attempt = attempt + 1
 FROM due WHERE batches.id = due.id

@@ -1,0 +1,63 @@
+"""`/v1/batches/{id}/records` and `/summary`."""
+
+import base64
+from functools import partial
+from typing import Annotated, cast
+from uuid import UUID
+
+from fastapi import Query, Response
+from fastapi.responses import StreamingResponse
+from msgspec import Raw
+
+from duely_batch import records, summaries
+from duely_batch.models import Record, RecordState, Summary
+from duely_batch.routes import Store, find
+from duely_chassis.identity import Partner
+from duely_chassis.paging import Page, Paging
+from duely_chassis.problems import Problem
+from duely_chassis.routing import Db, new_router
+
+router = new_router("/v1/batches", "Batches")
+
+OnlyState = Annotated[RecordState | None, Query(description="Only the records in this state.")]
+
+_OTHER_FORMS = {"content": {"application/x-ndjson": {}, "text/csv": {}}}
+
+
+@router.get("/{id}/records")
+async def list_batch_records(
+    db: Db, partner: Partner, paging: Paging, id: UUID, state: OnlyState = None
+) -> Page[Record]:
+    """The records as they stand now, in input order. A page of large records holds fewer than `limit`."""
+    [after] = paging.position(tuple[int], (0,))
+    entries, more = await records.page(db, await find(db, partner, id), after + 1, state, paging.limit)
+    items = [
+        Record.model_construct(
+            index=index, state=cast(RecordState, now.name.lower()), request=Raw(request), response=Raw(response)
+        )
+        for index, now, request, response in entries
+    ]
+    cursor = base64.urlsafe_b64encode(b"[%d]" % items[-1].index).decode() if more else None
+    return Page(items=items, next_cursor=cursor)
+
+
+@router.get("/{id}/summary", response_model=Summary, responses={200: _OTHER_FORMS})
+async def get_batch_summary(
+    db: Db, partner: Partner, objects: Store, id: UUID, format: summaries.Format = "json", state: OnlyState = None
+) -> Response:
+    """The latest summary: each record as it was sent, with its response. A 409 until there is one.
+
+    All of it belongs to the revision that the `Duely-Revision` header gives. The CSV has the file's columns and
+    `duely_*` ones, which an upload ignores.
+    """
+    batch = await find(db, partner, id)
+    key = batch["summary_key"]
+    if key is None:
+        cause = f": {batch['error']}" if batch["error"] else ""
+        raise Problem(409, f"the batch has no summary, as its state is {batch['state']}{cause}")
+    # For every form, since an error of the store can be reported only before the reply starts.
+    size, content = await objects.stream(key)
+    headers, media_type = {"Duely-Revision": str(batch["revision"])}, summaries.MEDIA_TYPES[format]
+    if format == "json" and state is None:
+        return StreamingResponse(content, 200, {**headers, "Content-Length": str(size)}, media_type)
+    return StreamingResponse(summaries.convert(partial(objects.open, key), format, state), 200, headers, media_type)
