@@ -16,6 +16,7 @@ MOST_COLUMNS = 16_384
 TOP = 6
 
 _is_number = re.compile(r"[-+]?\d[\d.,:/T-]*").fullmatch
+_is_total = re.compile(r"(grand |sub-?)?totals?:?|sum:?", re.IGNORECASE).fullmatch
 
 
 class Row(NamedTuple):
@@ -67,6 +68,11 @@ def records(rows: Iterator[Row], unit: str, *, padded: bool) -> Iterator[bytes]:
         if len(record) > LARGEST:
             raise too_large(f"{unit} {number}")
         yield record
+    # Run as a record, it could pay everything a second time.
+    if not is_summary and number != first[0].number and _is_total(label := next(filter(None, trimmed))):
+        raise Unreadable(
+            f"{unit} {number}: {label!r} looks like a row of totals; remove it, or if it is a record, move it up"
+        )
 
 
 def _without_title(top: list[Row], unit: str) -> list[Row]:

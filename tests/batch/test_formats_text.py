@@ -1,0 +1,186 @@
+import csv
+import gzip
+import io
+import json
+import re
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from duely_batch.formats import Options, Unreadable, choose, csv_summary, read
+from duely_chassis.problems import Problem
+
+TABLE = [{"sku": "007", "price": "19.990"}, {"sku": "é😀", "price": "3"}]
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
+
+
+def records(content, format="csv", **options):
+    content = content.encode() if isinstance(content, str) else content
+    return [json.loads(record) for record in read(io.BytesIO(content), Options(format, **options))]
+
+
+def fault(content, format="csv", **options):
+    with pytest.raises(Unreadable) as raised:
+        records(content, format, **options)
+    return str(raised.value)
+
+
+def summary(requests, response=b'{"success":false,"message":"=bad"}'):
+    rows = [(n, "failed", request, response) for n, request in enumerate(requests, 1)]
+    return b"".join(csv_summary(lambda: rows)).decode("utf-8-sig")
+
+
+def cells(text, **dialect):
+    return list(csv.reader(io.StringIO(text, newline=""), **dialect))
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "sku|price\n007|19.990\né😀|3",
+        "\ufeffsep=|\nsku|price\n007|19.990\né😀|3\n",
+        "\n|\nsku|price\n\n007|19.990\n|||\n  \né😀|3\n\n",
+        "sku|price|\n007|19.990|\né😀|3\n",
+        "|sku|price\n|007|19.990\n|é😀|3\n",
+        ' sku | "price" \n 007 |19.990 \n "é😀" | 3\n',
+        "Prices\nMarch|\n\nsku|price\n007|19.990\né😀|3\n",
+    ],
+)
+def test_a_table_is_the_same_however_it_is_saved(layout):
+    for mark in ",;\t":
+        for end in ("\n", "\r\n", "\r"):
+            assert records(layout.replace("|", mark).replace("\n", end)) == TABLE
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("Prices, March\na;b\n1,5;2,5\n", {"a": "1,5", "b": "2,5"}),
+        ('a,b\n" x,\r\n\n""y"" ",5" disk\n', {"a": ' x,\r\n\n"y" ', "b": '5" disk'}),
+        ("a,b\n'=1,x\0y\n", {"a": "'=1", "b": "x\0y"}),
+        ("sep=|\na|b\n1,2|3\n", {"a": "1,2", "b": "3"}),
+        ("a,b\nTotal,1\n", {"a": "Total", "b": "1"}),
+    ],
+)
+def test_values_are_not_reinterpreted(content, expected):
+    assert records(content) == [expected]
+
+
+FAULTS = [
+    ("csv", " \n,,\n", "the file is empty"),
+    ("csv", "a,b\n", "line 1: the file has a header but no rows"),
+    ("csv", "a,b, a\n1,2,3", "line 1: columns 1 and 3 are both named 'a'"),
+    ("csv", 'a,b\n"1\n",2\n3', "line 4: the row has 1 cells, but the header on line 1 has 2"),
+    ("csv", "a;b\n1;2,5;x\n2;3,5\n", "line 2: the row has 3 cells"),
+    ("csv", "a,,b\n1,2,3", "line 2, column 2: '2' has no name"),
+    ("csv", "a,b\n1,2\na,b\n3,4", "line 3: the header is repeated"),
+    ("csv", "a;b,c\n1;2,3", "line 1: the columns may be separated by ',' or by ';'; set `delimiter`"),
+    ("csv", "a\nx;y\n", "line 2: this may be a header under a title"),
+    ("csv", "a,b\nx,1\ny,2\nTotal,3\n", "line 4: 'Total' looks like a row of totals"),
+    ("csv", "amount\n1,5\n2,5", "line 2: this may be a header under a title"),
+    ("csv", "Title\n\nsku\n1\n2", "line 1: in a table of one column this may be a title"),
+    ("csv", 'a,b\n1,"2\n3,4', "line 2: the quote that opens cell 2 is not closed before the file ends"),
+    ("csv", 'a,b\n1,"2"3', "line 2, column 6: text follows"),
+    ("csv", 'a,b\n1,"' + ("x" * 999 + "\n") * 3000, "line 2: the quote that opens cell 2 is not closed within"),
+    ("csv", "a,b\n1," + "x" * 300_000, "line 2: the record is larger than the limit"),
+    ("csv", "a,b\n" + "," * 20_000, "line 2: the row has more than the limit of 16,384 cells"),
+    ("csv", b"a,b\n1,caf\xe9", "line 2, column 6: byte 0xE9 is not UTF-8; set `encoding`"),
+    ("csv", "a,b\n1,2".encode("utf-16-le"), "line 1: this is not text; check `format` and `encoding`"),
+    ("jsonl", "\n", "the file is empty"),
+    ("jsonl", '1\n\n{"a":', "line 3: each line must be one whole JSON value"),
+    ("jsonl", "1\nNaN", "line 2: each line must be"),
+    ("jsonl", "[" * 65 + "]" * 65, "line 1: the record is nested more than 64"),
+    ("jsonl", "[" * 200_000, "line 1: the record is nested more than 64"),
+    ("jsonl", "1" * 3_000_000, "line 1: the record is larger than the limit"),
+    ("json", gzip.compress(b"[1]")[:-3], "the gzip is damaged or cut short"),
+    ("json", gzip.compress(b" " * 2**20) * 5000, "the gzip unpacks past the limit"),
+]
+
+
+@pytest.mark.parametrize(("format", "content", "expected"), FAULTS, ids=range(len(FAULTS)))
+def test_a_fault_has_a_place_and_a_cause(format, content, expected):
+    assert expected in fault(content, format)
+
+
+def test_a_given_delimiter_settles_an_ambiguous_file():
+    assert records("a;b,c\n1;2,3", delimiter=";") == [{"a": "1", "b,c": "2,3"}]
+
+
+def test_json_lines_keep_their_text():
+    sent = [b"19.990", b"1" * 5000, '{"a": "\\u0000😀\u2028"}'.encode()]
+    assert list(read(io.BytesIO(b"\xef\xbb\xbf" + b"\r\n\n".join(sent)), Options("jsonl"))) == sent
+
+
+@pytest.mark.parametrize(("format", "text"), [("json", '[{"a":"é"}]'), ("jsonl", '{"a":"é"}'), ("csv", "a\né")])
+def test_encodings_and_gzip(format, text):
+    for encoding in ("cp1252", "utf-16"):
+        assert records(gzip.compress(text.encode(encoding)), format, encoding=encoding) == [{"a": "é"}]
+        assert "`encoding`" in fault(text.encode(encoding), format)
+    assert records(f"\ufeff{text}".encode("utf-16-be"), format, encoding="utf-16-be") == [{"a": "é"}]
+    assert "is not UTF-16" in fault(text.encode("utf-16") + b"a", format, encoding="utf-16")
+    assert "`encoding`" in fault(text.encode("utf-16-le"), format, encoding="utf-16")
+
+
+def test_the_format_comes_from_the_parameter_then_the_name_then_the_content_type():
+    assert choose("jsonl", "a.csv", "text/csv", None, None, None) == Options("jsonl")
+    assert choose(None, "A.NDJSON.GZ", "text/csv", None, None, None) == Options("jsonl")
+    assert choose(None, "a.txt", 'Text/CSV; charset="Windows-1252"', None, "tab", None) == Options(
+        "csv", "cp1252", "\t"
+    )
+    assert choose(None, "a.tsv", "text/plain; charset=ascii", "UTF8", None, None) == Options("csv", "utf-8")
+    assert choose(None, None, None, None, None, None) == Options("json")
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("format", "xls"), ("encoding", "base64"), ("encoding", "a\0"), ("delimiter", ";;"), ("sheet", "One")],
+)
+def test_a_wrong_parameter_is_named(name, value):
+    with pytest.raises(Problem) as raised:
+        choose(
+            **dict.fromkeys(["format", "content_type", "encoding", "delimiter", "sheet"]) | {name: value}, name="a.csv"
+        )
+    assert raised.value.detail.startswith(f"{name}: ")
+
+
+def test_a_summary_has_every_column_and_exact_values():
+    response = '{"success":false,"message":"=bad"}'
+    assert cells(summary([b'{"a": 19.990}', b'{"b": [1], "a": null}'])) == [
+        ["a", "b", "duely_index", "duely_state", "duely_message", "duely_response"],
+        ["19.990", "", "1", "failed", "'=bad", response],
+        ["", "[1]", "2", "failed", "'=bad", response],
+    ]
+
+
+def test_records_that_make_no_table_are_shown_whole_and_not_taken_back():
+    text = summary([b'{"a": 1}', b"-5"])
+    assert [row[0] for row in cells(text)] == ["duely_request", '{"a": 1}', "'-5"]
+    assert "no names but duely_*" in fault(text)
+
+
+RISKY = st.text("=+-@'\" \t\r\n;,a1é", max_size=6)
+
+
+@seeded
+@given(st.lists(RISKY.filter(str.strip), min_size=1, max_size=3, unique=True), st.lists(RISKY, min_size=3, max_size=3))
+@example(["=a", "b", "c"], ["-5", "'x", " =1"])
+def test_a_summary_runs_no_formula_and_uploads_again_intact(names, values):
+    record = dict(zip(names, values, strict=False))
+    text = summary([json.dumps(record).encode()])
+    for mark in ",;\t":
+        assert not [cell for row in cells(text, delimiter=mark) for cell in row if re.match(r" *[=+\-@]", cell)]
+    assert records(text) == [record]
+    for mark in ",;":
+        saved = io.StringIO()
+        csv.writer(saved, delimiter=mark).writerows(cells(text))
+        assert records(saved.getvalue(), delimiter=mark) == [record]
+
+
+@seeded
+@given(st.text('a1,;\t" \r\n', max_size=30))
+def test_any_text_is_read_or_refused(text):
+    try:
+        assert records(text)
+    except Unreadable as refusal:
+        assert re.match(r"line \d|the file is empty", str(refusal))
