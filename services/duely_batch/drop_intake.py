@@ -41,7 +41,8 @@ class Intake:
         if before == entry.version:
             return
         try:
-            if self.objects.folder and await asyncio.to_thread(_is_open_for_writing, self.objects.folder / entry.key):
+            folder = self.objects.folder
+            if folder is not None and await asyncio.to_thread(_is_open_for_writing, folder / entry.key):
                 return
             partner_id, job, name = _address(entry.key)
             if entry.size > LARGEST_FILE:
