@@ -1,0 +1,87 @@
+"""One file meets a `kill -9` at every stage. A trigger holds the service at the place where it is to die."""
+
+import json
+from contextlib import contextmanager
+
+from tests.support.processes import Cluster
+from tests.support.shop import charge, charge_then, hang
+from tests.support.waiting import wait_for
+
+RECORDS = list(range(1500))
+PER_CALL = 100
+PLACES = {
+    "intake": "INSERT ON batch.batches FOR EACH ROW",
+    "scatter": "UPDATE ON batch.batches FOR EACH ROW WHEN (OLD.state = 'received' AND NEW.state = 'processing')",
+    "results": "UPDATE ON batch.batches FOR EACH ROW WHEN (NEW.pending = 0 AND OLD.pending > 0)",
+    "gather": "UPDATE ON batch.batches FOR EACH ROW WHEN (NEW.revision > OLD.revision)",
+    "output": "UPDATE ON batch.drops FOR EACH ROW WHEN (NEW.writer = OLD.writer AND NEW.write_at > OLD.write_at)",
+}
+HOLD = """
+CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    WHILE NOT EXISTS (SELECT FROM public.passed WHERE place = TG_NAME) LOOP
+        PERFORM set_config('application_name', 'held at ' || TG_NAME, true), pg_sleep(0.05);
+    END LOOP;
+    RETURN NEW;
+END $$
+"""
+
+
+@contextmanager
+def killed(*processes):
+    for process in processes:
+        process.kill()
+    yield
+    for process in processes:
+        process.start()
+
+
+def kill_at(cluster, place, *services):
+    held = f"FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'held at {place}'"
+    wait_for(lambda: cluster.query(f"SELECT count(*) {held}"), timeout=60)
+    with killed(*(cluster[name] for name in services)):
+        cluster.query(f"SELECT count(pg_terminate_backend(pid, 5000)) {held}")
+        cluster.query(f"INSERT INTO passed VALUES ('{place}')")
+
+
+def test_kills_at_every_stage_give_one_whole_summary_and_no_second_charge(tmp_path, database_url, kafka, shop):
+    quick = {"DUELY_LEASE": "2", "DUELY_DROP_SWEEP": "PT0.1S", "DUELY_DROP_QUIET": "PT0.1S"}
+    with Cluster(tmp_path, database_url, kafka, ("gateway", "runner", "batch"), **quick) as cluster:
+        cluster.query("CREATE TABLE passed (place text)")
+        cluster.query(HOLD)
+        for place, event in PLACES.items():
+            cluster.query(f"CREATE TRIGGER {place} BEFORE {event} EXECUTE FUNCTION hold()")
+        api = cluster.partner()
+        shop.job(api, check=True, records_per_call=PER_CALL)
+        shop.charge = lambda call: shop.ledger.append(call.json["run_id"]) or call.json["payload"]
+        shop.checks = [lambda shop, call: call.reply(200, verdict(shop, call))]
+        shop.script = [charge_then(hang), charge]
+        file, output = (cluster.objects / side / api.id / "checkout/a.json" for side in ("input", "output"))
+        file.parent.mkdir(parents=True)
+        file.write_text(json.dumps(RECORDS))
+
+        kill_at(cluster, "intake", "batch")
+        kill_at(cluster, "scatter", "batch", "runner")
+        wait_for(lambda: shop.ledger, timeout=60)
+        with killed(cluster["runner"]):
+            shop.script = [charge]
+        kill_at(cluster, "results", "batch")
+        kill_at(cluster, "gather", "batch", "runner")
+        kill_at(cluster, "output", "batch")
+        assert not output.exists()
+
+        wait_for(output.exists)
+        summary = json.loads(output.read_text())["records"]
+        assert [(r["request"], r["response"]["result"]) for r in summary] == [(n, n) for n in RECORDS]
+        assert sorted(n for call in shop.calls for n in call.json["payload"]) == RECORDS
+        assert len(shop.ledger) == len(set(shop.ledger)) == len(RECORDS) // PER_CALL
+        assert shop.asked
+        [batch] = api.items("/v1/batches")
+        assert (batch["state"], batch["revision"], batch["counts"]["succeeded"]) == ("done", 1, len(RECORDS))
+
+
+def verdict(shop, call):
+    for charged in shop.calls:
+        if charged.json["run_id"] == call.json["run_id"] in shop.ledger:
+            return {"outcome": "applied", "result": charged.json["payload"]}
+    return {"outcome": "not_applied"}
