@@ -47,8 +47,7 @@ async def get_batch_summary(
 ) -> Response:
     """The latest summary: each record as it was sent, with its response. A 409 until there is one.
 
-    All of it belongs to the revision that the `Duely-Revision` header gives. The CSV has the file's columns and
-    `duely_*` ones, which an upload ignores.
+    All of it belongs to one revision. The CSV has the file's columns and `duely_*` ones, which an upload ignores.
     """
     batch = await find(db, partner, id)
     key = batch["summary_key"]
@@ -57,7 +56,7 @@ async def get_batch_summary(
         raise Problem(409, f"the batch has no summary, as its state is {batch['state']}{cause}")
     # For every form, since an error of the store can be reported only before the reply starts.
     size, content = await objects.stream(key)
-    headers, media_type = {"Duely-Revision": str(batch["revision"])}, summaries.MEDIA_TYPES[format]
+    media_type = summaries.MEDIA_TYPES[format]
     if format == "json" and state is None:
-        return StreamingResponse(content, 200, {**headers, "Content-Length": str(size)}, media_type)
-    return StreamingResponse(summaries.convert(partial(objects.open, key), format, state), 200, headers, media_type)
+        return StreamingResponse(content, headers={"Content-Length": str(size)}, media_type=media_type)
+    return StreamingResponse(summaries.convert(partial(objects.open, key), format, state), media_type=media_type)

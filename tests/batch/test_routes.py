@@ -181,3 +181,38 @@ def test_spent_attempts_leave_a_dead_letter_that_can_be_redriven(api, duely):
     duely.admin.call("POST", f"{letters}/{letter['id']}/redrive")
     assert summary(api, f"/v1/batches/{batch_id}") == [{"request": 1, "response": OK}]
     assert api.read(f"/v1/batches/{batch_id}")["error"] is None
+
+
+def dead_letter(duely, queue, path):
+    letters = "/v1/admin/batch/dead-letters"
+    [letter] = wait_for(lambda: [x for x in duely.admin.items(letters, queue=queue) if x["key"] in path])
+    return f"{letters}/{letter['id']}/redrive"
+
+
+def test_a_result_that_cannot_be_stored_waits_to_be_redriven(api, duely):
+    duely.query(f"ALTER TABLE batch.batches ADD CONSTRAINT jam CHECK (partner_id <> '{api.id}' OR succeeded = 0)")
+    path = upload(api, [1])
+    redrive = dead_letter(duely, "process", path)
+    duely.query("ALTER TABLE batch.batches DROP CONSTRAINT jam")
+    assert api.read(path)["counts"]["pending"] == 1
+
+    duely.admin.call("POST", redrive)
+    assert summary(api, path) == [{"request": 1, "response": OK}]
+
+
+def test_a_gather_whose_attempts_are_spent_waits_to_be_redriven(api, duely):
+    path = upload(api, [1])
+    batch_id = api.until(path, "done")["id"]
+    # On its last attempt, and with tasks that cannot be read.
+    chunk = f"WHERE batch_id = '{batch_id}'"
+    duely.query(f"UPDATE batch.chunks SET tasks = '?'::bytea || tasks {chunk}")
+    duely.query(
+        "UPDATE batch.batches SET state = 'gathering', work = 'waiting', work_at = now(), failures = 4"
+        f" WHERE id = '{batch_id}'"
+    )
+    redrive = dead_letter(duely, "gather", path)
+    duely.query(f"UPDATE batch.chunks SET tasks = substr(tasks, 2) {chunk}")
+
+    duely.admin.call("POST", redrive)
+    assert summary(api, path) == [{"request": 1, "response": OK}]
+    assert api.read(path)["revision"] == 2
