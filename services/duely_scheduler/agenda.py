@@ -103,10 +103,13 @@ class Agenda:
         """The last one to come before this position, other than those that an override skips."""
         found = [one for one in self.overridden() if one < limit and not self.is_skipped(one)]
         for span in self.spans:
-            last = span.last_before(limit)
-            while last and last.nominal_at in self.overrides:
-                last = span.last_before(last)
-            found += [last] if last else []
+            # Step back over the overridden ones at the end, until there is an ordinary one before `end`.
+            end = limit
+            for own in sorted((one for one in map(span.find, self.overrides) if one and one < limit), reverse=True):
+                if (following := span.first_after(own)) and following < end:
+                    break
+                end = own
+            found += filter(None, [span.last_before(end)])
         return max(found, default=None)
 
     def move_past(self, position: Occurrence) -> None:

@@ -10,14 +10,11 @@ from duely_chassis.database import Transaction
 from duely_chassis.job_directory import KnownJob
 from duely_chassis.json_text import as_text
 from duely_chassis.problems import Problem, from_faults, invalid
-from duely_recurrence import Occurrence
-from duely_scheduler.agenda import Span, offset_of
-from duely_scheduler.progress import Progress, Skip
+from duely_scheduler.progress import Progress
+from duely_scheduler.retiming import retime
 from duely_scheduler.schedules import SETTINGS, sql
-from duely_scheduler.timing import BEGINNING, Timing, just_after, read_time
+from duely_scheduler.timing import TICK, Timing, just_after, read_time
 from duely_scheduler.timing_models import TimingFields
-
-_MOST_SPANS = 20
 
 
 async def edit(tx: Transaction, schedule: Progress, given: dict[str, Any], job: KnownJob | None) -> None:
@@ -31,11 +28,11 @@ async def edit(tx: Transaction, schedule: Progress, given: dict[str, Any], job: 
     old = schedule.timing
     timing = _timing(old, given, schedule.now)
     if timing != old:
-        boundary = _retime(schedule, timing, given.get("effective_at"), "recurrence" in given)
-        if _rule_of(timing) != _rule_of(old):
+        boundary = retime(schedule, timing, given.get("effective_at"), "recurrence" in given)
+        if timing.rule_key != old.rule_key:
             columns["backfill_after"] = boundary
-    elif given.get("effective_at") and not given.keys() & old.as_fields().keys():
-        raise invalid("effective_at", "applies only to a change of the timing; other fields change at once")
+    elif given.get("effective_at"):
+        _check_nothing_to_postpone(schedule, given)
     try:
         schedule.row = await sql.update_settings(tx, **columns)
     except asyncpg.UniqueViolationError:
@@ -85,50 +82,16 @@ def _timing(old: Timing, given: dict[str, Any], now: datetime) -> Timing:
         raise from_faults(error.errors()) from None
 
 
-def _rule_of(timing: Timing) -> tuple[object, ...]:
-    return timing.kind, timing.rule, timing.timezone, timing.start_at
+def _check_nothing_to_postpone(schedule: Progress, given: dict[str, Any]) -> None:
+    """With an `effective_at` and the timing as it is, only a repeat of the same request can be honoured."""
+    if not given.keys() & schedule.timing.as_fields().keys():
+        raise invalid("effective_at", "applies only to a change of the timing; other fields change at once")
+    waiting = schedule.agenda.spans[-1].after
+    wanted = read_time(given["effective_at"], schedule.timing.zone, "effective_at")
+    if waiting and waiting > schedule.now and waiting != wanted - TICK:
+        raise Problem(409, "effective_at: this timing already waits for another date; send the old one for now first")
 
 
 def _revive(schedule: Progress) -> None:
     """What passed while it was done was never due, and must not all run if the edit gives it more to do."""
     schedule.agenda.move_past(just_after(schedule.now))
-
-
-def _retime(schedule: Progress, timing: Timing, effective_at: str | None, new_rule: bool) -> datetime:
-    """Nominal times up to the boundary stay with the old timing, even those that it has rolled past it."""
-    now, agenda = schedule.now, schedule.agenda
-    wanted = now if effective_at is None else read_time(effective_at, timing.zone, "effective_at")
-    # An effective_at in the future is inclusive, as start_at is.
-    boundary = max(now, wanted - wanted.resolution, schedule.last_nominal_at or now)
-    span = Span(timing, offset_of(schedule.row["id"], timing.jitter), boundary)
-    if timing.kind == "at" and new_rule and wanted <= now:
-        span.after = schedule.last_nominal_at
-    first = span.first_after(BEGINNING)
-    if first is None and new_rule and timing.kind != "at" and timing.end_at is None:
-        raise timing.never_fires(just_after(boundary))
-    # One that the new calendar rolls into the past is overdue, not lost.
-    span.next = Occurrence(max(first.due_at, now), first.nominal_at) if first and timing.kind == "at" else first
-    if schedule.error:
-        # The old timing cannot be computed, so all that it had left is recorded as one skip.
-        schedule.skips += [Skip(*old.next, "paused", boundary) for old in agenda.spans if old.next]
-        agenda.spans.clear()
-        schedule.error = None
-    agenda.spans[:] = [*(_closed(old, boundary) for old in agenda.spans), span]
-    agenda.tidy(now)
-    if len(agenda.spans) > _MOST_SPANS:
-        raise Problem(409, f"effective_at: {_MOST_SPANS} changes of timing are already waiting to take effect")
-    for nominal_at, override in agenda.overrides.items():
-        if nominal_at > boundary and not override.spent:
-            found = span.find(nominal_at)
-            if found is None:
-                name = nominal_at.isoformat().replace("+00:00", "Z")
-                raise Problem(409, f"the new timing has no occurrence at {name}; delete its override first")
-            override.due_at = override.due_at if override.moved else max(found.due_at, now)
-    return boundary
-
-
-def _closed(span: Span, boundary: datetime) -> Span:
-    span.until = min(span.until or boundary, boundary)
-    if span.next and span.next.nominal_at > span.until:
-        span.next = span.first_after(span.next)
-    return span

@@ -58,8 +58,8 @@ class Progress:
         """Deal with what is due, in at most `limit` steps."""
         if self.state == "paused" and self.paused_until and self.paused_until <= self.now:
             self.resume(self.paused_until)
-        while self.state == "active" and len(self.fired) + len(self.skips) < limit and self._runs_left() != 0:
-            head = next(self.agenda.upcoming(), None)
+        while self.state == "active" and len(self.fired) + len(self.skips) < limit:
+            head = next(self.coming(), None)
             if head is None or head.due_at > self.now:
                 return
             if self.agenda.is_skipped(head):
@@ -108,13 +108,20 @@ class Progress:
         """What lies ahead if nothing is changed, with those that an override skips."""
         if self.state == "done" or (self.state == "paused" and self.paused_until is None):
             return
-        left = self._runs_left()
-        for one in self.agenda.upcoming(max(just_before(self.paused_until), since) if self.paused_until else since):
-            if left == 0:
+        ahead = self.agenda.upcoming(max(just_before(self.paused_until), since) if self.paused_until else since)
+        yield from ahead if self.row["max_runs"] is None else self._within_max_runs(ahead)
+
+    def _within_max_runs(self, ahead: Iterator[Occurrence]) -> Iterator[Occurrence]:
+        agenda, left = self.agenda, self.row["max_runs"] - self.runs
+        moved = sorted(one for one in agenda.overridden() if not agenda.is_skipped(one))
+        for one in ahead:
+            # An instalment that was put off keeps its place: no later one runs in its stead.
+            put_off = [other for other in moved if other > one and other.nominal_at < one.nominal_at]
+            if len(put_off) >= left:
+                yield from put_off[: max(left, 0)]
                 return
             yield one
-            if left is not None and not self.agenda.is_skipped(one):
-                left -= 1
+            left -= not agenda.is_skipped(one)
 
     def conclude(self) -> None:
         """Send the reminders that are due, and work out when dispatch must next look."""
@@ -147,9 +154,6 @@ class Progress:
 
     def _to_run(self) -> Iterator[Occurrence]:
         return (one for one in self.coming() if not self.agenda.is_skipped(one))
-
-    def _runs_left(self) -> int | None:
-        return None if self.row["max_runs"] is None else max(self.row["max_runs"] - self.runs, 0)
 
     def _missed_in(self, head: Occurrence, downtimes: Sequence[Downtime]) -> Downtime | None:
         if self.row["on_missed"] == "all":

@@ -12,7 +12,7 @@ from prometheus_client import Counter
 
 from duely_bus import outbox
 from duely_chassis.database import Row, Transaction
-from duely_chassis.problems import not_found
+from duely_chassis.problems import Problem, not_found
 from duely_chassis.sql import load_sql
 from duely_messages.activations import Activation
 from duely_messages.events import Event, EventData, new_event
@@ -56,6 +56,9 @@ async def caught_up(tx: Transaction, partner_id: UUID, id_: UUID, now: datetime 
     at: datetime = now or await sql.now(tx)
     progress = Progress(row, at, (await overrides_of(tx, [row], at))[id_])
     progress.advance(await downtime.since(tx, row["wake_at"] or at, at), steps_for(row, 1))
+    if progress.state == "active" and (head := next(progress.coming(), None)) and head.due_at <= at:
+        detail = "the schedule is still working through a backlog; try again shortly, or pause its job to hold the runs"
+        raise Problem(409, detail, {"Retry-After": "1"})
     if progress.state == "paused" and not progress.error:
         progress.skip_before(just_before(at), "paused")
     yield progress

@@ -73,6 +73,11 @@ class Timing(Struct, frozen=True, omit_defaults=True):
     def zone(self) -> ZoneInfo:
         return find_zone(self.timezone)
 
+    @property
+    def rule_key(self) -> tuple[object, ...]:
+        """What decides the nominal times."""
+        return self.kind, self.rule, self.timezone, self.start_at
+
     def timeline(self, after: datetime | None = None, until: datetime | None = None) -> Timeline:
         zone = self.zone
         rule = parse_rule(self.kind, self.rule, zone, self.start_at.replace(fold=self.start_fold))

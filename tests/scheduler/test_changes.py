@@ -81,6 +81,67 @@ async def test_an_edit_that_rolls_an_occurrence_into_the_past_runs_it_now(db):
     assert await ran(db) == [(NINE, day(-1))]
 
 
+async def test_a_new_time_of_day_does_not_repeat_an_order_that_ran_ahead_of_its_date(db):
+    schedule = await make(db, {"cron": "0 9 * * TUE"}, calendar=closed("preceding", 0))
+    await edit(db, schedule, day(-1) + 2 * HOUR, recurrence={"cron": "0 10 * * TUE"})
+    await drain(db, day(7) + HOUR)
+    assert [nominal for nominal, _ in await ran(db)] == [day(0), day(7) + HOUR]
+
+
+async def test_a_later_edit_does_not_bring_a_waiting_rule_forward_and_an_end_holds_at_once(db):
+    schedule = await make(db, {"every": "P1W"})
+    later = {"recurrence": DAILY, "effective_at": day(30).isoformat()}
+    await edit(db, schedule, NINE - HOUR, **later)
+    await edit(db, schedule, NINE - HOUR, **later)
+    with pytest.raises(Problem, match="409: effective_at"):
+        await edit(db, schedule, NINE - HOUR, **later | {"effective_at": day(60).isoformat()})
+    await edit(db, schedule, NINE - HOUR, end_at=day(10).isoformat())
+    await drain(db, day(40))
+    assert [nominal for nominal, _ in await ran(db)] == [day(0), day(7)]
+
+
+@pytest.mark.parametrize(
+    ("fields", "now", "change", "nominal"),
+    [
+        ({"calendar": closed("following", 0, 1)}, day(1), {"recurrence": {"at": day(4).isoformat()}}, day(4)),
+        ({"timezone": "America/New_York"}, NINE + HOUR, {"timezone": "UTC"}, NINE),
+        ({}, NINE + HOUR, {"timezone": "America/New_York"}, NINE),
+    ],
+)
+async def test_a_one_off_that_is_edited_runs_once(db, fields, now, change, nominal):
+    schedule = await make(db, {"at": "2090-01-31T09:00"}, None, **fields)
+    await edit(db, schedule, now, **change)
+    await drain(db, day(9))
+    assert [at for at, _ in await ran(db)] == [nominal]
+
+
+async def test_a_change_waits_for_a_backlog_that_it_would_reach_back_into(db):
+    schedule = await make(db, {"every": "PT1M"})
+    with pytest.raises(Problem, match=r"409.*backlog"):
+        await edit(db, schedule, day(1), payload=Raw(b"2"))
+    await drain(db, day(1))
+    await edit(db, schedule, day(1), payload=Raw(b"2"))
+    assert {bytes(run.payload) for run in await sent(db, ACTIVATIONS)} == {b"null"}
+
+
+async def test_the_last_instalment_keeps_its_place_when_it_is_put_off(db):
+    schedule = await make(db, DAILY, max_runs=2)
+    await override(db, schedule, NINE - HOUR, day(1), due_at=day(10).isoformat())
+    await drain(db, day(5))
+    assert (await read(db, schedule)).next_at == day(10)
+    await drain(db, day(20))
+    assert await ran(db) == [(day(0), day(0)), (day(1), day(10))]
+
+
+async def test_the_latest_missed_is_the_last_that_no_override_skips(db):
+    schedule = await make(db, DAILY, on_missed="latest")
+    for n in (1, 3, 4):
+        await override(db, schedule, NINE - HOUR, day(n), skip=True)
+    await drain(db, day(4) + HOUR)
+    assert await ran(db) == [(day(2), day(2))]
+    assert [reason for _, reason, _ in await skips(db)] == ["missed", "override", "override", "override"]
+
+
 async def test_raising_max_runs_goes_on_from_now(db):
     schedule = await make(db, DAILY, max_runs=1)
     await drain(db, day(5))

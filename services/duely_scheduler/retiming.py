@@ -1,0 +1,74 @@
+"""Hands a schedule over from one timing to the next, so that no occurrence is lost or doubled at the seam."""
+
+from datetime import datetime, time, timedelta
+
+from duely_chassis.problems import Problem
+from duely_recurrence import Occurrence
+from duely_recurrence.zones import instant_of, wall_at
+from duely_scheduler.agenda import Span, offset_of
+from duely_scheduler.progress import Progress, Skip
+from duely_scheduler.timing import BEGINNING, TICK, Timing, just_after, read_time
+
+_MOST_SPANS = 20
+
+
+def retime(schedule: Progress, timing: Timing, effective_at: str | None, new_rule: bool) -> datetime:
+    """Returns the boundary. Nominal times up to it stay with the old timing, even if it has rolled them later."""
+    now, agenda, old = schedule.now, schedule.agenda, schedule.timing
+    boundary = _boundary(schedule, timing, effective_at)
+    span = Span(timing, offset_of(schedule.row["id"], timing.jitter), boundary)
+    spent_one_off = False
+    if old.kind == "at" and effective_at is None:
+        # A one-off that has not fired is replaced, whatever its time. One that has is armed only by a new rule.
+        unfired = agenda.spans.pop().next is not None or bool(agenda.overridden())
+        spent_one_off = not (unfired or new_rule)
+    if timing.kind == "at" and effective_at is None:
+        span.after = schedule.last_nominal_at
+    first = None if spent_one_off else span.first_after(BEGINNING)
+    if first is None and new_rule and timing.kind != "at" and timing.end_at is None:
+        raise timing.never_fires(just_after(boundary))
+    # One that the new calendar rolls into the past is overdue, not lost.
+    span.next = Occurrence(max(first.due_at, now), first.nominal_at) if first and timing.kind == "at" else first
+
+    if schedule.error:
+        # The old timing cannot be computed, so all that it had left is recorded as one skip.
+        schedule.skips += [Skip(*one.next, "paused", boundary) for one in agenda.spans if one.next]
+        agenda.spans.clear()
+        schedule.error = None
+    for one in agenda.spans:
+        _close(one, min(boundary, max(timing.end_at, now)) if timing.end_at else boundary)
+    agenda.spans.append(span)
+    agenda.tidy(now)
+    if len(agenda.spans) > _MOST_SPANS:
+        raise Problem(409, f"effective_at: {_MOST_SPANS} changes of timing are already waiting to take effect")
+    _carry_overrides(schedule)
+    return boundary
+
+
+def _boundary(schedule: Progress, timing: Timing, effective_at: str | None) -> datetime:
+    now, old, reached = schedule.now, schedule.timing, schedule.last_nominal_at or schedule.now
+    if reached > now and timing.rule_key != old.rule_key:
+        # That day's order has run ahead of its date, and the new rule's time of day must not run it again.
+        next_day = wall_at(reached, old.zone).date() + timedelta(days=1)
+        reached = instant_of(datetime.combine(next_day, time()), old.zone) - TICK
+    if effective_at is not None:
+        return max(now, reached, read_time(effective_at, timing.zone, "effective_at") - TICK)
+    # An edit of a timing that is waiting for its date does not bring it forward.
+    return max(now, reached, schedule.agenda.spans[-1].after or now)
+
+
+def _close(span: Span, until: datetime) -> None:
+    span.until = min(span.until or until, until)
+    if span.next and span.next.nominal_at > span.until:
+        span.next = span.first_after(span.next)
+
+
+def _carry_overrides(schedule: Progress) -> None:
+    for one in schedule.agenda.overridden():
+        found = schedule.agenda.find(one.nominal_at)
+        if found is None:
+            name = one.nominal_at.isoformat().replace("+00:00", "Z")
+            raise Problem(409, f"the new timing has no occurrence at {name}; delete its override first")
+        override = schedule.agenda.overrides[one.nominal_at]
+        if not override.moved:
+            override.due_at = max(found[0].due_at, schedule.now)
