@@ -2,7 +2,7 @@
 
 import base64
 from functools import partial
-from typing import Annotated, cast
+from typing import Annotated, Any, cast
 from uuid import UUID
 
 from fastapi import Query, Response
@@ -21,7 +21,7 @@ router = new_router("/v1/batches", "Batches")
 
 OnlyState = Annotated[RecordState | None, Query(description="Only the records in this state.")]
 
-_OTHER_FORMS = {"content": {"application/x-ndjson": {}, "text/csv": {}}}
+_OTHER_FORMS: dict[str, Any] = {"content": {"application/x-ndjson": {}, "text/csv": {}}}
 
 
 @router.get("/{id}/records")

@@ -59,7 +59,7 @@ async def _in_chunk(db: Database | Transaction, batch: Row, chunk: Row, start: i
         # No call holds a record before its own index, so those before the next call are complete.
         stop = (rows[-1]["next_call"] if rows else None) or end
         yield [
-            (index, task.state, records[index - first], texts.pop(index, None) or _unstored_response(task))
+            (index, task.state, records[index - first], texts.pop(index, b"") or _unstored_response(task))
             for index, task in enumerate(tasks[start - first : stop - first], start)
         ]
         start = stop
