@@ -10,6 +10,13 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictBool
 from duely_chassis.routing import Input
 
 _GRANT = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}|\*"
+_RECIPIENT = r"[A-Za-z0-9.!#$%&'*+/=?^_`{|}~-]{0,64}@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*"
+
+
+def _check_recipient(entry: str) -> str:
+    if not re.fullmatch(_RECIPIENT, entry):
+        raise ValueError('must be an address such as "ops@acme.example", or a domain such as "@acme.example", in ASCII')
+    return entry
 
 
 def _check_grant(name: str) -> str:
@@ -29,6 +36,22 @@ Handlers = Annotated[
         examples=[["standing-order"]],
     ),
 ]
+Recipient = Annotated[
+    str, Field(max_length=254, json_schema_extra={"pattern": f"^{_RECIPIENT}$"}), AfterValidator(_check_recipient)
+]
+Recipients = Annotated[
+    list[Recipient],
+    Field(
+        # These travel in a header too.
+        max_length=100,
+        description="Where the partner may have email sent: addresses, or `@domain` for all at exactly that domain.",
+        examples=[["@acme.example"]],
+    ),
+]
+Rate = Annotated[
+    Annotated[int, Field(strict=True, ge=1, le=100_000)] | None,
+    Field(description="For all the partner's keys together. Null is no limit.", examples=[100]),
+]
 Suspended = Annotated[StrictBool, Field(description="Refuses the partner's keys and holds its runs.", examples=[False])]
 Secret = Annotated[str, Field(description="Shown only here. Send it as `Authorization: Bearer KEY`.")]
 
@@ -37,6 +60,8 @@ class NewPartner(Input):
     name: Name
     handlers: Handlers = []  # noqa: RUF012
     suspended: Suspended = False
+    email_recipients: Recipients = []  # noqa: RUF012
+    requests_per_second: Rate = None
 
 
 class PartnerEdit(Input):
@@ -48,6 +73,8 @@ class PartnerEdit(Input):
     name: Name = Field(default_factory=str)
     handlers: Handlers = Field(default_factory=list)
     suspended: Suspended = Field(default_factory=bool)
+    email_recipients: Recipients = Field(default_factory=list)
+    requests_per_second: Rate = None
 
 
 class Partner(BaseModel):
@@ -55,6 +82,8 @@ class Partner(BaseModel):
     name: Name
     handlers: Handlers
     suspended: Suspended
+    email_recipients: Recipients
+    requests_per_second: Rate
     created_at: datetime
 
 

@@ -77,7 +77,9 @@ def _target(scope: Scope) -> str:
 def _headers(request: Request) -> dict[str, str]:
     caller = {OPERATOR_HEADER: "true"}
     if partner := request.state.partner:
-        caller = Identity(partner["id"], tuple(partner["handlers"]), partner["key_id"]).headers()
+        caller = Identity(
+            partner["id"], tuple(partner["handlers"]), partner["key_id"], tuple(partner["email_recipients"])
+        ).headers()
     return {name: request.headers[name] for name in _REQUEST_HEADERS if name in request.headers} | caller
 
 

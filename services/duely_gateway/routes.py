@@ -55,7 +55,7 @@ async def get_partner(db: Db, id: UUID) -> Partner:
 async def edit_partner(
     db: Db, standing: Annotated[Standing, provided(Standing)], id: UUID, body: PartnerEdit
 ) -> Partner:
-    """Rename a partner, suspend it, or change its grants.
+    """Rename a partner, suspend it, or change its grants, its recipients or its rate.
 
     A change of `suspended` or `handlers` is acknowledged once it holds for the partner's runs too. If the runner
     is away the reply is a 503: the change holds for the partner's keys, and reaches the runner when it is back.
@@ -63,7 +63,8 @@ async def edit_partner(
     given = body.model_dump(exclude_unset=True)
     tell_runner = "suspended" in given or "handlers" in given
     fields = dict.fromkeys(PartnerEdit.model_fields) | given
-    row = _found(await sql.edit(db, id=id, tell_runner=tell_runner, **fields), id)
+    set_rate = "requests_per_second" in given
+    row = _found(await sql.edit(db, id=id, tell_runner=tell_runner, set_rate=set_rate, **fields), id)
     if tell_runner:
         try:
             await standing.tell(row)

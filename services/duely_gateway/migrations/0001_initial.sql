@@ -3,6 +3,8 @@ CREATE TABLE partners (
     name         text NOT NULL,
     handlers     text[] NOT NULL,
     suspended    boolean NOT NULL,
+    email_recipients    text[] NOT NULL,
+    requests_per_second integer,
     -- Counts the changes to `handlers` and `suspended`. The runner is known to have `told_version`.
     version      bigint NOT NULL DEFAULT 1,
     told_version bigint NOT NULL DEFAULT 0,

@@ -1,5 +1,7 @@
 -- name: create^
-INSERT INTO partners (name, handlers, suspended) VALUES (:name, :handlers, :suspended) RETURNING *;
+INSERT INTO partners (name, handlers, suspended, email_recipients, requests_per_second)
+VALUES (:name, :handlers, :suspended, :email_recipients, :requests_per_second)
+RETURNING *;
 
 -- name: find^
 SELECT * FROM partners WHERE id = :id;
@@ -16,6 +18,8 @@ UPDATE partners
 SET name = coalesce(:name, name),
     handlers = coalesce(:handlers, handlers),
     suspended = coalesce(:suspended, suspended),
+    email_recipients = coalesce(:email_recipients, email_recipients),
+    requests_per_second = CASE WHEN :set_rate THEN :requests_per_second ELSE requests_per_second END,
     version = version + CAST(:tell_runner AS boolean)::int
 WHERE id = :id
 RETURNING *;
