@@ -102,6 +102,19 @@ def test_runs_are_retried_reconciled_and_cancelled_by_filter(api, shop):
     assert counts("other") == {"failed": 1, "cancelled": 1}
 
 
+def test_a_small_file_does_not_queue_behind_a_large_one_of_the_same_job(api, shop):
+    shop.job(api, concurrency=1)
+    api.call("POST", "/v1/jobs/checkout/pause")
+    large = api.call("POST", "/v1/batches", ["large"] * 1000, job="checkout")
+    wait_for(lambda: api.read("/v1/runs/stats")["counts"]["scheduled"] == 1000)
+    small = api.call("POST", "/v1/batches", ["small"] * 10, job="checkout")
+    wait_for(lambda: api.read("/v1/runs/stats")["counts"]["scheduled"] == 1010)
+    api.call("POST", "/v1/jobs/checkout/resume")
+    api.until(f"/v1/batches/{small['id']}", "done")
+    api.call("POST", f"/v1/batches/{large['id']}/cancel")
+    assert [call.json["payload"] for call in shop.calls[:25]].count("small") == 10
+
+
 def test_a_filter_reaches_every_page(api):
     api.create("/v1/jobs", name="held", handler="noop")
     api.call("POST", "/v1/jobs/held/pause")

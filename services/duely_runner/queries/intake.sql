@@ -8,7 +8,9 @@ WITH inserted AS (
         redrive, due_at, priority, ready_at
     )
     SELECT id, partner_id, job_id, payload, schedule_id, external_id, nominal_at, batch_id, record_index, record_count,
-        redrive, coalesce(due_at, now()), (batch_id IS NOT NULL)::int, CASE WHEN NOT held THEN coalesce(due_at, now()) END
+        redrive, coalesce(due_at, now()), (batch_id IS NOT NULL)::int,
+        -- A file's first records get a head start, so that a small file does not queue behind a large one's window.
+        CASE WHEN NOT held THEN coalesce(due_at, now() - coalesce(interval '1 day' / record_index, '0')) END
     FROM unnest(
         :id::uuid[], :partner_id::uuid[], :job_id::uuid[], :payload::text[], :schedule_id::uuid[],
         :external_id::text[], :nominal_at::timestamptz[], :due_at::timestamptz[], :held::bool[], :batch_id::uuid[],
