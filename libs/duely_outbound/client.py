@@ -71,7 +71,8 @@ class _Connector(aiohttp.TCPConnector):
 class Client:
     def __init__(self, guard: Guard, resolver: AbstractResolver | None = None, **connector_options: Any) -> None:
         self._guard = guard
-        self._resolver = _GuardedResolver(guard, resolver or aiohttp.DefaultResolver())
+        # The threaded resolver has a few threads, and one partner's slow names would take them all.
+        self._resolver = _GuardedResolver(guard, resolver or aiohttp.AsyncResolver())
         self._session = aiohttp.ClientSession(
             # A server that closes an idle connection as it is reused makes a call ambiguous, so none is kept long.
             connector=_Connector(resolver=self._resolver, limit=0, keepalive_timeout=1, **connector_options),

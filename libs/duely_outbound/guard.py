@@ -61,10 +61,15 @@ class Guard:
 
     def check_address(self, host: str, address: str) -> None:
         """Raise Refused unless `host` may be reached at this address."""
-        target = _unwrapped(ip_address(address))
+        target = ip_address(address)
+        if isinstance(target, IPv6Address):
+            target = target.ipv4_mapped or target
         if _normal(host) in self._names or any(target in network for network in self._networks):
             return
-        if any(target in network for network in _NON_PUBLIC):
+        # After the allow-list: a translator's 127.0.0.1 or 10.0.0.1 is not the one that the operator meant.
+        if target in _NAT64:
+            target = IPv4Address(target.packed[-4:])
+        if "%" in address or any(target in network for network in _NON_PUBLIC):
             raise Refused(f"{host} is not a public address; the operator can allow it in DUELY_EGRESS_ALLOW")
 
     def check_url(self, text: str) -> URL:
@@ -91,10 +96,3 @@ class Guard:
 
 def _normal(host: str) -> str:
     return host.lower().rstrip(".")
-
-
-def _unwrapped(address: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
-    """The IPv4 address that a mapped or NAT64 one leads to."""
-    if isinstance(address, IPv6Address):
-        return IPv4Address(int(address) & 0xFFFFFFFF) if address.ipv4_mapped or address in _NAT64 else address
-    return address
