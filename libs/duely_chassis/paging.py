@@ -9,7 +9,7 @@ from uuid import UUID
 
 import msgspec
 from fastapi import Depends, Query
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from duely_chassis.database import Row
 from duely_chassis.problems import invalid
@@ -24,7 +24,7 @@ _BEFORE_ALL = (datetime(9999, 1, 1, tzinfo=UTC), UUID(int=0))
 
 class Page(BaseModel, Generic[Item]):
     items: list[Item]
-    next_cursor: str | None
+    next_cursor: str | None = Field(description="Pass it as `cursor` for the next page. Null on the last.")
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def _could_be_stored(part: object) -> bool:
 
 
 async def _page_request(
-    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    limit: Annotated[int, Query(ge=1, le=1000, description="The most items in a page.")] = 100,
     cursor: Annotated[str | None, Query(max_length=500, description="The `next_cursor` of the page before.")] = None,
 ) -> PageRequest:
     return PageRequest(limit, cursor)

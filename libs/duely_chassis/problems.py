@@ -8,7 +8,7 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from duely_chassis.database import is_outage
@@ -21,10 +21,12 @@ _MOST_FAULTS = 10
 
 
 class ProblemDetails(BaseModel):
+    """An error, as RFC 9457 describes it."""
+
     type: str = "about:blank"
-    title: str
-    status: int
-    detail: str
+    title: str = Field(examples=["Unprocessable Entity"])
+    status: int = Field(examples=[422])
+    detail: str = Field(description="The field and the cause.", examples=["job: is required"])
 
 
 class Problem(HTTPException):

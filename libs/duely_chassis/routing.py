@@ -22,13 +22,18 @@ class Input(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-def all_optional(model: type[Input], name: str) -> type[Input]:
+def examples(*bodies: Any) -> ConfigDict:
+    """A model's `model_config`. "Try it out" starts from the first, so it must work as it stands."""
+    return ConfigDict(json_schema_extra={"examples": list(bodies)})
+
+
+def all_optional(model: type[Input], name: str, *bodies: Any) -> type[Input]:
     """The body of a PATCH: the model's fields, none required. `model_fields_set` says which were given."""
     fields: dict[str, Any] = {
         key: (field.rebuild_annotation(), Field(default_factory=lambda: None, description=field.description))
         for key, field in model.model_fields.items()
     }
-    return create_model(name, __base__=Input, **fields)
+    return create_model(name, __base__=Input, __config__=examples(*bodies) if bodies else None, **fields)
 
 
 def _in_utc(instant: datetime) -> datetime:

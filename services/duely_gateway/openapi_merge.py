@@ -1,8 +1,10 @@
 """Makes one OpenAPI document of the services' own."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
+from duely_chassis.problems import MEDIA_TYPE, ProblemDetails
 from duely_chassis.service import VERSION
 from duely_gateway.gate import is_for_operator
 
@@ -11,6 +13,7 @@ Json = dict[str, Any]
 _REF = "#/components/schemas/"
 # FastAPI describes its own 422, which Duely never sends.
 _FASTAPI_SCHEMAS = ("HTTPValidationError", "ValidationError")
+_PROBLEM = ProblemDetails.model_json_schema() | {"title": "Problem"}
 _SECURITY_SCHEMES = {
     "PartnerKey": {"type": "http", "scheme": "bearer", "description": "A partner's API key."},
     "AdminToken": {"type": "http", "scheme": "bearer", "description": "The operator's `DUELY_ADMIN_TOKEN`."},
@@ -24,7 +27,8 @@ def merge(parts: Mapping[str, Json], description: str) -> Json:
     webhooks: Json = {}
     operation_ids: set[str] = set()
     for service, original in parts.items():
-        part = _without_clashes(original, schemas, service.title())
+        part = _renamed(original, {name: _plain_name(name) for name in _schemas(original)})
+        part = _without_clashes(part, schemas, service.title())
         schemas |= _schemas(part)
         webhooks |= part.get("webhooks", {})
         paths |= part["paths"]
@@ -38,6 +42,10 @@ def merge(parts: Mapping[str, Json], description: str) -> Json:
         for operation in operations.values():
             if f"{_REF}HTTPValidationError" in str(operation.get("responses", {}).get("422")):
                 del operation["responses"]["422"]
+            for response in operation.get("responses", {}).values():
+                if MEDIA_TYPE in response.get("content", {}):
+                    response["content"][MEDIA_TYPE] = {"schema": {"$ref": f"{_REF}Problem"}}
+                    schemas["Problem"] = _PROBLEM
     return {
         "openapi": "3.1.0",
         "info": {"title": "Duely", "version": VERSION, "description": description},
@@ -55,17 +63,23 @@ def _schemas(part: Json) -> Json:
     return schemas
 
 
+def _plain_name(name: str) -> str:
+    """Client generators make classes of these: `Page_Job_` becomes `JobPage`, and `Retry-Input` `RetryInput`."""
+    return re.sub(r"^Page_(\w+)_", r"\1Page", name).removesuffix("-Output").replace("-", "")
+
+
 def _without_clashes(part: Json, taken: Json, prefix: str) -> Json:
-    """A copy. Renaming a schema changes those that refer to it, which may then clash in their turn."""
-    while True:
-        clashes = {name for name, schema in _schemas(part).items() if taken.get(name, schema) != schema}
-        renamed = {_REF + name: _REF + prefix + name for name in clashes}
-        part = {key: _with_refs(value, renamed) for key, value in part.items()}
-        if not clashes:
-            return part
-        part["components"]["schemas"] = {
-            prefix + name if name in clashes else name: schema for name, schema in _schemas(part).items()
-        }
+    """Renaming a schema changes those that refer to it, which may then clash in their turn."""
+    while clashes := [name for name, schema in _schemas(part).items() if taken.get(name, schema) != schema]:
+        part = _renamed(part, {name: prefix + name for name in clashes})
+    return part
+
+
+def _renamed(part: Json, names: Mapping[str, str]) -> Json:
+    """A copy, whose schemas have these new names."""
+    copy: Json = _with_refs(part, {_REF + old: _REF + new for old, new in names.items()})
+    schemas = {names.get(name, name): schema for name, schema in _schemas(copy).items()}
+    return copy | {"components": {"schemas": {name: schema | {"title": name} for name, schema in schemas.items()}}}
 
 
 def _with_refs(value: Any, renamed: Mapping[str, str]) -> Any:

@@ -12,7 +12,7 @@ from duely_chassis.worker import Worker
 from duely_messages.topics import ACTIVATIONS, BATCH_RECORDS
 from duely_outbound.client import Client
 from duely_outbound.guard import Guard
-from duely_runner import gauges, intake, internal_routes, job_routes, moves, overlap, run_routes
+from duely_runner import call_contract, gauges, intake, internal_routes, job_routes, moves, overlap, run_routes
 from duely_runner.leases import RunQueue
 from duely_runner.settings import RunnerSettings
 
@@ -20,12 +20,14 @@ from duely_runner.settings import RunnerSettings
 def build(settings: RunnerSettings, transport: Transport) -> Service:
     load_plugins(settings.handlers)
     service = Service("runner", settings, __file__)
+    service.keeps_sealed("jobs", "secrets")
     db = service.db
     guard = Guard(settings.egress_allow)
     client = Client(guard)
     service.provide(guard)
     service.closers.append(client.close)
     service.add_routes(job_routes.router, run_routes.router, internal_routes.router)
+    service.app.webhooks.include_router(call_contract.router)
     queue = RunQueue(db, service.vault, client, settings.lease)
     wake = db.signal(moves.READY)
     service.add_worker(Worker("runner.runs", queue, slots=settings.runner_slots, lease=settings.lease, wake=wake))

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, Field, field_validator, model_va
 from duely.registry import NAME_PATTERN
 from duely_chassis.database import Row
 from duely_chassis.durations import Duration, format_duration
-from duely_chassis.routing import Input, all_optional
+from duely_chassis.routing import Input, all_optional, examples
 
 HIDDEN = "(hidden)"
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]{1,200}")
@@ -67,6 +67,11 @@ class Retry(Input):
 
 
 class NewJob(Input):
+    model_config = examples(
+        {"name": "checkout", "handler": "echo"},
+        {"name": "charge", "http": {"url": "https://shop.example/pay", "reconcile_url": "https://shop.example/check"}},
+    )
+
     name: Name
     http: Http | None = None
     handler: str | None = Field(None, pattern=f"^{NAME_PATTERN}$", description="A handler, instead of `http`.")
@@ -85,7 +90,7 @@ class NewJob(Input):
         return self
 
 
-JobChanges: Any = all_optional(NewJob, "JobChanges")
+JobChanges: Any = all_optional(NewJob, "JobChanges", {"timeout": "PT10S", "concurrency": 10})
 
 
 class Job(BaseModel):

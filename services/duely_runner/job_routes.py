@@ -27,7 +27,7 @@ from duely_runner.run_models import RunFilter
 sql = load_sql(__file__, "jobs")
 router = new_router("/v1/jobs", "Jobs")
 
-JobPath = Annotated[str, Path(description="The job's name or id.")]
+JobPath = Annotated[str, Path(description="The job's name or id.", examples=["checkout"])]
 Secrets = Annotated[Vault, provided(Vault)]
 Egress = Annotated[Guard, provided(Guard)]
 

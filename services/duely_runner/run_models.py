@@ -9,16 +9,20 @@ from pydantic import BaseModel, Field
 from duely_chassis.database import Row
 from duely_chassis.job_directory import JobName
 from duely_chassis.json_text import NULL, JsonText
-from duely_chassis.routing import Input, Instant
+from duely_chassis.routing import Input, Instant, examples
 from duely_runner.states import State
 
 
 class NewOneOff(Input):
+    model_config = examples({"job": "checkout", "payload": {"basket": 17}})
+
     job: JobName
     payload: JsonText = Field(default_factory=lambda: NULL)
 
 
 class RunFilter(Input):
+    model_config = examples({"job": "checkout", "external_id": "order-17"})
+
     job: JobName | None = None
     schedule_id: UUID | None = None
     external_id: str | None = None
@@ -32,11 +36,15 @@ class RunFilter(Input):
 
 
 class Remark(Input):
+    model_config = examples({"note": "The customer asked for it."})
+
     note: str | None = Field(None, max_length=2000, description="Kept in the run's history.")
     by: str | None = Field(None, max_length=200, description="Who decided. The id of the key is kept in any case.")
 
 
 class Resolution(Remark):
+    model_config = examples({"outcome": "applied", "note": "It is on the bank statement."})
+
     outcome: Literal["applied", "not_applied"] = Field(description="Of the open step, if the run has one.")
     result: JsonText = Field(default_factory=lambda: NULL)
     retry: bool = Field(False, strict=True, description="With `not_applied`: try again, instead of failing.")

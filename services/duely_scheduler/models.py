@@ -4,12 +4,12 @@ from datetime import datetime, timedelta
 from typing import Any, Literal, Self
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from duely_chassis.durations import Duration
 from duely_chassis.job_directory import JobName
 from duely_chassis.json_text import NULL, JsonText
-from duely_chassis.routing import Input, all_optional
+from duely_chassis.routing import Input, all_optional, examples
 from duely_messages.activations import Overlap
 from duely_scheduler.timing_models import BusinessDays, Time, Times, TimingFields
 
@@ -27,7 +27,7 @@ _EXAMPLE: Any = {
 
 
 class NewSchedule(TimingFields):
-    model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
+    model_config = examples(_EXAMPLE)
 
     job: JobName
     payload: JsonText = Field(default_factory=lambda: NULL)
@@ -45,10 +45,12 @@ class _Edit(NewSchedule):
     effective_at: Time | None = Field(None, description="When a new timing takes over. The default is now.")
 
 
-ScheduleChanges: Any = all_optional(_Edit, "ScheduleChanges")
+ScheduleChanges: Any = all_optional(_Edit, "ScheduleChanges", {"payload": {"basket": 18}})
 
 
 class NewSchedules(Input):
+    model_config = examples({"schedules": [_EXAMPLE | {"external_id": "order-17"}], "on_conflict": "skip"})
+
     schedules: list[NewSchedule] = Field(max_length=1000)
     on_conflict: Literal["error", "skip"] = Field("error", description="`skip` passes over known `external_id`s.")
 
@@ -85,10 +87,14 @@ class Schedules(BaseModel):
 
 
 class Pause(Input):
+    model_config = examples({"until": "2040-01-31T09:00:00"})
+
     until: Time | None = Field(None, description="Without it, until it is resumed.")
 
 
 class NewOverride(Input):
+    model_config = examples({"skip": True}, {"payload": {"basket": 18}})
+
     skip: bool = Field(False, strict=True)
     due_at: Time | None = None
     payload: JsonText = Field(default_factory=lambda: NULL)
@@ -113,6 +119,8 @@ class PastOccurrence(Times):
 
 
 class Backfill(Input):
+    model_config = examples({"from": "2026-01-01", "until": "2026-03-31", "dry_run": True})
+
     since: Time = Field(alias="from", description="The first nominal time, inclusive.")
     until: Time = Field(description="The last, inclusive. A bare date takes in its whole day.")
     dry_run: bool = Field(False, strict=True)

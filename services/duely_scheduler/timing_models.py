@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from duely_chassis.durations import Duration
-from duely_chassis.routing import Input
+from duely_chassis.routing import Input, examples
 
 Time = Annotated[str, Field(max_length=100, examples=["2030-01-31T09:00:00"])]
 
@@ -67,6 +67,8 @@ class TimingFields(Input):
 
 
 class PreviewRequest(TimingFields):
+    model_config = examples({"recurrence": {"cron": "0 9 L * *"}, "timezone": "Europe/London", "count": 3})
+
     after: Time | None = Field(None, description="Exclusive, against `due_at`. The default is now.")
     count: int = Field(10, ge=1, le=1000)
 

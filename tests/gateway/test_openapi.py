@@ -60,7 +60,19 @@ def test_the_document_holds_every_service_and_each_operation_takes_the_key_it_na
             assert api.request(method, target, headers={"Authorization": ""}).status_code == 401
 
 
-def test_the_docs_page_authorizes_and_calls_with_no_outside_request(duely, api):
+def test_the_document_has_the_names_and_error_shapes_that_a_client_generator_needs(api):
+    document = api.read("/openapi.json")
+    routes = [operation for item in document["paths"].values() for operation in item.values()]
+    operations = routes + [item["post"] for item in document["webhooks"].values()]
+    assert len({operation["operationId"] for operation in operations}) == len(operations)
+    assert [one["operationId"] for one in operations if not (one.get("summary") and one.get("description"))] == []
+    assert [name for name in document["components"]["schemas"] if not re.fullmatch("[A-Z][A-Za-z]+", name)] == []
+    problem = {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    for operation in routes:
+        assert operation["responses"]["4XX"]["content"] == operation["responses"]["5XX"]["content"] == problem
+
+
+def test_the_docs_page_creates_a_schedule_with_no_outside_request(duely, api):
     outside = []
 
     def keep_inside(route):
@@ -78,10 +90,17 @@ def test_the_docs_page_authorizes_and_calls_with_no_outside_request(duely, api):
         form.locator("input").fill(api.key)
         form.locator("button.authorize").click()
         form.locator("button.btn-done").click()
-        page.locator('[data-path="/v1/me"]').click()
-        page.get_by_role("button", name="Try it out").click()
-        page.get_by_role("button", name="Execute").click()
-        expect(page.locator(".live-responses-table")).to_contain_text(api.id, timeout=30_000)
+        for name in ("Jobs-create_job", "Schedules-create_schedule"):
+            operation = page.locator(f"#operations-{name}")
+            operation.locator(".opblock-summary-control").click()
+            operation.get_by_role("button", name="Try it out").click()
+            operation.get_by_role("button", name="Execute").click()
+            status = operation.locator(".live-responses-table tbody .response-col_status")
+            expect(status).to_have_text("201", timeout=30_000)
+        [schedule] = api.items("/v1/schedules")
+        assert (schedule["job"], schedule["recurrence"]) == ("checkout", {"cron": "0 9 L * *"})
+        expect(operation.locator(".live-responses-table")).to_contain_text(schedule["id"])
+        expect(page.locator(".errors-wrapper")).to_have_count(0)
         # Swagger UI hides the validator's badge on loopback whatever it is told, so ask for the setting.
         assert page.evaluate("ui.getConfigs().validatorUrl") is None
     assert outside == []
