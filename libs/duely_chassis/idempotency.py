@@ -10,12 +10,26 @@ from fastapi import Depends, Header, Request, Response
 from pydantic import BaseModel
 
 from duely_chassis.database import Database, Transaction
-from duely_chassis.problems import invalid
+from duely_chassis.identity import PARTNER_HEADER
+from duely_chassis.problems import Problem, invalid
 from duely_chassis.routing import Db, encode, provided
 from duely_chassis.sql import load_sql
 from duely_chassis.vault import Vault
 
 sql = load_sql(__file__, "idempotency")
+
+
+class Replay(Problem):
+    """Ends a request with the reply that it was given before."""
+
+    def __init__(self, response: Response) -> None:
+        super().__init__(response.status_code, "replayed")
+        self.response = response
+
+
+async def answer_replay(request: Request, replay: Exception) -> Response:
+    assert isinstance(replay, Replay)
+    return replay.response
 
 
 @dataclass
@@ -32,24 +46,36 @@ class Creation:
 
         `content` stands for a body that was streamed, and so cannot be read again: pass its digest.
         """
-        status = self.request.scope["route"].status_code or 200
+        status = self._status()
         if self.key is None:
             async with self.db.transaction() as tx:
                 return Response(encode(await create(tx)), status, media_type="application/json")
-        target = f"{self.request.url.path}?{self.request.url.query}\n".encode()
-        fingerprint = hashlib.sha256(target + (content or await self.request.body())).digest()
+        fingerprint = await self._fingerprint(content)
         async with self.db.transaction() as tx:
             # Waits for a concurrent request with the same key to commit or roll back.
             earlier = await sql.take_key(tx, owner=owner, key=self.key, fingerprint=fingerprint)
             if earlier["fingerprint"] != fingerprint:
                 raise invalid("Idempotency-Key", "was used before for a different request")
             if earlier["reply"] is not None:
-                reply = self.vault.open(earlier["reply"])
-                return Response(reply, status, {"Idempotent-Replayed": "true"}, "application/json")
+                return self._replayed(earlier["reply"])
             reply = encode(await create(tx))
             # Sealed, because a creating reply may hold a secret.
             await sql.store_reply(tx, owner=owner, key=self.key, reply=self.vault.seal(reply))
         return Response(reply, status, media_type="application/json")
+
+    async def replay_if_done(self, owner: UUID) -> None:
+        if sealed := await sql.find_reply(self.db, owner=owner, key=self.key, fingerprint=await self._fingerprint()):
+            raise Replay(self._replayed(sealed))
+
+    async def _fingerprint(self, content: bytes | None = None) -> bytes:
+        target = f"{self.request.url.path}?{self.request.url.query}\n".encode()
+        return hashlib.sha256(target + (content or await self.request.body())).digest()
+
+    def _status(self) -> int:
+        return self.request.scope["route"].status_code or 200
+
+    def _replayed(self, sealed: bytes) -> Response:
+        return Response(self.vault.open(sealed), self._status(), {"Idempotent-Replayed": "true"}, "application/json")
 
 
 async def _creation(
@@ -61,7 +87,11 @@ async def _creation(
         Header(alias="Idempotency-Key", min_length=1, max_length=255, description="Makes the request safe to repeat."),
     ] = None,
 ) -> Creation:
-    return Creation(request, db, vault, key)
+    creation = Creation(request, db, vault, key)
+    # Before the endpoint's own checks, which may fail by now: its job is gone, or the runner is away.
+    if key and request.scope["route"].body_field and PARTNER_HEADER in request.headers:
+        await creation.replay_if_done(UUID(request.headers[PARTNER_HEADER]))
+    return creation
 
 
 Creating = Annotated[Creation, Depends(_creation)]

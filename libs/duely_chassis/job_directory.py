@@ -9,6 +9,7 @@ from pydantic import Field
 
 from duely_chassis.identity import TOKEN_HEADER
 from duely_chassis.problems import invalid, unavailable
+from duely_chassis.request_id import request_id_header
 from duely_chassis.routing import provided
 
 JobName = Annotated[str, Field(min_length=1, max_length=100, description="A job's name or id.", examples=["checkout"])]
@@ -28,7 +29,8 @@ class JobDirectory:
     async def find(self, partner_id: UUID, job: str, field: str = "job") -> KnownJob:
         """A 422 that names `field` if the partner has no such job, and a 503 if the runner cannot say."""
         try:
-            reply = await self._client.get("/internal/jobs", params={"partner_id": str(partner_id), "job": job})
+            wanted = {"partner_id": str(partner_id), "job": job}
+            reply = await self._client.get("/internal/jobs", params=wanted, headers=request_id_header())
             if reply.status_code == 404:
                 raise invalid(field, f"there is no job named {job!r}")
             found = reply.raise_for_status().json()

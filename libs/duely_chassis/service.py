@@ -10,10 +10,13 @@ from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
 from duely_chassis.database import Database
+from duely_chassis.idempotency import Replay, answer_replay
 from duely_chassis.identity import TOKEN_HEADER, is_one_of
 from duely_chassis.loops import Loop
-from duely_chassis.metrics import metrics
+from duely_chassis.metrics import measure, metrics
 from duely_chassis.problems import Problem, answer_with_problems, render, unavailable
+from duely_chassis.request_id import with_request_id
+from duely_chassis.resealing import LEFT, SealedColumn
 from duely_chassis.routing import new_router
 from duely_chassis.settings import ServiceSettings
 from duely_chassis.vault import Vault
@@ -41,7 +44,16 @@ class Service:
         self.app.state.parts = {}
         self.provide(self.db, self.vault, settings)
         answer_with_problems(self.app)
+        self.app.add_exception_handler(Replay, answer_replay)
         self.add_routes(self._probes())
+        self.keeps_sealed("idempotency_keys", "reply")
+
+    def keeps_sealed(self, table: str, column: str) -> None:
+        """Name each column that holds `Vault.seal`'s output, so that it follows a change of DUELY_SECRET_KEY."""
+        sealed = SealedColumn(self.db, self.vault, table, column)
+        measure(LEFT.labels(sealed.name), sealed.left)
+        if self.vault.other_labels:
+            self.loops.append(sealed.loop)
 
     def provide(self, *parts: object) -> None:
         """Make these available to routes, by their type."""
@@ -57,7 +69,7 @@ class Service:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = None if scope["path"] in _PROBES else self._refusal(scope)
-        await (render(refusal) if refusal else self.app)(scope, receive, send)
+        await (render(refusal) if refusal else self.app)(scope, receive, with_request_id(self.name, scope, send))
 
     def _refusal(self, scope: Scope) -> Problem | None:
         if not (self._public or is_one_of(Headers(scope=scope).get(TOKEN_HEADER, ""), self.settings.internal_token)):

@@ -4,7 +4,9 @@ import base64
 import hashlib
 from collections.abc import Sequence
 
-from cryptography.fernet import Fernet, InvalidToken, MultiFernet
+from cryptography.fernet import Fernet, InvalidToken
+
+LABEL_BYTES = 8
 
 
 class SealedWithAnotherKey(Exception):
@@ -13,17 +15,23 @@ class SealedWithAnotherKey(Exception):
 
 
 class Vault:
-    """Seals with the first key, and opens with any."""
+    """Seals with the first key, and opens with any. A sealed value begins with its key's label, for SQL to see."""
 
     def __init__(self, keys: Sequence[str]) -> None:
-        digests = (hashlib.sha256(b"duely.vault:" + key.encode()).digest() for key in keys)
-        self._fernet = MultiFernet([Fernet(base64.urlsafe_b64encode(digest)) for digest in digests])
+        self._fernets = {
+            _derive("label", key)[:LABEL_BYTES]: Fernet(base64.urlsafe_b64encode(_derive("vault", key))) for key in keys
+        }
+        self.label, *self.other_labels = self._fernets
 
     def seal(self, secret: bytes) -> bytes:
-        return self._fernet.encrypt(secret)
+        return self.label + self._fernets[self.label].encrypt(secret)
 
     def open(self, sealed: bytes) -> bytes:
         try:
-            return self._fernet.decrypt(sealed)
-        except InvalidToken:
+            return self._fernets[sealed[:LABEL_BYTES]].decrypt(sealed[LABEL_BYTES:])
+        except (KeyError, InvalidToken):
             raise SealedWithAnotherKey from None
+
+
+def _derive(purpose: str, key: str) -> bytes:
+    return hashlib.sha256(f"duely.{purpose}:{key}".encode()).digest()

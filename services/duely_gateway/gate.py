@@ -7,6 +7,7 @@ from duely_chassis.database import Database, Row
 from duely_chassis.identity import is_one_of
 from duely_chassis.problems import Problem, from_error, render
 from duely_gateway import keys
+from duely_gateway.body_limit import LimitedBody
 from duely_gateway.settings import GatewaySettings
 
 
@@ -26,10 +27,13 @@ class Gate:
         if scope["path"].startswith(("/v1/", "/metrics")):
             try:
                 partner = await self._admit(scope["path"], _bearer(scope))
+                body = LimitedBody(scope, receive)
+                body.check()
             except Exception as error:
                 await render(from_error(error))(scope, receive, send)
                 return
-            scope.setdefault("state", {})["partner"] = partner
+            scope.setdefault("state", {}).update(partner=partner, body=body)
+            receive = body.receive
         await self._app(scope, receive, send)
 
     async def _admit(self, path: str, token: str) -> Row | None:
@@ -46,6 +50,10 @@ class Gate:
             raise Problem(403, "this route takes the admin token, not a partner's key")
         if partner["suspended"]:
             raise Problem(403, "this partner is suspended; ask the operator")
+        if not partner["within_rate"]:
+            detail = f"this partner may make {partner['requests_per_second']} requests a second; nothing was changed"
+            # The lowest rate earns a request in one second.
+            raise Problem(429, detail, {"Retry-After": "1"})
         return partner
 
 

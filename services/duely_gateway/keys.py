@@ -21,7 +21,7 @@ async def issue(tx: Transaction, partner_id: UUID, name: str | None = None) -> C
 
 
 async def holder(db: Database, key: str) -> Row | None:
-    """The key's partner. Never cached, so that a revocation holds at once on every replica."""
+    """The key's partner, charged one request. Never cached, so that revocations and rates hold across replicas."""
     return await sql.holder(db, digest=_digest(key))
 
 

@@ -45,6 +45,8 @@ class Proxy:
             except ClientDisconnect:
                 return
             except NO_ANSWER as error:
+                # The transport reports a body that we cut off as a fault of the connection.
+                request.state.body.check()
                 if await request.is_disconnected():
                     return
                 raise self._no_answer(request.method, error) from None

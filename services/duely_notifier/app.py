@@ -18,6 +18,7 @@ from duely_outbound.guard import Guard
 
 def build(settings: NotifierSettings, transport: Transport) -> Service:
     service = Service("notifier", settings, __file__)
+    service.keeps_sealed("subscriptions", "secret")
     guard = Guard(settings.egress_allow)
     client = Client(guard)
     jobs = JobDirectory(settings.runner_url, settings.internal_token[0])

@@ -33,6 +33,10 @@ def test_a_partner_is_created_read_listed_and_described_to_itself(gateway):
         ({"name": "a", "handlers": ["a\n"]}, "handlers[0]"),
         ({"name": "a", "handlers": ["a" * 101]}, "handlers[0]"),
         ({"name": "a", "suspended": None}, "suspended"),
+        ({"name": "a", "requests_per_second": 0}, "requests_per_second"),
+        ({"name": "a", "requests_per_second": 2**70}, "requests_per_second"),
+        ({"name": "a", "email_recipients": ["a.example"]}, "email_recipients[0]"),
+        ({"name": "a", "email_recipients": ["a@a.example,@b.example"]}, "email_recipients[0]"),
         ({"name": "a", "colour": 1}, "colour"),
     ],
 )

@@ -14,7 +14,7 @@ PIECE = bytes(range(256)) * 1024
 
 @pytest.fixture
 def api(gateway):
-    return gateway.partner(handlers=["a", "b"])
+    return gateway.partner(handlers=["a", "b"], email_recipients=["@a.example", "b@b.example"])
 
 
 @contextmanager
@@ -28,8 +28,8 @@ def raw_request(gateway, api, method, target, **headers):
 
 def test_a_service_gets_the_true_identity_and_only_listed_headers(gateway, api, behind):
     [key] = gateway.admin.items(f"/v1/admin/partners/{api.id}/keys")
-    forged = {f"X-Duely-{name}": "forged" for name in ("Token", "Partner", "Handlers", "Key", "Operator")}
-    headers = {**forged, "Cookie": "a=b", "Idempotency-Key": "k", "Content-Type": "text/csv"}
+    forged = {f"X-Duely-{name}": "forged" for name in ("Token", "Partner", "Handlers", "Key", "Operator", "Recipients")}
+    headers = {**forged, "Cookie": "a=b", "X-Request-Id": "r", "Idempotency-Key": "k", "Content-Type": "text/csv"}
     assert api.post("/v1/batches?name=a%26b+c&x=%C3%A5", content=b"1,2", headers=headers).content == b"1,2"
     [call] = behind.calls
     assert call.target == "/v1/batches?name=a%26b+c&x=%C3%A5"
@@ -41,6 +41,8 @@ def test_a_service_gets_the_true_identity_and_only_listed_headers(gateway, api, 
         "x-duely-handlers": "a,b",
         "x-duely-key": key["id"],
         "x-duely-partner": api.id,
+        "x-duely-recipients": "@a.example,b@b.example",
+        "x-request-id": "r",
         "x-duely-token": SECRETS["DUELY_INTERNAL_TOKEN"],
     }
 

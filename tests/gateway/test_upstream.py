@@ -4,6 +4,8 @@ import socket
 import pytest
 
 from duely_gateway import upstream
+from tests.gateway.recorder import Recorder
+from tests.support.waiting import wait_for
 
 
 @pytest.fixture
@@ -41,3 +43,27 @@ async def test_a_delete_that_the_service_died_on_may_have_taken_effect(service, 
     with pytest.raises(upstream.NO_ANSWER) as raised:
         await sending
     assert not upstream.had_no_effect("DELETE", raised.value)
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(upstream, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(upstream, "STALL_SECONDS", 3600)
+
+
+@pytest.mark.parametrize("method", ["GET", "POST"])
+async def test_a_frozen_service_is_given_up_on_before_the_stall_limit(service, impatient, monkeypatch, method):
+    monkeypatch.setattr(upstream, "PROBE_SECONDS", 0.1)
+    sending = asyncio.create_task(service.send(method, "/v1/batches"))
+    await asyncio.wait([sending], timeout=30)
+    assert isinstance(sending.exception(), TimeoutError)
+
+
+async def test_a_slow_service_that_is_alive_is_waited_for(impatient):
+    with Recorder() as slow:
+        slow.on_call = lambda call: (call.path == "/healthz" or wait_for(lambda: len(slow.calls) > 3)) and call.answer()
+        service = upstream.Upstream("batch", slow.url, "token", ())
+        reply = await service.send("POST", "/v1/batches")
+        await reply.aclose()
+        await service.close()
+    assert reply.status_code == 200

@@ -6,3 +6,6 @@ CREATE TABLE idempotency_keys (
     created_at  timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (owner, key)
 );
+-- By the label of the key that sealed the reply.
+CREATE INDEX idempotency_keys_seal ON idempotency_keys (substring(reply, 1, 8));
+CREATE INDEX idempotency_keys_oldest ON idempotency_keys (created_at);

@@ -5,3 +5,6 @@ RETURNING fingerprint, reply;
 
 -- name: store_reply!
 UPDATE idempotency_keys SET reply = :reply WHERE owner = :owner AND key = :key;
+
+-- name: find_reply$
+SELECT reply FROM idempotency_keys WHERE owner = :owner AND key = :key AND fingerprint = :fingerprint;

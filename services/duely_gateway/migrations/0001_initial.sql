@@ -3,8 +3,8 @@ CREATE TABLE partners (
     name         text NOT NULL,
     handlers     text[] NOT NULL,
     suspended    boolean NOT NULL,
-    email_recipients    text[] NOT NULL,
-    requests_per_second integer,
+    email_recipients text[] NOT NULL,
+    requests_per_second integer,  -- null for no limit
     -- Counts the changes to `handlers` and `suspended`. The runner is known to have `told_version`.
     version      bigint NOT NULL DEFAULT 1,
     told_version bigint NOT NULL DEFAULT 0,
@@ -23,3 +23,20 @@ CREATE TABLE api_keys (
     revoked_at timestamptz
 );
 CREATE INDEX api_keys_newest ON api_keys (partner_id, created_at, id);
+
+-- Unlogged, so that counting a request waits for no disk. A crash only refills the buckets.
+CREATE UNLOGGED TABLE request_buckets (
+    partner_id uuid PRIMARY KEY,
+    rate       integer NOT NULL,
+    tokens     float8 NOT NULL,
+    counted_at timestamptz NOT NULL
+);
+
+-- A new rate starts with a full bucket. So does a clock that was set back, which would otherwise refill nothing.
+CREATE FUNCTION tokens_at(bucket request_buckets, rate integer, at timestamptz) RETURNS float8
+LANGUAGE sql STABLE AS $$
+    SELECT CASE
+        WHEN rate <> bucket.rate OR at < bucket.counted_at - interval '1 second' THEN rate
+        ELSE least(rate, bucket.tokens + rate * extract(epoch FROM at - bucket.counted_at)::float8)
+    END
+$$;

@@ -4,9 +4,23 @@ SELECT id, :digest, :name, :last_four FROM partners WHERE id = :partner_id
 RETURNING *;
 
 -- name: holder^
-SELECT partners.*, api_keys.id AS key_id
-FROM api_keys JOIN partners ON partners.id = api_keys.partner_id
-WHERE digest = :digest AND revoked_at IS NULL;
+-- Takes a token from the partner's bucket, which holds one second's worth. A refused request takes none.
+WITH holder AS (
+    SELECT partners.*, api_keys.id AS key_id
+    FROM api_keys JOIN partners ON partners.id = api_keys.partner_id
+    WHERE digest = :digest AND revoked_at IS NULL
+), taken AS (
+    INSERT INTO request_buckets AS bucket (partner_id, rate, tokens, counted_at)
+    SELECT id, requests_per_second, requests_per_second - 1, clock_timestamp()
+    FROM holder WHERE requests_per_second IS NOT NULL
+    ON CONFLICT (partner_id) DO UPDATE
+    SET tokens = tokens_at(bucket, excluded.rate, excluded.counted_at) - 1,
+        rate = excluded.rate,
+        counted_at = excluded.counted_at
+    WHERE tokens_at(bucket, excluded.rate, excluded.counted_at) >= 1
+    RETURNING 1
+)
+SELECT *, requests_per_second IS NULL OR EXISTS (SELECT FROM taken) AS within_rate FROM holder;
 
 -- name: page
 SELECT * FROM api_keys
