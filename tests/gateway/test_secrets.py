@@ -1,0 +1,153 @@
+"""Secrets stay out of sight, and the operator's three can be changed."""
+
+import base64
+import re
+import uuid
+
+import asyncpg
+import httpx
+import pytest
+from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient
+from standardwebhooks import Webhook
+
+from tests.support.processes import SECRETS, SERVICES, Api, Cluster, Up
+from tests.support.waiting import wait_for
+
+NEW = {name: f"new-{uuid.uuid4()}" for name in SECRETS}
+NEW_FIRST = {name: f"{NEW[name]},{old}" for name, old in SECRETS.items()}
+OLD_FIRST = {name: f"{old},{NEW[name]}" for name, old in SECRETS.items()}
+HEADER = "a-credential-in-a-jobs-header"
+SCHEDULE = {"job": "pay", "recurrence": {"cron": "0 9 1 1 *"}}
+
+
+@pytest.fixture(scope="module")
+def cluster(postgres, kafka, tmp_path_factory):
+    """Half way through a rotation: some processes have the new secrets first, and some the old."""
+    folder = tmp_path_factory.mktemp("secrets")
+    cluster = Cluster(folder, postgres.new_database(), kafka, services=(), DUELY_LOG_LEVEL="debug")
+    for name in SERVICES:
+        cluster.spawn(
+            ["serve", name], cluster.ports[name], **(NEW_FIRST if name in ("gateway", "batch") else OLD_FIRST)
+        )
+    with cluster:
+        yield cluster
+
+
+def once(api, path, **body):
+    return api.post(path, json=body, headers={"Idempotency-Key": path}).raise_for_status().json()
+
+
+def job_and_subscription(api, receiver):
+    job = once(api, "/v1/jobs", name="pay", http={"url": receiver.url("/pay"), "headers": {"X-Api-Key": HEADER}})
+    return job, once(api, "/v1/subscriptions", events=["run.*"], webhook={"url": receiver.url("/hook")})
+
+
+async def every_table(url):
+    connection = await asyncpg.connect(url)
+    names = "SELECT relid::regclass::text FROM pg_stat_user_tables"
+    rows = [row for (name,) in await connection.fetch(names) for row in await connection.fetch(f"TABLE {name}")]
+    await connection.close()
+    return repr([tuple(row) for row in rows])
+
+
+async def every_message(kafka, prefix):
+    admin = AIOKafkaAdminClient(bootstrap_servers=kafka.bootstrap)
+    await admin.start()
+    topics = await admin.describe_topics([name for name in await admin.list_topics() if name.startswith(prefix)])
+    await admin.close()
+    parts = [TopicPartition(topic["topic"], part["partition"]) for topic in topics for part in topic["partitions"]]
+    messages = []
+    async with AIOKafkaConsumer(bootstrap_servers=kafka.bootstrap, auto_offset_reset="earliest") as consumer:
+        consumer.assign(parts)
+        count = sum((await consumer.end_offsets(parts)).values())
+        while len(messages) < count:
+            messages.append(await consumer.getone())
+    return repr(messages)
+
+
+async def test_no_secret_is_in_a_log_a_message_a_later_reply_or_a_table(cluster, kafka, receiver):
+    api = cluster.partner()
+    keys = f"/v1/admin/partners/{api.id}/keys"
+    added = once(cluster.admin, keys)
+    job, subscription = job_and_subscription(api, receiver)
+    rotated = api.call("POST", "/v1/jobs/pay/rotate-secret")
+    schedule = once(api, "/v1/schedules", **SCHEDULE)
+    api.call("POST", f"/v1/schedules/{schedule['id']}/trigger")
+    batch = api.call("POST", "/v1/batches", [{"n": 1}], job="pay")
+    api.until(f"/v1/batches/{batch['id']}", "done", timeout=90)
+    wait_for(lambda: receiver.calls_to("/hook") and len(receiver.calls_to("/pay")) == 2, 90)
+    assert receiver.calls_to("/pay")[0].headers["X-Api-Key"] == HEADER
+
+    replies = [cluster.admin.items(path) for path in (keys, "/v1/admin/partners")]
+    replies += [api.read("/v1/me"), cluster.admin.get("/metrics").text]
+    replies.append(api.call("POST", "/v1/jobs", {"http": {"headers": {"X-Api-Key": f"{HEADER}\n"}}}, expect=422))
+    for kind in ("jobs", "runs", "schedules", "batches", "subscriptions", "deliveries"):
+        items = api.items(f"/v1/{kind}")
+        replies += [items, *(api.get(f"/v1/{kind}/{item['id']}").text for item in items)]
+    places = {
+        "replies": repr(replies),
+        "tables": await every_table(cluster.database_url),
+        "messages": await every_message(kafka, cluster.prefix),
+        "logs": "".join(process.output() for process in cluster.processes),
+    }
+    secrets = [api.key, added["api_key"], HEADER, *SECRETS.values(), *NEW.values()]
+    secrets += [reply["signing_secret"].removeprefix("whsec_") for reply in (job, rotated, subscription)]
+    secrets += [base64.b64encode(secret.encode()).decode()[:-4] for secret in secrets]
+    for place, text in places.items():
+        assert schedule["id"] in text, f"the {place} were not read"
+        assert [secret for secret in secrets if secret in text] == [], place
+
+
+def test_while_the_runner_is_down_its_routes_are_a_503_and_the_rest_work(cluster):
+    api = cluster.partner()
+    api.create("/v1/jobs", name="pay", handler="noop")
+    schedule = once(api, "/v1/schedules", **SCHEDULE)
+    runner = cluster.processes[SERVICES.index("runner")]
+    runner.kill()
+    for path in ("/v1/jobs", "/v1/runs"):
+        reply = api.get(path)
+        assert (reply.status_code, reply.headers["content-type"]) == (503, "application/problem+json")
+    for path in ("/v1/me", "/v1/schedules", "/v1/batches", "/v1/subscriptions", "/docs", "/openapi.json"):
+        assert api.get(path).status_code == 200, path
+    assert once(api, "/v1/schedules", **SCHEDULE) == schedule
+    runner.start().ready()
+    assert api.read("/v1/jobs/pay")["name"] == "pay"
+
+
+def test_an_old_internal_token_opens_a_service_while_it_is_listed(cluster):
+    url = f"http://127.0.0.1:{cluster.ports['batch']}/openapi.json"
+    tokens = [SECRETS["DUELY_INTERNAL_TOKEN"], NEW["DUELY_INTERNAL_TOKEN"], "one-that-was-dropped"]
+    replies = [httpx.get(url, headers={"X-Duely-Token": token}, trust_env=False) for token in tokens]
+    assert [reply.status_code for reply in replies] == [200, 200, 401]
+
+
+def test_the_old_secrets_can_be_dropped_once_the_gauge_is_zero(tmp_path, database_url, receiver):
+    def restart(settings):
+        duely.process.stop()
+        duely.process.env |= settings
+        duely.process.start().ready()
+
+    def left():
+        gauge = re.findall(r'^duely_secrets_to_reseal\{column="(.+)"\} (.+)', admin.get("/metrics").text, re.M)
+        return {column: float(count) for column, count in gauge if float(count)}
+
+    with Up(tmp_path, database_url) as duely, Api(duely.url, NEW["DUELY_ADMIN_TOKEN"]) as admin:
+        api = duely.partner()
+        job, subscription = job_and_subscription(api, receiver)
+        for number in range(25):
+            api.create("/v1/jobs", name=f"job-{number}", handler="noop")
+
+        restart(NEW)  # too early
+        assert left()["runner.jobs.secrets"] == 26
+        restart(NEW_FIRST)
+        duely.admin.read("/v1/admin/partners")
+        wait_for(lambda: not left())
+
+        restart(NEW)
+        duely.admin.call("GET", "/v1/admin/partners", expect=401)
+        assert job_and_subscription(api, receiver) == (job, subscription)
+        api.create("/v1/runs", job="pay")
+        for path, owner in (("/pay", job), ("/hook", subscription)):
+            call = wait_for(lambda path=path: receiver.calls_to(path))[0]
+            Webhook(owner["signing_secret"]).verify(call.body, dict(call.headers))
