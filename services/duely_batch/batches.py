@@ -28,11 +28,9 @@ async def create(
     input_key: str,
     options: Options,
     max_failed: int | None = None,
-    input_version: str | None = None,
     output_key: str | None = None,
-) -> Row | None:
-    """None if this version of the object is a batch already."""
-    batch: Row | None = await sql.create(
+) -> Row:
+    batch: Row = await sql.create(
         tx,
         id=id,
         partner_id=partner_id,
@@ -41,13 +39,11 @@ async def create(
         records_per_call=job.records_per_call,
         name=name,
         input_key=input_key,
-        input_version=input_version,
         output_key=output_key,
         options=msgspec.json.encode(options).decode(),
         max_failed=max_failed,
     )
-    if batch:
-        await outbox.send(tx, BATCH_UPLOADS, [Upload(id)])
+    await outbox.send(tx, BATCH_UPLOADS, [Upload(id)])
     return batch
 
 

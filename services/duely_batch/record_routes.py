@@ -7,7 +7,7 @@ from uuid import UUID
 
 from fastapi import Query, Response
 from fastapi.responses import StreamingResponse
-from msgspec import Raw
+from msgspec import Meta, Raw
 
 from duely_batch import records, summaries
 from duely_batch.models import Record, RecordState, Summary
@@ -21,6 +21,7 @@ router = new_router("/v1/batches", "Batches")
 
 OnlyState = Annotated[RecordState | None, Query(description="Only the records in this state.")]
 
+_Index = Annotated[int, Meta(ge=0, lt=2**31)]
 _OTHER_FORMS: dict[str, Any] = {"content": {"application/x-ndjson": {}, "text/csv": {}}}
 
 
@@ -29,7 +30,7 @@ async def list_batch_records(
     db: Db, partner: Partner, paging: Paging, id: UUID, state: OnlyState = None
 ) -> Page[Record]:
     """The records as they stand now, in input order. A page of large records holds fewer than `limit`."""
-    [after] = paging.position(tuple[int], (0,))
+    [after] = paging.position(tuple[_Index], (0,))
     entries, more = await records.page(db, await find(db, partner, id), after + 1, state, paging.limit)
     items = [
         Record.model_construct(

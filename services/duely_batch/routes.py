@@ -82,7 +82,6 @@ async def create_batch(
             options=chosen,
             max_failed=max_failed,
         )
-        assert row
         return Batch.from_row(row)
 
     try:

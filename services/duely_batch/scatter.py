@@ -45,7 +45,7 @@ class Scatter:
         total = stored = 0
         lease = {"batch_id": batch["id"], "attempt": batch["attempt"]}
         options = msgspec.json.decode(batch["options"], type=Options)
-        file = await asyncio.to_thread(self.objects.open, batch["input_key"], batch["input_version"])
+        file = await asyncio.to_thread(self.objects.open, batch["input_key"])
         cutting = chunks.cut(formats.read(file, options), batch["records_per_call"])
         while chunk := await asyncio.to_thread(next, cutting, None):
             if stored == SMALL and not batch["large"]:

@@ -103,6 +103,21 @@ def test_a_fault_has_a_place_and_a_cause(format, content, expected):
     assert expected in fault(content, format)
 
 
+@pytest.mark.parametrize("text", ["1001\n1002\n", "1;19.99;\n2;5.00;\n", "a@example.com,5\nb@example.com,6\n"])
+def test_a_table_without_a_header_does_not_lose_its_first_record(text):
+    assert fault(text.encode()).startswith("line 1: this looks like a record")
+
+
+@pytest.mark.parametrize("text", ["item,price\n1,2\n", '"item","price"\n1,2\n'])
+def test_the_second_header_of_joined_files_is_not_a_record(text):
+    assert fault(text.encode("utf-8-sig") * 2).startswith("line 3: the header is repeated")
+
+
+def test_totals_above_other_rows_are_not_a_record():
+    assert fault(b"name,iban,amount\nA,X,1\nSubtotal,,1\nB,Y,2\n").startswith("line 3: 'Subtotal' looks like")
+    assert records(b"name,iban,amount\nTotal,X,1\nB,Y,2\n")[0] == {"name": "Total", "iban": "X", "amount": "1"}
+
+
 def test_a_given_delimiter_settles_an_ambiguous_file():
     assert records("a;b,c\n1;2,3", delimiter=";") == [{"a": "1", "b,c": "2,3"}]
 

@@ -79,6 +79,20 @@ def test_only_padding_is_taken_from_a_number_format():
     assert records(saved(made)) == [{"zip": "00501", "price": "12.5"}]
 
 
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        *[(code, "0.5") for code in ("0.00 USD", "#,##0.00 CHF", "DKK #,###", "0.0 m", "Standard")],
+        ("hh:mm:ss.000", "12:00:00"),
+        ("[ss].00", "PT12H0M0S"),
+    ],
+)
+def test_a_currency_in_a_format_does_not_make_an_amount_a_date(code, expected):
+    made = book(["amount"], [0.5])
+    made.active["A2"].number_format = code
+    assert records(saved(made)) == [{"amount": expected}]
+
+
 def test_titles_gaps_and_gzip_change_nothing():
     content = saved(book(["Prices"], [], [None, " a ", "b"], [None, " x "], [], [None, None, 2]))
     assert records(content) == records(gzip.compress(content)) == [{"a": "x", "b": ""}, {"a": "", "b": "2"}]

@@ -1,8 +1,11 @@
+import base64
+import gzip
 import json
 import uuid
 
 import pytest
 
+from tests.batch.test_formats_xlsx import handmade
 from tests.support.waiting import wait_for
 
 OK = {"success": True, "message": "Ok."}
@@ -94,6 +97,29 @@ def test_a_file_broken_on_its_last_line_runs_nothing(api, duely):
     assert duely.query(f"SELECT count(*) FROM batch.chunks WHERE batch_id = '{batch['id']}'") == 0
 
 
+def test_a_file_past_a_limit_fails_with_the_cause_and_runs_nothing(api):
+    files = {
+        "wide.json": (b'[1, "%b"]' % (b"x" * 256 * 1024), "record 2 is larger than the limit of 256 KiB"),
+        "deep.json": (b"[1, %b%b]" % (b"[" * 50_000, b"]" * 50_000), "record 2 is nested more than 64 levels deep"),
+        "bomb.jsonl.gz": (gzip.compress(b"1\n" * 2**19) * 1024, "the gzip unpacks past the limit of 128 MiB"),
+        "bomb.xlsx": (handmade("<row><c><v>1</v></c></row>" * 700_000), "the xlsx unpacks past the limit of 100 times"),
+    }
+    paths = {upload(api, content, name=name): cause for name, (content, cause) in files.items()}
+
+    for path, cause in paths.items():
+        assert cause in api.until(path, "failed")["error"]
+    assert api.items("/v1/runs") == []
+
+
+def test_odd_parameters_are_the_senders_fault(api):
+    path = upload(api, [1])
+    api.until(path, "done")
+    for name in ("job", "name", "format", "encoding", "delimiter", "sheet"):
+        api.call("POST", "/v1/batches", [1], expect=422, **{"job": "noop", name: "a\0"})
+    for position in (b"[-1]", b"[-99999999999]", b"[99999999999]"):
+        api.call("GET", f"{path}/records", expect=422, cursor=base64.urlsafe_b64encode(position).decode())
+
+
 def test_no_records_is_done_but_an_empty_file_fails(api):
     assert summary(api, upload(api, {"records": []})) == []
     assert api.until(upload(api, b""), "failed")["error"] == "the file is empty"
@@ -137,6 +163,7 @@ FILE = b'--b\r\nContent-Disposition: form-data; name="file"\r\n\r\n[1]\r\n'
         (FILE.replace(b"file", b"upload") + b"--b--\r\n", "upload: unknown field"),
         (FILE + FILE + b"--b--\r\n", "file: is given twice"),
         (FILE, "body: the form ends before its closing boundary"),
+        pytest.param(b"--b\r\nX: " + b"x" * 100_000, "body: is not a valid form", id="endless header"),
         (b"--b\r\n[1]\r\n--b--\r\n", "body: is not a valid form"),
     ],
 )

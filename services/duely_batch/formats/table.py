@@ -16,6 +16,7 @@ MOST_COLUMNS = 16_384
 TOP = 6
 
 _is_number = re.compile(r"[-+]?\d[\d.,:/T-]*").fullmatch
+_is_address = re.compile(r"[^@\s]+@[\w-]+\.[\w.-]+").fullmatch
 _is_total = re.compile(r"(grand |sub-?)?totals?:?|sum:?", re.IGNORECASE).fullmatch
 
 
@@ -47,7 +48,8 @@ def records(rows: Iterator[Row], unit: str, *, padded: bool) -> Iterator[bytes]:
     nameless = [at for at, name in enumerate(names) if not name]
     width = len(names)
     for number, cells, trimmed in chain(first, rows):
-        if trimmed == header.trimmed:
+        # Files that were joined each bring a byte-order mark, which also hides the first name's quotes.
+        if trimmed == header.trimmed or (trimmed[0].startswith("\ufeff") and _is_header(trimmed, header)):
             raise Unreadable(f"{unit} {number}: the header is repeated; send one table in a file")
         if len(cells) != width or nameless:
             stray = next((at for at in chain(nameless, range(width, len(cells))) if any(trimmed[at : at + 1])), None)
@@ -63,6 +65,11 @@ def records(rows: Iterator[Row], unit: str, *, padded: bool) -> Iterator[bytes]:
                 )
             padding = [""] * (width - len(cells))
             cells, trimmed = cells + padding, trimmed + padding
+        if "" in trimmed and not is_summary and _is_total(label := next(filter(None, trimmed))):
+            raise Unreadable(
+                f"{unit} {number}: {label!r} looks like a row of totals; remove it, or if it is a record, "
+                "fill its empty cells or put another column first"
+            )
         values = [restore(cell) for cell in cells] if is_summary else trimmed
         record = msgspec.json.encode({name: values[at] for name, at in columns.items()})
         if len(record) > LARGEST:
@@ -73,6 +80,10 @@ def records(rows: Iterator[Row], unit: str, *, padded: bool) -> Iterator[bytes]:
         raise Unreadable(
             f"{unit} {number}: {label!r} looks like a row of totals; remove it, or if it is a record, move it up"
         )
+
+
+def _is_header(cells: list[str], header: Row) -> bool:
+    return [cells[0].strip('\ufeff" '), *cells[1:]] == header.trimmed
 
 
 def _without_title(top: list[Row], unit: str) -> list[Row]:
@@ -87,6 +98,9 @@ def _without_title(top: list[Row], unit: str) -> list[Row]:
         )
     if not rest:
         raise Unreadable(f"{unit} {header.number}: the file has a header but no rows")
+    if all(_is_number(name) or _is_address(name) for name in filter(None, header.trimmed)):
+        # Taken for the header, this record would never run.
+        raise Unreadable(f"{unit} {header.number}: this looks like a record; add a header with the columns' names")
     if sum(map(bool, header.trimmed)) == 1 and len(rest) > 1:
         set_apart = rest[0].number - header.number > 1 and rest[1].number - rest[0].number == 1
         if set_apart and not re.search(r"[\d@]", "".join(rest[0].trimmed)):

@@ -11,20 +11,21 @@ BUILT_IN = {
     "22": "ymd hms",
     "46": "[h]",
 }
-_without_literals = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\[\]]*\]|general|am/pm').sub
+_without_literals = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\[\]]*\]|general|standard|am/pm|(?<=[s\]])[.,]0+').sub
 _is_whole = re.compile(r"-?[0-9]+").fullmatch
 
 
 def kind_of(code: str) -> str:
     """What a format shows: "duration", "datetime", "date", "time", the zeros to pad to, or "" for any other number."""
     code = _without_literals("", code[:255].lower()).partition(";")[0]
+    # Beside a place for a digit, letters are a currency or a unit, as in `0.00 USD`.
+    if re.search("[0#?]", code):
+        return code if re.fullmatch("0+", code) else ""
     if re.search(r"\[[hms]+\]", code):
         return "duration"
     if re.search("[hs]", code):
         return "datetime" if re.search("[yd]", code) else "time"
-    if re.search("[ymd]", code):
-        return "date"
-    return code if re.fullmatch("0+", code) else ""
+    return "date" if re.search("[ymd]", code) else ""
 
 
 def as_text(stored: str, kind: str, *, computed: bool, from_1904: bool) -> str:

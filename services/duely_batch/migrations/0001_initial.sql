@@ -7,8 +7,7 @@ CREATE TABLE batches (
     records_per_call integer NOT NULL,
     name             text,
     input_key        text NOT NULL,
-    input_version    text,                        -- of an object that the partner put in the store
-    output_key       text,                        -- where that partner looks for its summary
+    output_key       text,                        -- for a file put in the store, where its summary appears
     options          text NOT NULL DEFAULT '{}',  -- how to read the file, as JSON
     max_failed       integer,
     state            text NOT NULL DEFAULT 'received'
@@ -39,7 +38,6 @@ CREATE TABLE batches (
     CHECK (total = pending + succeeded + failed + needs_review)
 ) WITH (fillfactor = 70);
 CREATE INDEX batches_newest ON batches (partner_id, created_at, id);
-CREATE UNIQUE INDEX batches_once_a_version ON batches (input_key, input_version) WHERE input_version IS NOT NULL;
 CREATE INDEX batches_with_work ON batches (work, work_at) WHERE work IS NOT NULL;
 
 -- Consecutive records and their tasks. The counts say which chunks are worth opening.

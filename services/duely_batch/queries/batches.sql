@@ -1,12 +1,6 @@
 -- name: create^
-INSERT INTO batches (
-    id, partner_id, job_id, job, records_per_call, name, input_key, input_version, output_key, options, max_failed
-)
-VALUES (
-    :id, :partner_id, :job_id, :job, :records_per_call, :name, :input_key, :input_version, :output_key, :options,
-    :max_failed
-)
-ON CONFLICT (input_key, input_version) WHERE input_version IS NOT NULL DO NOTHING
+INSERT INTO batches (id, partner_id, job_id, job, records_per_call, name, input_key, output_key, options, max_failed)
+VALUES (:id, :partner_id, :job_id, :job, :records_per_call, :name, :input_key, :output_key, :options, :max_failed)
 RETURNING *;
 
 -- name: find^
