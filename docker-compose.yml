@@ -68,6 +68,9 @@ services:
       DUELY_DATABASE_URL: postgresql://duely_notifier:${NOTIFIER_PASSWORD:?run sh docker/new-secrets.sh}@postgres:5432/duely_notifier
       DUELY_RUNNER_URL: http://runner:8080
       DUELY_EGRESS_ALLOW: ${DUELY_EGRESS_ALLOW:-}
+      DUELY_HANDLERS: ${DUELY_HANDLERS:-}
+      DUELY_SMTP_URL: ${DUELY_SMTP_URL:-}
+      DUELY_SMTP_FROM: ${DUELY_SMTP_FROM:-}
 
   batch:
     <<: *service

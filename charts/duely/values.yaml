@@ -9,10 +9,15 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# Python modules in the image that hold your handlers.
+# Python modules in the image that hold your handlers and listeners.
 handlers: []
 # Non-public addresses that jobs and webhooks may call, such as 10.20.0.0/16.
 egressAllow: []
+# Email notifications need both.
+smtp:
+  # A Secret with smtp-url, such as smtps://user:password@mail.example.
+  existingSecret: ""
+  from: ""
 logLevel: info
 # How long finished work is kept.
 retention: P30D

@@ -1,4 +1,4 @@
-"""The handlers that have been installed, by name."""
+"""The handlers and listeners that have been installed, by name."""
 
 import re
 from collections.abc import Callable
@@ -19,6 +19,7 @@ class Handler:
 
 
 HANDLERS: dict[str, Handler] = {}
+LISTENERS: dict[str, Callable[..., Any]] = {}
 
 
 def handler(
@@ -29,8 +30,7 @@ def handler(
     `idempotent` says that calling it twice for one run is harmless. `reconcile` takes the same argument as the
     handler and returns a `Verdict`; it is asked after an ambiguous attempt of a handler that uses no steps.
     """
-    if not isinstance(name, str) or not re.fullmatch(NAME_PATTERN, name):
-        raise ValueError('write @handler("NAME"), with up to 100 letters, digits, dots, dashes and underscores')
+    _check_name("handler", name)
 
     def register(function: Function) -> Function:
         if name in HANDLERS and _origin(HANDLERS[name].function) != _origin(function):
@@ -39,6 +39,27 @@ def handler(
         return function
 
     return register
+
+
+def listener(name: str) -> Callable[[Function], Function]:
+    """Make a function, async or plain, available to subscriptions as `"listener": name`.
+
+    It takes the CloudEvent as a dict, at least once. If it raises anything but `Permanent`, it is called again later.
+    """
+    _check_name("listener", name)
+
+    def register(function: Function) -> Function:
+        if name in LISTENERS and _origin(LISTENERS[name]) != _origin(function):
+            raise ValueError(f"the listener {name!r} is already defined by {_origin(LISTENERS[name])}")
+        LISTENERS[name] = function
+        return function
+
+    return register
+
+
+def _check_name(kind: str, name: object) -> None:
+    if not isinstance(name, str) or not re.fullmatch(NAME_PATTERN, name):
+        raise ValueError(f'write @{kind}("NAME"), with up to 100 letters, digits, dots, dashes and underscores')
 
 
 def _origin(function: Callable[..., Any]) -> str:

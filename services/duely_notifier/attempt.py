@@ -11,6 +11,8 @@ from duely_notifier.models import DeliveryState
 MOST_ATTEMPTS = 19
 _FIRST_DELAY = timedelta(seconds=2)
 _LONGEST_DELAY = timedelta(hours=4)
+TIMEOUT_SECONDS = 15
+DAYS_OF_FAILURE = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +23,9 @@ class Attempt:
     partner_id: UUID
     event_id: UUID
     body: bytes
-    url: str
+    url: str | None
+    email_to: list[str] | None
+    listener: str | None
     secret: bytes
 
 
@@ -31,6 +35,7 @@ class Outcome:
     status: int | None = None
     error: str | None = None
     delay: timedelta | None = None
+    gone_url: str | None = None
 
 
 def failure(attempt: int, error: str, status: int | None = None, retry_after: timedelta | None = None) -> Outcome:

@@ -4,16 +4,18 @@ Subscriptions stand in a line, by their `turn_at`. A claim serves those at the f
 reads as few rows under a backlog as without one.
 """
 
+import logging
 from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
 from uuid import UUID
 
 from duely_chassis.database import Database, Transaction
 from duely_chassis.sql import load_sql
-from duely_notifier.attempt import Attempt, Outcome, failure
+from duely_notifier.attempt import DAYS_OF_FAILURE, Attempt, Outcome, failure
+from duely_notifier.channels import Channels
 from duely_notifier.shares import Shares
-from duely_notifier.webhook import Webhooks
 
+log = logging.getLogger(__name__)
 sql = load_sql(__file__, "deliveries")
 
 SIGNAL = "deliveries"
@@ -29,9 +31,9 @@ async def wake_subscriptions(tx: Transaction, delays: Mapping[UUID, timedelta]) 
 
 
 class Deliveries:
-    def __init__(self, db: Database, webhooks: Webhooks, lease: timedelta) -> None:
+    def __init__(self, db: Database, channels: Channels, lease: timedelta) -> None:
         self._db = db
-        self._webhooks = webhooks
+        self._channels = channels
         self._lease = lease
 
     async def claim(self, free: int, held: Collection[Attempt]) -> Sequence[Attempt]:
@@ -53,7 +55,7 @@ class Deliveries:
         return [Attempt(**row) for row in rows]
 
     async def perform(self, claim: Attempt) -> Outcome:
-        return await self._webhooks.send(claim)
+        return await self._channels.send(claim)
 
     async def heartbeat(self, claims: Sequence[Attempt]) -> None:
         ids, attempts = [claim.id for claim in claims], [claim.attempt for claim in claims]
@@ -74,7 +76,7 @@ class Deliveries:
 
 async def _record(tx: Transaction, ended: Sequence[tuple[UUID, int, Outcome]]) -> None:
     ids, attempts, outcomes = zip(*ended, strict=True)
-    retries = await sql.finish_current_attempts(
+    fared = await sql.finish_current_attempts(
         tx,
         ids=ids,
         attempts=attempts,
@@ -82,5 +84,16 @@ async def _record(tx: Transaction, ended: Sequence[tuple[UUID, int, Outcome]]) -
         statuses=[outcome.status for outcome in outcomes],
         errors=[outcome.error for outcome in outcomes],
         delays=[outcome.delay for outcome in outcomes],
+        gone_urls=[outcome.gone_url for outcome in outcomes],
     )
-    await wake_subscriptions(tx, {row["subscription_id"]: row["delay"] for row in retries})
+    disabled = await sql.judge_subscriptions(
+        tx,
+        ids=[row["subscription_id"] for row in fared],
+        worked=[row["worked"] for row in fared],
+        flawless=[row["flawless"] for row in fared],
+        gone_urls=[row["gone_url"] for row in fared],
+        days=DAYS_OF_FAILURE,
+    )
+    for row in disabled:
+        log.warning("subscription %s is disabled: %s", row["id"], row["reason"])
+    await wake_subscriptions(tx, {row["subscription_id"]: row["delay"] for row in fared if row["delay"] is not None})

@@ -1,11 +1,27 @@
 """The notifier's settings."""
 
-from pydantic import Field
+from typing import Annotated, Self
 
-from duely_chassis.settings import ServiceSettings, ServiceUrl
+from pydantic import AnyUrl, Field, UrlConstraints, model_validator
+
+from duely_chassis.settings import CommaList, ServiceSettings, ServiceUrl
+from duely_notifier.models import Address
 from duely_outbound.settings import EgressAllow
+
+SmtpUrl = Annotated[AnyUrl, UrlConstraints(allowed_schemes=["smtp", "smtps"], host_required=True)]
 
 
 class NotifierSettings(ServiceSettings):
     runner_url: ServiceUrl
     egress_allow: EgressAllow = Field(default_factory=list)
+    handlers: CommaList = Field(default_factory=list)
+    smtp_url: SmtpUrl | None = Field(None, repr=False)
+    smtp_from: Address | None = None
+
+    @model_validator(mode="after")
+    def _mail_is_whole(self) -> Self:
+        if (self.smtp_url is None) != (self.smtp_from is None):
+            raise ValueError("DUELY_SMTP_URL and DUELY_SMTP_FROM: set both or neither")
+        if self.smtp_url and (self.smtp_url.path not in (None, "/") or self.smtp_url.query or self.smtp_url.fragment):
+            raise ValueError("DUELY_SMTP_URL: must end with the host or port; percent-encode the user and password")
+        return self

@@ -10,13 +10,15 @@ from duely_chassis.idempotency import Creating
 from duely_chassis.identity import Partner
 from duely_chassis.job_directory import Jobs
 from duely_chassis.paging import Page, Paging
-from duely_chassis.problems import Problem, invalid, not_found
+from duely_chassis.problems import Problem, not_found
 from duely_chassis.routing import Db, new_router, provided
 from duely_chassis.sql import load_sql
 from duely_chassis.vault import Vault
-from duely_notifier.models import CreatedSubscription, NewSubscription, Subscription
-from duely_outbound.guard import Guard, Refused
-from duely_outbound.signing import new_secret
+from duely_notifier.deliveries import SIGNAL
+from duely_notifier.destinations import Allowed, Destination, destination_of
+from duely_notifier.models import NewSubscription, Subscription, SubscriptionEdit, SubscriptionWithSecret
+from duely_notifier.sealed_secrets import open_secrets, seal_secrets
+from duely_outbound.signing import SigningSecrets
 
 sql = load_sql(__file__, "subscriptions")
 router = new_router("/v1/subscriptions", "Notifications")
@@ -24,27 +26,22 @@ router = new_router("/v1/subscriptions", "Notifications")
 # Each event is compared with all of its partner's subscriptions.
 MOST_SUBSCRIPTIONS = 1000
 
+Secrets = Annotated[Vault, provided(Vault)]
 
-@router.post("", status_code=201, response_model=CreatedSubscription)
+
+@router.post("", status_code=201, response_model=SubscriptionWithSecret, summary="Subscribe to events")
 async def create_subscription(
-    new: NewSubscription,
-    partner: Partner,
-    jobs: Jobs,
-    creating: Creating,
-    guard: Annotated[Guard, provided(Guard)],
-    vault: Annotated[Vault, provided(Vault)],
+    new: NewSubscription, partner: Partner, jobs: Jobs, creating: Creating, allowed: Allowed, vault: Secrets
 ) -> Response:
     """Be told of the matching events from now on, at least once each. A partner may have 1,000 subscriptions."""
-    try:
-        guard.check_url(new.webhook.url)
-    except Refused as error:
-        raise invalid("webhook.url", str(error)) from None
+    destination = destination_of(new)
+    allowed.check(destination)
     job = await jobs.find(partner.id, new.job) if new.job else None
 
-    async def create(tx: Transaction) -> CreatedSubscription:
+    async def create(tx: Transaction) -> SubscriptionWithSecret:
         if await sql.count(tx, partner_id=partner.id) >= MOST_SUBSCRIPTIONS:
             raise Problem(409, f"a partner may have at most {MOST_SUBSCRIPTIONS:,} subscriptions; delete one first")
-        secret = new_secret()
+        secrets = SigningSecrets.new()
         row = await sql.insert(
             tx,
             partner_id=partner.id,
@@ -52,21 +49,21 @@ async def create_subscription(
             job_id=job and job.id,
             job=job and job.name,
             schedule_id=new.schedule_id,
-            url=new.webhook.url,
-            secret=vault.seal(secret.encode()),
+            secret=seal_secrets(vault, secrets),
+            **destination._asdict(),
         )
-        return CreatedSubscription(**dict(_shown(row)), signing_secret=secret)
+        return SubscriptionWithSecret(**dict(_shown(row)), signing_secret=secrets.current)
 
     return await creating.once(partner.id, create)
 
 
-@router.get("")
+@router.get("", summary="List subscriptions")
 async def list_subscriptions(db: Db, partner: Partner, paging: Paging) -> Page[Subscription]:
     """Your subscriptions, newest first."""
     return paging.page(await sql.page(db, partner_id=partner.id, **paging.newest_first()), _shown)
 
 
-@router.get("/{id}")
+@router.get("/{id}", summary="Read a subscription")
 async def get_subscription(db: Db, partner: Partner, id: UUID) -> Subscription:
     """One subscription, without its secret."""
     row = await sql.find(db, partner_id=partner.id, id=id)
@@ -75,12 +72,51 @@ async def get_subscription(db: Db, partner: Partner, id: UUID) -> Subscription:
     return _shown(row)
 
 
-@router.delete("/{id}", status_code=204)
+@router.delete("/{id}", status_code=204, summary="Delete a subscription")
 async def delete_subscription(db: Db, partner: Partner, id: UUID) -> None:
     """End the subscription. Deliveries that still wait are cancelled, and the log stays."""
     if await sql.delete(db, partner_id=partner.id, id=id) is None:
         raise not_found("subscription", id)
 
 
+@router.patch("/{id}", summary="Change, disable or enable a subscription")
+async def update_subscription(
+    db: Db, partner: Partner, id: UUID, edit: SubscriptionEdit, jobs: Jobs, allowed: Allowed
+) -> Subscription:
+    """New filters apply to later events. A new destination also gets the deliveries that still wait."""
+    changes = edit.model_dump(include={"events", "schedule_id", "enabled"}, exclude_unset=True)
+    if "job" in edit.model_fields_set:
+        job = await jobs.find(partner.id, edit.job) if edit.job else None
+        changes |= {"job_id": job and job.id, "job": job and job.name}
+    if edit.model_fields_set & {"webhook", "email", "listener"}:
+        changes |= destination_of(edit)._asdict()
+    async with db.transaction() as tx:
+        row = await _locked(tx, partner.id, id)
+        values = {**row, "enabled": row["disabled_at"] is None, **changes}
+        # A partner whose grant has gone can still switch it off.
+        if changes != {"enabled": False}:
+            allowed.check(Destination(values["url"], values["email_to"], values["listener"]))
+        tx.wake(SIGNAL)
+        return _shown(await sql.update(tx, **values))
+
+
+@router.post("/{id}/rotate-secret", summary="Rotate a subscription's signing secret")
+async def rotate_subscription_secret(db: Db, partner: Partner, id: UUID, vault: Secrets) -> SubscriptionWithSecret:
+    """Make a new signing secret. Webhooks are signed with the old one too, for a day."""
+    async with db.transaction() as tx:
+        row = await _locked(tx, partner.id, id)
+        secrets = open_secrets(vault, row["secret"]).rotated()
+        await sql.set_secret(tx, id=id, secret=seal_secrets(vault, secrets))
+    return SubscriptionWithSecret(**dict(_shown(row)), signing_secret=secrets.current)
+
+
+async def _locked(tx: Transaction, partner_id: UUID, id: UUID) -> Row:
+    row: Row | None = await sql.find_and_lock(tx, partner_id=partner_id, id=id)
+    if row is None:
+        raise not_found("subscription", id)
+    return row
+
+
 def _shown(row: Row) -> Subscription:
-    return Subscription.model_validate({**row, "webhook": {"url": row["url"]}})
+    channels = {"webhook": row["url"] and {"url": row["url"]}, "email": row["email_to"] and {"to": row["email_to"]}}
+    return Subscription.model_validate({**row, **channels, "enabled": row["disabled_at"] is None})

@@ -35,11 +35,18 @@ async def db(database_url):
 
 @pytest.fixture
 def queue(db):
-    return Deliveries(db, webhooks=None, lease=timedelta(minutes=1))
+    return Deliveries(db, channels=None, lease=timedelta(minutes=1))
 
 
 async def subscribe(db, events=("*",), partner_id=PARTNER, job_id=None, schedule_id=None):
-    filters = {"events": events, "job": None, "job_id": job_id, "schedule_id": schedule_id}
+    filters = {
+        "events": events,
+        "job": None,
+        "email_to": None,
+        "listener": None,
+        "job_id": job_id,
+        "schedule_id": schedule_id,
+    }
     row = await subscription_routes.sql.insert(db, partner_id=partner_id, url="http://127.0.0.1", secret=b"", **filters)
     return row["id"]
 
@@ -170,3 +177,25 @@ def test_retries_start_within_seconds_and_end_after_about_a_day():
     assert timedelta(hours=20) < sum((retry.delay for retry in retries), timedelta()) < timedelta(hours=28)
     assert (last.state, last.delay) == ("failed", None)
     assert failure(1, "busy", 429, timedelta(minutes=5)).delay == timedelta(minutes=5)
+
+
+@pytest.mark.parametrize(
+    ("failing", "quiet", "outcomes", "reason"),
+    [
+        (73, 4, [RETRY_NOW], "every attempt failed for 3 days"),
+        (71, 4, [RETRY_NOW], None),
+        (100, 30, [RETRY_NOW], None),
+        (73, 4, [DELIVERED, RETRY_NOW], None),
+        (0, 0, [Outcome("retrying", 410, "gone", timedelta(0), "http://127.0.0.1/its-earlier-url")], None),
+    ],
+)
+async def test_only_days_of_unbroken_failure_disable(db, queue, failing, quiet, outcomes, reason):
+    await subscribe(db)
+    age = "UPDATE subscriptions SET failing_since = now() - $1::interval, last_failed_at = now() - $2::interval"
+    await db.call("execute", age, timedelta(hours=failing), timedelta(hours=quiet))
+    for outcome in outcomes:
+        await arrive(db, event())
+        await queue.finish([(claim, outcome) for claim in await fill(queue)])
+    assert await db.call("fetchval", "SELECT disabled_reason FROM subscriptions") == reason
+    await arrive(db, event())
+    assert len(await fill(queue)) == (0 if reason else 2)

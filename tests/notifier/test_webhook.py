@@ -1,9 +1,10 @@
 """What a partner's receiver sees."""
 
 import pytest
+from cloudevents.core.bindings.http import HTTPMessage, from_http_event
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from duely_notifier.webhook import TIMEOUT_SECONDS
+from duely_notifier.attempt import TIMEOUT_SECONDS
 from duely_outbound.signing import new_secret
 from tests.support.waiting import wait_for
 
@@ -75,3 +76,57 @@ def test_deleting_a_subscription_cancels_what_waits_and_keeps_the_log(duely, api
     assert duely.partner().items("/v1/deliveries", subscription_id=subscription["id"]) == []
     api.call("DELETE", f"/v1/subscriptions/{subscription['id']}", expect=204)
     assert [(one["state"], one["next_attempt_at"]) for one in api.items("/v1/deliveries")] == [("cancelled", None)]
+
+
+def test_both_secrets_verify_a_resent_cloudevent_after_a_rotation(duely, api, receiver):
+    made = subscribe(api, receiver.url("/events"), "schedule.done")
+    schedule = fire(api)
+    [delivery] = wait_for(lambda: api.items("/v1/deliveries", state="delivered"))
+    path = f"/v1/deliveries/{delivery['id']}"
+    secret = api.call("POST", f"/v1/subscriptions/{made['id']}/rotate-secret")["signing_secret"]
+    assert secret != made["signing_secret"]
+    duely.partner().call("POST", f"{path}/retry", expect=404)
+    api.call("POST", f"{path}/retry")
+    shown = api.until(path, "delivered")["event"]
+
+    _, call = receiver.calls
+    for either in (secret, made["signing_secret"]):
+        assert Webhook(either).verify(call.body, dict(call.headers)) == shown
+    event = from_http_event(HTTPMessage(dict(call.headers), call.body))
+    assert (event.get_type(), event.get_subject()) == ("schedule.done", schedule["id"])
+    api.call("DELETE", f"/v1/subscriptions/{made['id']}")
+    api.call("POST", f"{path}/retry", expect=409)
+
+
+def test_410_disables_and_what_was_held_arrives_once_it_is_enabled(api, receiver):
+    made = subscribe(api, receiver.url("/gone", lambda call: call.reply(410)), "schedule.done")
+    path = f"/v1/subscriptions/{made['id']}"
+    fire(api)
+    assert wait_for(lambda: api.read(path)["disabled_reason"]) == "the receiver answered 410 Gone"
+    fire(api)
+    wait_for(lambda: len(api.items("/v1/deliveries", state="held")) == 2)
+    edited = api.call("PATCH", path, {"enabled": True, "webhook": {"url": receiver.url("/new")}})
+    assert (edited["enabled"], edited["disabled_reason"], edited["events"]) == (True, None, ["schedule.done"])
+    wait_for(lambda: len(api.items("/v1/deliveries", state="delivered")) == 2)
+    assert [call.path for call in receiver.calls] == ["/gone", "/new", "/new"]
+
+
+def test_patch_sets_and_clears_filters_and_keeps_one_channel(api, receiver):
+    path = f"/v1/subscriptions/{subscribe(api, receiver.url('/events'), 'run.*')['id']}"
+    assert api.call("PATCH", path, {"job": "checkout", "events": ["*"]})["job"] == "checkout"
+    edited = api.call("PATCH", path, {"job": None})
+    assert (edited["job_id"], edited["events"]) == (None, ["*"])
+    for body in (
+        {"webhook": None},
+        {"events": None},
+        {"enabled": None},
+        {"webhook": edited["webhook"], "listener": "a"},
+    ):
+        api.call("PATCH", path, body, expect=422)
+    assert api.read(path) == edited
+
+
+def test_the_openapi_document_describes_the_call(api):
+    call = api.read("/openapi.json")["webhooks"]["event"]["post"]
+    assert [*call["requestBody"]["content"]] == ["application/cloudevents+json"]
+    assert {one["name"] for one in call["parameters"]} == {"webhook-id", "webhook-timestamp", "webhook-signature"}

@@ -77,3 +77,20 @@ async def misbehave(run):
 @handler("stuck")
 def stuck(run):
     time.sleep(60)
+
+
+from pathlib import Path  # noqa: E402
+
+from duely import listener  # noqa: E402
+
+
+@listener("to-file")
+def to_file(event):
+    """Appends the event's type to the file that its `external_id` names, and raises while that cannot be opened."""
+    with Path(event["data"]["external_id"]).open("a") as file:
+        print(event["type"], file=file)
+
+
+@listener("refuse")
+async def refuse(event):
+    raise Permanent(f"no use for {event['type']}")

@@ -43,9 +43,13 @@
 {{- end }}
 {{- if eq $name "runner" }}
 - {name: DUELY_RUNNER_SLOTS, value: {{ int $values.runner.slots | quote }}}
-{{- with $values.handlers }}
-- {name: DUELY_HANDLERS, value: {{ join "," . | quote }}}
 {{- end }}
+{{- if and $values.handlers (has $name (list "runner" "notifier")) }}
+- {name: DUELY_HANDLERS, value: {{ join "," $values.handlers | quote }}}
+{{- end }}
+{{- if and (eq $name "notifier") (or $values.smtp.existingSecret $values.smtp.from) }}
+{{ include "duely.secretEnv" (list "DUELY_SMTP_URL" (required "smtp.existingSecret: needed with smtp.from" $values.smtp.existingSecret) "smtp-url") }}
+- {name: DUELY_SMTP_FROM, value: {{ required "smtp.from: needed with smtp.existingSecret" $values.smtp.from | quote }}}
 {{- end }}
 {{- if and $values.egressAllow (has $name (list "runner" "notifier")) }}
 - {name: DUELY_EGRESS_ALLOW, value: {{ join "," $values.egressAllow | quote }}}

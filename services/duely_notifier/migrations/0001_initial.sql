@@ -5,10 +5,18 @@ CREATE TABLE subscriptions (
     job_id      uuid,
     job         text,
     schedule_id uuid,
-    url         text NOT NULL,
+    url         text,
+    email_to    text[],
+    listener    text,
     secret      bytea NOT NULL,  -- sealed
-    turn_at     timestamptz,     -- its place in the line for a claim; null while none of its deliveries waits
-    created_at  timestamptz NOT NULL DEFAULT clock_timestamp()
+    turn_at     timestamptz,     -- its place in the line for a claim; null while none of its deliveries may go
+    disabled_at     timestamptz,
+    disabled_reason text,
+    failing_since   timestamptz,
+    last_failed_at  timestamptz,
+    created_at  timestamptz NOT NULL DEFAULT clock_timestamp(),
+    CHECK (num_nonnulls(url, email_to, listener) = 1),
+    CHECK (disabled_at IS NULL OR turn_at IS NULL)
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000);
 CREATE INDEX subscriptions_newest ON subscriptions (partner_id, created_at, id);
 CREATE INDEX subscriptions_line ON subscriptions (turn_at) WHERE turn_at IS NOT NULL;
@@ -39,3 +47,15 @@ CREATE INDEX deliveries_waiting ON deliveries (subscription_id, next_attempt_at)
 CREATE INDEX deliveries_first_attempts ON deliveries (subscription_id, subject, attempt DESC, sequence)
     WHERE state = 'pending';
 CREATE INDEX deliveries_leased ON deliveries (lease_until) WHERE lease_until IS NOT NULL;
+
+CREATE VIEW delivery_log AS
+SELECT d.id, d.partner_id, d.subscription_id, d.event_id, d.type, d.subject, d.sequence, d.attempt, d.status, d.error,
+       d.body, d.created_at, d.finished_at,
+       CASE
+           WHEN d.next_attempt_at IS NULL THEN d.state
+           WHEN s.id IS NULL THEN 'cancelled'
+           WHEN s.disabled_at IS NOT NULL THEN 'held'
+           ELSE d.state
+       END AS state,
+       CASE WHEN s.id IS NOT NULL AND s.disabled_at IS NULL THEN d.next_attempt_at END AS next_attempt_at
+FROM deliveries AS d LEFT JOIN subscriptions AS s ON s.id = d.subscription_id;

@@ -1,7 +1,7 @@
 -- name: bring_turns_forward!
 -- Locks even a row that will not change, so that it waits for a claim which cannot see the new deliveries yet.
 WITH locked AS (
-    SELECT id, now() + delay AS turn_at
+    SELECT id, CASE WHEN disabled_at IS NULL THEN now() + delay END AS turn_at
     FROM subscriptions JOIN unnest(:ids::uuid[], :delays::interval[]) AS woken (id, delay) USING (id)
     ORDER BY id
     FOR UPDATE OF subscriptions
@@ -50,7 +50,7 @@ WITH chosen AS (
     WHERE id = ANY(array(SELECT id FROM chosen))
     RETURNING id, attempt, subscription_id, partner_id, event_id, body
 )
-SELECT leased.*, s.url, s.secret
+SELECT leased.*, s.url, s.email_to, s.listener, s.secret
 FROM leased JOIN subscriptions AS s ON s.id = leased.subscription_id
 WHERE s.id = ANY(:ids::uuid[]);
 
@@ -77,34 +77,57 @@ WHERE id = ANY(array(
 ));
 
 -- name: finish_current_attempts
--- Returns each subscription's soonest retry.
+-- Returns how each subscription fared, and its soonest retry.
 WITH finished AS (
     UPDATE deliveries AS d
     SET state = ended.state, status = ended.status, error = ended.error, lease_until = NULL,
         next_attempt_at = now() + ended.delay, finished_at = CASE WHEN ended.delay IS NULL THEN now() END
     FROM unnest(
-        :ids::uuid[], :attempts::integer[], :states::text[], :statuses::smallint[], :errors::text[], :delays::interval[]
-    ) AS ended (id, attempt, state, status, error, delay)
+        :ids::uuid[], :attempts::integer[], :states::text[], :statuses::smallint[], :errors::text[], :delays::interval[],
+        :gone_urls::text[]
+    ) AS ended (id, attempt, state, status, error, delay, gone_url)
     WHERE d.id = ended.id AND d.attempt = ended.attempt AND d.lease_until IS NOT NULL
-    RETURNING d.subscription_id, ended.delay
+    RETURNING d.subscription_id, ended.delay, ended.state, ended.gone_url
 )
-SELECT subscription_id, min(delay) AS delay FROM finished WHERE delay IS NOT NULL GROUP BY subscription_id;
+SELECT subscription_id, min(delay) AS delay, bool_or(state = 'delivered') AS worked,
+       bool_and(state = 'delivered') AS flawless, max(gone_url) AS gone_url
+FROM finished
+GROUP BY subscription_id;
+
+-- name: judge_subscriptions
+-- Returns those that it disables. A day with no attempt ends a spell of failure, and a 410 counts only against the URL
+-- that gave it. Locks, in order, every row that bring_turns_forward may lock next.
+WITH fared AS (
+    SELECT id, disabled_at IS NULL AS was_enabled, gone_url = url AS gone,
+           CASE
+               WHEN worked THEN NULL
+               WHEN last_failed_at < now() - interval '1 day' THEN now()
+               ELSE coalesce(failing_since, now())
+           END AS since
+    FROM subscriptions
+    JOIN unnest(:ids::uuid[], :worked::boolean[], :flawless::boolean[], :gone_urls::text[])
+        AS ended (id, worked, flawless, gone_url) USING (id)
+    WHERE NOT flawless OR failing_since IS NOT NULL
+    ORDER BY id
+    FOR UPDATE OF subscriptions
+), judged AS (
+    SELECT id, since, CASE
+        WHEN NOT was_enabled THEN NULL
+        WHEN gone THEN 'the receiver answered 410 Gone'
+        WHEN since < now() - make_interval(days => :days) THEN format('every attempt failed for %s days', :days::integer)
+    END AS reason
+    FROM fared
+), updated AS (
+    UPDATE subscriptions AS s
+    SET failing_since = since, last_failed_at = CASE WHEN since IS NOT NULL THEN now() END,
+        disabled_reason = coalesce(reason, disabled_reason),
+        disabled_at = CASE WHEN reason IS NULL THEN disabled_at ELSE now() END,
+        turn_at = CASE WHEN reason IS NULL THEN turn_at END
+    FROM judged
+    WHERE s.id = judged.id
+    RETURNING s.id, reason
+)
+SELECT id, reason FROM updated WHERE reason IS NOT NULL;
 
 -- name: lock_expired
 SELECT id, attempt FROM deliveries WHERE lease_until < now() LIMIT :limit FOR UPDATE SKIP LOCKED;
-
--- name: page
-SELECT *
-FROM (
-    SELECT d.id, d.subscription_id, d.event_id, d.type, d.subject, d.sequence, d.attempt, d.status, d.error,
-           d.created_at, d.finished_at,
-           CASE WHEN s.id IS NULL AND d.next_attempt_at IS NOT NULL THEN 'cancelled' ELSE d.state END AS state,
-           CASE WHEN s.id IS NOT NULL THEN d.next_attempt_at END AS next_attempt_at
-    FROM deliveries AS d LEFT JOIN subscriptions AS s ON s.id = d.subscription_id
-    WHERE d.partner_id = :partner_id
-) AS log
-WHERE (:subscription_id::uuid IS NULL OR subscription_id = :subscription_id)
-  AND (:state::text IS NULL OR state = :state)
-  AND (created_at, id) < (:before_at, :before_id)
-ORDER BY created_at DESC, id DESC
-LIMIT :limit;

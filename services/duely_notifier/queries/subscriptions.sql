@@ -2,8 +2,8 @@
 SELECT count(*) FROM subscriptions WHERE partner_id = :partner_id;
 
 -- name: insert^
-INSERT INTO subscriptions (partner_id, events, job_id, job, schedule_id, url, secret)
-VALUES (:partner_id, :events, :job_id, :job, :schedule_id, :url, :secret)
+INSERT INTO subscriptions (partner_id, events, job_id, job, schedule_id, url, email_to, listener, secret)
+VALUES (:partner_id, :events, :job_id, :job, :schedule_id, :url, :email_to, :listener, :secret)
 RETURNING *;
 
 -- name: find^
@@ -18,3 +18,25 @@ LIMIT :limit;
 
 -- name: delete$
 DELETE FROM subscriptions WHERE id = :id AND partner_id = :partner_id RETURNING id;
+
+-- name: find_and_lock^
+SELECT * FROM subscriptions WHERE id = :id AND partner_id = :partner_id FOR UPDATE;
+
+-- name: update^
+-- A new destination, and one that is enabled again, start with a clean record.
+UPDATE subscriptions
+SET events = :events, job_id = :job_id, job = :job, schedule_id = :schedule_id,
+    url = :url, email_to = :email_to, listener = :listener,
+    disabled_at = CASE WHEN NOT :enabled THEN coalesce(disabled_at, now()) END,
+    disabled_reason = CASE WHEN NOT :enabled THEN coalesce(disabled_reason, 'it was disabled through the API') END,
+    turn_at = CASE WHEN :enabled THEN now() END,
+    failing_since = CASE
+        WHEN (url, email_to, listener) IS NOT DISTINCT FROM (:url, :email_to, :listener)
+         AND (disabled_at IS NULL OR NOT :enabled)
+        THEN failing_since
+    END
+WHERE id = :id
+RETURNING *;
+
+-- name: set_secret!
+UPDATE subscriptions SET secret = :secret WHERE id = :id;

@@ -1,0 +1,23 @@
+-- name: page
+SELECT *
+FROM delivery_log
+WHERE partner_id = :partner_id
+  AND (:subscription_id::uuid IS NULL OR subscription_id = :subscription_id)
+  AND (:state::text IS NULL OR state = :state)
+  AND (created_at, id) < (:before_at, :before_id)
+ORDER BY created_at DESC, id DESC
+LIMIT :limit;
+
+-- name: find^
+SELECT * FROM delivery_log WHERE id = :id AND partner_id = :partner_id;
+
+-- name: lock_subscription$
+SELECT id FROM subscriptions WHERE id = :id FOR UPDATE;
+
+-- name: make_due_unless_in_flight$
+-- A first attempt keeps its place in its subject's order.
+UPDATE deliveries
+SET state = CASE state WHEN 'pending' THEN state ELSE 'retrying' END,
+    next_attempt_at = least(next_attempt_at, now()), finished_at = NULL
+WHERE id = :id AND lease_until IS NULL
+RETURNING id;
