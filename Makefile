@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check
 LOCK := $(BIN)/uv pip compile --quiet --no-config --universal --python-version 3.11 --generate-hashes --no-header
 
-.PHONY: help demo up test lint kafka lock chromium
+.PHONY: help demo up test lint chaos kafka lock chromium
 .NOTPARALLEL:
 
 help: ## List these commands
@@ -23,6 +23,9 @@ lint: .venv/.dev ## Check style, types and import rules
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+chaos: .venv/.dev ## Run Duely under load and faults; ARGS="--seeds 20" repeats it
+	$(BIN)/python -m tests.chaos $(ARGS)
 
 kafka: .venv/.runtime ## Run the tests' Kafka broker on 127.0.0.1:9092
 	@$(BIN)/python -m tests.support.kafka

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from duely_bus import outbox
+from duely_bus import gauges, outbox
 from duely_bus.dead_letter_routes import Revive, dead_letter_routes
 from duely_bus.inbox import Inbox
 from duely_bus.relay import relay_once
@@ -24,7 +24,8 @@ def connect(
     db = service.db
     service.migrations.append(Path(__file__).parent / "migrations")
     service.loops.append(Loop(f"{service.name}.relay", partial(relay_once, db, transport), db.signal(outbox.SIGNAL)))
-    service.add_routes(dead_letter_routes(service.name, {inbox.queue: inbox for inbox in inboxes}, revive))
+    service.add_routes(dead_letter_routes(service, {inbox.queue: inbox for inbox in inboxes}, revive))
+    gauges.register(service.name, db, transport, [inbox.topic.name for inbox in inboxes])
 
     async def consume(inbox: Inbox[Any]) -> float:
         deliver = partial(inbox.deliver, db, service.settings.retention)

@@ -18,6 +18,7 @@ from duely_chassis.loops import describe
 from duely_chassis.paging import Page, Paging
 from duely_chassis.problems import Problem, not_found
 from duely_chassis.routing import Db, new_router
+from duely_chassis.service import Service
 
 Revive = Callable[[Transaction, Any], Awaitable[None]]
 
@@ -37,7 +38,8 @@ def _letter(row: Row) -> DeadLetter:
     return DeadLetter.model_validate({**row, **texts})
 
 
-def dead_letter_routes(service: str, inboxes: Mapping[str, Inbox[Any]], revive: Mapping[str, Revive]) -> APIRouter:
+def dead_letter_routes(owner: Service, inboxes: Mapping[str, Inbox[Any]], revive: Mapping[str, Revive]) -> APIRouter:
+    service = owner.name
     router = new_router(f"/v1/admin/{service}/dead-letters", "Operator")
     operator = [Depends(require_operator)]
 
@@ -47,12 +49,15 @@ def dead_letter_routes(service: str, inboxes: Mapping[str, Inbox[Any]], revive: 
         return paging.page(await sql.page(db, queue=queue, **paging.newest_first()), _letter)
 
     @router.post("/{id}/redrive", name=f"redrive_{service}_dead_letter", dependencies=operator)
-    async def redrive_dead_letter(db: Db, id: UUID) -> DeadLetter:
+    async def redrive_dead_letter(db: Db, id: UUID, even_if_old: bool = False) -> DeadLetter:
         """Handle the message again. If that fails too, the letter stays and the reply is a 409 with the cause."""
         async with db.transaction() as tx:
             row = await sql.take(tx, id=id)
             if row is None:
                 raise not_found("dead letter", id)
+            if row["age"] > owner.settings.retention and not even_if_old:
+                why = "it is older than the retention period, so Duely cannot tell whether it has already run"
+                raise Problem(409, f"{why}; if you can, send even_if_old=true")
             try:
                 await redrive(tx, row)
             except Exception as error:

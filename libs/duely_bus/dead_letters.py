@@ -19,5 +19,5 @@ async def bury(tx: Database | Transaction, queue: str, topic: str, message: Mess
     # The id comes from the content, so a replayed topic adds no second letter.
     digest = hashlib.sha256(b"\0".join([queue.encode(), topic.encode(), message.key, message.value])).digest()
     id_ = UUID(bytes=digest[:16], version=5)
-    await sql.bury(tx, id=id_, queue=queue, topic=topic, key=message.key, value=message.value, error=storable(error))
+    await sql.bury(tx, id=id_, queue=queue, topic=topic, **message._asdict(), error=storable(error))
     log.error("dead letter %s in queue %s: %s", id_, queue, error)

@@ -29,5 +29,8 @@ class DirectTransport:
             if not self._consumers[topic]:
                 self._joined[topic].clear()
 
+    async def lag(self, topic: str, group: str) -> float:
+        return 0  # what has not been taken is still in the outbox
+
     async def close(self) -> None:
         """There is nothing to release."""

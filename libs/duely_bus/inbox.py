@@ -8,7 +8,7 @@ from typing import Generic
 
 import msgspec
 
-from duely_bus import dead_letters
+from duely_bus import dead_letters, spans
 from duely_bus.transport import Message
 from duely_chassis.database import Database, Transaction, is_outage
 from duely_chassis.loops import describe
@@ -29,18 +29,20 @@ class Inbox(Generic[Body]):
         return body
 
     async def deliver(self, db: Database, retention: timedelta, messages: Sequence[Message]) -> None:
+        began = time.time_ns()
         oldest = time.time() - retention.total_seconds()
         decoded = []
         for message in messages:
             try:
                 # What would recognise it as a repeat may have been removed by now.
-                if message.sent_at is not None and message.sent_at < oldest:
+                if message.written_at is not None and message.written_at < oldest:
                     raise ValueError("it is older than the retention period")
                 decoded.append((message, self.decode(message.value)))
             except (ValueError, msgspec.DecodeError, RecursionError) as error:
                 await self._bury(db, message, error)
         if decoded:
             await self._apply(db, decoded)
+            spans.received(self.topic.name, messages, began)
 
     async def _apply(self, db: Database, decoded: list[tuple[Message, Body]]) -> None:
         """Halves a poll that fails, until the messages at fault stand alone."""

@@ -17,6 +17,7 @@ _START_SECONDS = 20
 _STOP_SECONDS = 3
 _POLL_MESSAGES = 2000
 _POLL_BYTES = 4 * 1024 * 1024
+_WRITTEN_AT = "duely-written-at"
 _TOO_LARGE = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
 
 
@@ -28,6 +29,7 @@ class KafkaTransport:
         self._producer: Any = None
         self._starting = asyncio.Lock()
         self._has_topics = False
+        self._consumers: dict[tuple[str, str], Any] = {}
         self._stopping: set[asyncio.Task[None]] = set()
 
     async def publish(self, topic: str, messages: Sequence[Message]) -> list[tuple[Message, str]]:
@@ -42,7 +44,7 @@ class KafkaTransport:
 
     async def _send(self, producer: Any, topic: str, messages: Sequence[Message]) -> list[tuple[Message, str]]:
         try:
-            acknowledgements = [await producer.send(topic, message.value, message.key) for message in messages]
+            acknowledgements = [await producer.send(topic, m.value, m.key, headers=_headers(m)) for m in messages]
             for outcome in await asyncio.gather(*acknowledgements, return_exceptions=True):
                 if isinstance(outcome, BaseException):
                     raise outcome
@@ -74,11 +76,19 @@ class KafkaTransport:
                 async with self._starting:
                     await self._create_topics()
                 await asyncio.wait_for(consumer.start(), 2 * _START_SECONDS)
+                self._consumers[topic, group] = consumer
                 while True:
                     await _poll(consumer, deliver)
         finally:
+            self._consumers.pop((topic, group), None)
             await _stop(consumer.stop())
             await _stop(consumer._client.close())  # which a stop that broke off has not reached
+
+    async def lag(self, topic: str, group: str) -> float:
+        consumer = self._consumers[topic, group]
+        partitions = list(consumer.assignment())
+        starts, ends = await consumer.beginning_offsets(partitions), await consumer.end_offsets(partitions)
+        return float(sum([ends[one] - max(await consumer.committed(one) or 0, starts[one]) for one in partitions]))
 
     async def close(self) -> None:
         self._discard(self._producer)
@@ -148,11 +158,22 @@ async def _poll(consumer: Any, deliver: Deliver) -> None:
     if not polled:
         return
     records = [record for partition in polled.values() for record in partition]
-    await deliver([Message(record.key or b"", record.value or b"", record.timestamp / 1000) for record in records])
+    await deliver([Message(record.key or b"", record.value or b"", _written_at(record)) for record in records])
     # In a rebalance the commit fails and the new owner reads these again, which has no effect.
     with suppress(errors.CommitFailedError, errors.IllegalStateError):
         offsets = {partition: batch[-1].offset + 1 for partition, batch in polled.items()}
         await asyncio.wait_for(consumer.commit(offsets), _START_SECONDS)
+
+
+def _headers(message: Message) -> list[tuple[str, bytes]]:
+    # Not the record's timestamp, by which Kafka would at once drop what had waited long in an outbox.
+    return [(_WRITTEN_AT, b"%d" % (message.written_at * 1000))] if message.written_at else []
+
+
+def _written_at(record: Any) -> float:
+    given = dict(record.headers).get(_WRITTEN_AT) or b""
+    milliseconds: int = int(given) if given.isdigit() and len(given) < 14 else record.timestamp
+    return milliseconds / 1000
 
 
 async def _stop(stopping: Awaitable[None]) -> None:

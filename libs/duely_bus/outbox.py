@@ -30,8 +30,8 @@ async def send_encoded(tx: Transaction, topic: str, messages: Sequence[Message])
         tx.wake(SIGNAL)
 
 
-def unpack(row: bytes) -> list[Message]:
-    return msgspec.msgpack.decode(row, type=list[Message])
+def unpack(row: bytes, written_at: float | None = None) -> list[Message]:
+    return [Message(key, value, written_at) for key, value, *_ in msgspec.msgpack.decode(row)]
 
 
 def in_groups(items: Iterable[Item], size: Callable[[Item], int], limit: int) -> Iterator[list[Item]]:

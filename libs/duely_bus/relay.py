@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 
-from duely_bus import dead_letters, outbox
+from duely_bus import dead_letters, outbox, spans
 from duely_bus.transport import LARGEST_MESSAGE, Message, Transport
 from duely_chassis.database import IDLE_TRANSACTION_SECONDS, Database, Transaction
 from duely_messages.topics import EVENTS
@@ -26,7 +26,7 @@ async def relay_once(db: Database, transport: Transport) -> float:
         # Events go first: a run's `scheduled` is acknowledged before the activation that leads to its `started`.
         by_topic: dict[str, list[Message]] = defaultdict(list, {EVENTS.name: []})
         for row in rows:
-            by_topic[row["topic"]] += outbox.unpack(row["messages"])
+            by_topic[row["topic"]] += outbox.unpack(row["messages"], row["created_at"].timestamp())
         try:
             async with asyncio.timeout(_DEADLINE_SECONDS):
                 for topic, messages in by_topic.items():
@@ -42,5 +42,6 @@ async def _publish(tx: Transaction, transport: Transport, topic: str, messages: 
     refused = [(m, f"is {len(m.value):,} bytes, too large to send") for m in messages if len(m.value) > LARGEST_MESSAGE]
     if fitting:
         refused += await transport.publish(topic, fitting)
+        spans.published(topic, fitting)
     for message, error in refused:
         await dead_letters.bury(tx, dead_letters.OUTBOX, topic, message, error)

@@ -10,7 +10,8 @@ LARGEST_MESSAGE = 1_000_000
 class Message(NamedTuple):
     key: bytes
     value: bytes
-    sent_at: float | None = None
+    # When it entered the outbox. Whatever it caused is younger, however often it is sent.
+    written_at: float | None = None
 
 
 Deliver = Callable[[Sequence[Message]], Awaitable[None]]
@@ -22,5 +23,8 @@ class Transport(Protocol):
 
     async def consume(self, topic: str, group: str, deliver: Deliver) -> None:
         """Hand over messages until cancelled or failing. Those that `deliver` did not return from come again."""
+
+    async def lag(self, topic: str, group: str) -> float:
+        """How many messages this process has yet to take."""
 
     async def close(self) -> None: ...

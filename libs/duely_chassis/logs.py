@@ -5,6 +5,8 @@ import logging
 import sys
 from datetime import UTC, datetime
 
+from duely_chassis.tracing import current_run
+
 
 class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
@@ -14,6 +16,9 @@ class _JsonFormatter(logging.Formatter):
             "logger": record.name,
             "message": record.getMessage(),
         }
+        if working_for := current_run.get():
+            run_id, partner_id = working_for
+            line |= {"trace_id": run_id.hex, "run_id": str(run_id), "partner_id": str(partner_id)}
         if record.exc_info:
             line["exception"] = self.formatException(record.exc_info)
         return json.dumps(line)

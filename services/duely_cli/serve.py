@@ -13,12 +13,14 @@ from duely_bus.transport import Transport
 from duely_chassis.lifecycle import running
 from duely_chassis.service import Service
 from duely_chassis.settings import ServiceSettings
+from duely_chassis.tracing import configure_tracing
 from duely_cli.failure import Failure
 
 
 async def serve(name: str, host: str, port: int) -> None:
     stop = stop_signal()
     settings = load_settings(name)
+    configure_tracing(f"duely-{name}")
     transport = None if name == "gateway" else KafkaTransport(KafkaSettings.load(), settings.retention)
     service = build(name, settings, transport)
     if transport:

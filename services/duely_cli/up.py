@@ -21,6 +21,7 @@ from duely_bus.transport import Transport
 from duely_chassis.lifecycle import running
 from duely_chassis.service import Service
 from duely_chassis.settings import CommaList, ServiceSettings, Settings
+from duely_chassis.tracing import configure_tracing
 from duely_cli.failure import Failure
 from duely_cli.postgres import embedded_postgres
 from duely_cli.serve import build, listen, load_settings, stop_signal
@@ -61,6 +62,7 @@ class Running:
 
 async def up(data: Path, host: str, port: int) -> None:
     stop = stop_signal()
+    configure_tracing("duely")
     async with all_services(data, listen(host, port), stop, Given.load()) as duely:
         if not stop.is_set():
             print(f"Duely is up at {duely.url}, and its API is described at {duely.url}/docs")

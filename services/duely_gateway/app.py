@@ -4,6 +4,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.routing import Route
 
 from duely_chassis.metrics import metrics
+from duely_chassis.retention import keep_tidy
 from duely_chassis.service import VERSION, Service
 from duely_gateway import routes
 from duely_gateway.gate import Gate
@@ -31,6 +32,7 @@ def build(settings: GatewaySettings) -> Service:
     service.provide(standing)
     service.loops.append(standing.loop)
     service.add_routes(routes.me, routes.partners)
+    keep_tidy(service)
     service.closers += [upstream.close for upstream in upstreams]
 
     # In front, so that the merged document hides FastAPI's own.

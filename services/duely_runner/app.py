@@ -7,7 +7,9 @@ from duely_bus.inbox import Inbox
 from duely_bus.transport import Transport
 from duely_chassis.loops import Loop
 from duely_chassis.plugins import load_plugins
+from duely_chassis.retention import keep_tidy
 from duely_chassis.service import Service
+from duely_chassis.sql import load_sql
 from duely_chassis.worker import Worker
 from duely_messages.topics import ACTIVATIONS, BATCH_RECORDS
 from duely_outbound.client import Client
@@ -35,4 +37,5 @@ def build(settings: RunnerSettings, transport: Transport) -> Service:
     activations = Inbox("activations", ACTIVATIONS, intake.take_activations)
     connect(service, transport, [activations, Inbox("records", BATCH_RECORDS, intake.take_records)])
     gauges.register(db)
+    keep_tidy(service, load_sql(__file__, "retention").remove_ended_runs)
     return service

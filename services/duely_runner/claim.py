@@ -12,6 +12,7 @@ from duely_chassis.sql import load_sql
 from duely_chassis.vault import Vault
 from duely_chassis.worker import POLL_SECONDS
 from duely_runner import moves, settle
+from duely_runner.gauges import LATENESS
 from duely_runner.jobs import Job
 from duely_runner.runs import Run
 from duely_runner.shares import ReadyJob, share_out
@@ -69,6 +70,8 @@ class Claimer:
             after = settle.instead_of_starting(before, job.rules, job.row["deleted_at"] is not None, now)
             if after is None:
                 after = self._leased(before, job, now)
+                if before.state == "scheduled" and before.batch_id is None:
+                    LATENESS.observe((now - before.due_at).total_seconds())
                 claims.append(Claim(after, job, row["payload"], asked_at + job.row["timeout"].total_seconds()))
             changes.append((before, after))
         await moves.save(tx, changes, now)

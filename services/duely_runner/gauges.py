@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from prometheus_client import Gauge
+from prometheus_client import Gauge, Histogram
 
 from duely_chassis.database import Database
 from duely_chassis.metrics import measure
@@ -11,7 +11,14 @@ from duely_chassis.sql import load_sql
 sql = load_sql(__file__, "gauges")
 
 WAITING = Gauge("duely_runs_waiting", "Runs that are ready, up to each job's concurrency and rate.")
+IN_REVIEW = Gauge("duely_runs_in_review", "Runs that wait for a person.")
+LATENESS = Histogram(
+    "duely_run_lateness_seconds",
+    "From a run's due time to its first attempt, without a batch's records.",
+    buckets=(0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 1800),
+)
 
 
 def register(db: Database) -> None:
     measure(WAITING, partial(sql.waiting, db))
+    measure(IN_REVIEW, partial(sql.in_review, db))

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from duely.outcomes import Kind
+from duely_chassis import tracing
 from duely_chassis.json_text import NULL, as_text, check_limits
 from duely_chassis.loops import storable
 from duely_chassis.vault import SealedWithAnotherKey
@@ -33,6 +34,7 @@ async def perform(client: Client, claim: Claim) -> Outcome:
         return Outcome("unknown" if checking else "transient", error=str(error))
     body = _body(claim, "reconcile" if checking else "run")
     signed = signature_headers(secrets.signing.in_use(), str(uuid4() if checking else run.id), body)
+    signed |= tracing.headers()
     if checking:
         return _verdict(await client.post(job.row["reconcile_url"], body, secrets.headers | signed, claim.deadline))
     headers = secrets.headers | signed | {"Idempotency-Key": str(run.id)}

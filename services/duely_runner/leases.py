@@ -1,8 +1,10 @@
 """The runner's side of the worker loop: perform a claim, and record its outcome if the lease is still ours."""
 
+import logging
 from collections.abc import Collection, Sequence
 from datetime import timedelta
 
+from duely_chassis import tracing
 from duely_chassis.database import Database, Row, Transaction
 from duely_chassis.sql import load_sql
 from duely_chassis.vault import Vault
@@ -11,6 +13,7 @@ from duely_runner import http_job, moves, python_job, settle
 from duely_runner.claim import Claim, Claimer
 from duely_runner.runs import Outcome, Run, unpack_rules
 
+log = logging.getLogger(__name__)
 sql = load_sql(__file__, "leases")
 
 _REAP_ROWS = 500
@@ -27,9 +30,18 @@ class RunQueue:
         return await self._claimer.claim(free, held)
 
     async def perform(self, claim: Claim) -> Outcome:
-        if claim.job.row["handler"]:
-            return await python_job.perform(self._db, claim)
-        return await http_job.perform(self._client, claim)
+        run = claim.run
+        name = "attempt" if run.state == "started" else "check"
+        with tracing.working_on(name, run.id, run.partner_id) as span:
+            if claim.job.row["handler"]:
+                outcome = await python_job.perform(self._db, claim)
+            else:
+                outcome = await http_job.perform(self._client, claim)
+            span.set_attributes({"duely.attempt": run.attempt, "duely.outcome": outcome.kind})
+            if outcome.kind in ("ambiguous", "unknown"):
+                # Not the error, which may quote what the partner replied.
+                log.warning("%s %d of job %s is %s", name, run.attempt, run.job, outcome.kind)
+        return outcome
 
     async def heartbeat(self, claims: Sequence[Claim]) -> None:
         ids, turns = [claim.run.id for claim in claims], [claim.run.turn for claim in claims]

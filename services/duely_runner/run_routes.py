@@ -5,6 +5,7 @@ from uuid import UUID, uuid4
 
 from fastapi import Depends, Query, Response
 
+from duely_chassis import tracing
 from duely_chassis.database import Database, Transaction
 from duely_chassis.idempotency import Creating
 from duely_chassis.identity import Identity, Partner
@@ -49,6 +50,7 @@ async def create_run(new: NewOneOff, partner: Partner, creating: Creating) -> Re
         id_ = uuid4()
         await intake.store(tx, [intake.NewRun(id_, partner.id, job["id"], as_text(new.payload))])
         row = await sql.find(tx, partner_id=partner.id, id=id_)
+        tracing.begin_trace("create", id_, partner.id, int(row["due_at"].timestamp() * 1e9))
         await moves.announce(tx, [Run.of(row)], row["due_at"])
         return RunDetails.of(row, attempts=[], checks=[], decisions=[], steps=[])
 

@@ -11,6 +11,7 @@ import msgspec
 from prometheus_client import Counter
 
 from duely_bus import outbox
+from duely_chassis import tracing
 from duely_chassis.database import Row, Transaction
 from duely_chassis.problems import Problem, not_found
 from duely_chassis.sql import load_sql
@@ -83,6 +84,8 @@ async def save(tx: Transaction, schedules: Sequence[Progress]) -> int:
     events = [_scheduled(run, schedule) for run, schedule in runs]
     await outbox.send(tx, EVENTS, events + [event for one in schedules for event in one.events])
     await outbox.send(tx, ACTIVATIONS, [run for run, _ in runs])
+    for run, schedule in runs if tracing.is_on() else ():
+        tracing.begin_trace("dispatch", run.run_id, run.partner_id, int(schedule.now.timestamp() * 1e9))
     DISPATCHED.inc(len(runs))
     return len(runs)
 

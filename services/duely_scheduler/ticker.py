@@ -2,6 +2,8 @@
 
 import time
 
+from prometheus_client import Gauge
+
 from duely_chassis.database import Database
 from duely_scheduler.dispatch import dispatch, sql
 from duely_scheduler.models import Tick
@@ -9,6 +11,13 @@ from duely_scheduler.models import Tick
 _LONGEST_WAIT_SECONDS = 1.0
 _LOCKED_SECONDS = 0.01
 _TICK_SECONDS = 5.0
+
+
+OVERDUE = Gauge("duely_schedule_overdue_seconds", "How long the most overdue schedule has waited for dispatch.")
+
+
+async def seconds_overdue(db: Database) -> float:
+    return max(-(await sql.seconds_until_due(db) or 0.0), 0.0)
 
 
 async def dispatch_or_wait(db: Database) -> float:

@@ -18,7 +18,7 @@ class Call(BaseHTTPRequestHandler):
     def do_POST(self):
         self.close_connection = True
         self.body = self.rfile.read(int(self.headers["Content-Length"]))
-        self.json = json.loads(self.body)
+        self.json = None if "protobuf" in self.headers.get("Content-Type", "") else json.loads(self.body)
         self.at = time.time()
         self.server.calls.append(self)
         with suppress(OSError):

@@ -14,6 +14,7 @@ CREATE TABLE dead_letters (
     key        bytea NOT NULL,
     value      bytea NOT NULL,
     error      text NOT NULL,
+    written_at timestamptz NOT NULL,  -- to its sender's outbox
     created_at timestamptz NOT NULL DEFAULT clock_timestamp()
 );
 CREATE INDEX dead_letters_newest ON dead_letters (created_at, id);

@@ -1,5 +1,6 @@
 -- name: bury!
-INSERT INTO dead_letters (id, queue, topic, key, value, error) VALUES (:id, :queue, :topic, :key, :value, :error)
+INSERT INTO dead_letters (id, queue, topic, key, value, error, written_at)
+VALUES (:id, :queue, :topic, :key, :value, :error, coalesce(to_timestamp(:written_at), now()))
 ON CONFLICT (id) DO UPDATE SET error = excluded.error;
 
 -- name: page
@@ -9,4 +10,7 @@ ORDER BY created_at DESC, id DESC
 LIMIT :limit;
 
 -- name: take^
-DELETE FROM dead_letters WHERE id = :id RETURNING *;
+DELETE FROM dead_letters WHERE id = :id RETURNING *, now() - written_at AS age;
+
+-- name: count$
+SELECT count(*) FROM dead_letters;

@@ -10,13 +10,16 @@ SELECT min(id) IS NOT NULL FROM outbox;
 SELECT pg_try_advisory_xact_lock(hashtext('duely.relay.' || current_schema()));
 
 -- name: oldest
-SELECT id, topic, messages
+SELECT id, topic, messages, created_at
 FROM (
     SELECT *, sum(octet_length(messages)) OVER (ORDER BY id) - octet_length(messages) AS bytes_before
-    FROM (SELECT id, topic, messages FROM outbox ORDER BY id LIMIT :limit) AS first_rows
+    FROM (SELECT * FROM outbox ORDER BY id LIMIT :limit) AS first_rows
 ) AS sized
 WHERE bytes_before < :bytes
 ORDER BY id;
 
 -- name: delete!
 DELETE FROM outbox WHERE id = ANY(:ids::bigint[]);
+
+-- name: age$
+SELECT coalesce(extract(epoch FROM now() - (SELECT created_at FROM outbox ORDER BY id LIMIT 1)), 0)::float;

@@ -4,3 +4,6 @@ SELECT coalesce(sum(least(ready, concurrency, ceil(calls_per_second))), 0)::floa
 FROM (SELECT job_id, count(*) AS ready FROM runs WHERE ready_at <= now() GROUP BY job_id) AS queues
 JOIN jobs ON jobs.id = job_id
 WHERE NOT paused AND NOT EXISTS (SELECT FROM partners WHERE id = jobs.partner_id AND suspended);
+
+-- name: in_review$
+SELECT count(*) FROM runs WHERE state = 'needs_review';

@@ -50,6 +50,7 @@ CREATE TABLE occurrences (
     origin      text NOT NULL,
     PRIMARY KEY (schedule_id, nominal_at)
 );
+CREATE INDEX occurrences_oldest ON occurrences (due_at);
 
 CREATE TABLE skips (
     schedule_id uuid NOT NULL,
@@ -60,6 +61,7 @@ CREATE TABLE skips (
     until       timestamptz,  -- the last nominal time of a long run of skips
     PRIMARY KEY (schedule_id, nominal_at, reason)
 );
+CREATE INDEX skips_oldest ON skips (due_at);
 
 -- When dispatch last ran, and each stretch in which it did not.
 CREATE TABLE dispatch_clock (

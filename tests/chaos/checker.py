@@ -1,0 +1,95 @@
+"""Finds every broken promise in a history. It never looks at Duely's tables or logs."""
+
+from collections import Counter, defaultdict
+from datetime import datetime
+
+from tests.chaos.history import MAX_ATTEMPTS, occurrence
+
+# Nobody resolves, retries or cancels anything in a fault run, so nothing may follow these.
+AT_REST = {"run.done", "run.failed", "run.needs_review"}
+CHARGES = {"run.done": {1}, "run.failed": {0}, True: {1}, False: {0}}
+
+
+def check(history):
+    """A list of faults, each starting with its kind."""
+    events, charges = _by_subject(history), Counter(history.charges)
+    return [
+        *(f"double charge: {order} was charged {count} times" for order, count in charges.items() if count > 1),
+        *_check_runs(history, events, charges),
+        *_check_events(events),
+        *_check_summaries(history, events, charges),
+        *(f"fault never fired: {fault}" for fault in history.planned_faults - history.fired_faults),
+    ]
+
+
+def _by_subject(history):
+    events = defaultdict(lambda: defaultdict(set))
+    for event in history.events:
+        events[event["subject"]][event["data"]["sequence"]].add((event["type"], event["id"]))
+    return events
+
+
+def _types(own):
+    return [min(own[sequence])[0] for sequence in sorted(own)]
+
+
+def _check_runs(history, events, charges):
+    runs = defaultdict(set, {name: {order.run_id} for name, order in history.orders.items() if order.run_id})
+    acknowledged = {order.run_id for order in history.orders.values()}
+    seen = [(call.order, call.run_id, call.at) for call in history.calls]
+    for event in history.events:
+        data, at = event["data"], datetime.fromisoformat(event["time"]).timestamp()
+        if "run_id" in data and "schedule_id" in data:
+            seen.append(
+                (occurrence(data["schedule_id"], datetime.fromisoformat(data["nominal_at"])), data["run_id"], at)
+            )
+        elif event["type"] == "run.scheduled" and data["run_id"] not in acknowledged:
+            yield f"doubled run: nobody was told of the one-off {data['run_id']}"
+    for name, run_id, at in seen:
+        runs[name].add(run_id)
+        if name in history.orders and at < history.orders[name].not_before:
+            yield f"early run: {name} by {history.orders[name].not_before - at:.3f} s"
+
+    records = {record["order"] for file in history.files.values() for record in file}
+    for name, ids in runs.items():
+        if len(ids) > 1 or not (name in history.orders or name in records):
+            yield f"doubled run: {name} ran as {sorted(ids)}"
+    for (run_id, attempt), count in Counter((call.run_id, call.attempt) for call in history.calls).items():
+        if count > 1 or attempt > MAX_ATTEMPTS:
+            yield f"too many attempts: {run_id} made attempt {attempt} {count} times"
+
+    for name in history.orders:
+        told = _types(events[min(runs[name])]) if runs[name] else []
+        if not runs[name]:
+            yield f"missing run: {name}"
+        elif not told or told[-1] not in AT_REST:
+            yield f"stuck: {name}, run {min(runs[name])}, after {told}"
+        elif charges[name] not in CHARGES.get(told[-1], {charges[name]}):
+            yield f"wrong outcome: {name} is {told[-1]} with {charges[name]} charges"
+
+
+def _check_events(events):
+    for subject, own in events.items():
+        if sorted(own) != list(range(1, len(own) + 1)):
+            yield f"missing event: {subject} has only {sorted(own)}"
+        if any(len(versions) > 1 for versions in own.values()):
+            yield f"changed event: {subject} has two events with one sequence"
+        if AT_REST & set(_types(own)[:-1]):
+            yield f"moved after rest: {subject} went {_types(own)}"
+
+
+def _check_summaries(history, events, charges):
+    for batch, records in history.files.items():
+        summary = history.summaries.get(batch)
+        if summary is None:
+            yield f"stuck: batch {batch} has no summary"
+            continue
+        if "batch.done" not in _types(events[batch]):
+            yield f"missing event: batch {batch} has only {_types(events[batch])}"
+        if [line["request"] for line in summary] != records:
+            yield f"wrong summary: batch {batch} does not hold its records, once, in order and as sent"
+            continue
+        for line in summary:
+            order, success = line["request"]["order"], line["response"]["success"]
+            if charges[order] not in CHARGES.get(success, {charges[order]}):
+                yield f"wrong summary: {order} says success {success} with {charges[order]} charges"

@@ -1,0 +1,119 @@
+"""The faults. Each returns only if it has really happened, and leaves its target as a supervisor would."""
+
+import asyncio
+import signal
+from collections import defaultdict
+from contextlib import asynccontextmanager
+
+import asyncpg
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
+
+from duely_messages import topics
+from tests.support.processes import SERVICES
+from tests.support.waiting import eventually, wait_for
+
+LEASE = 3
+PARTITIONS = 2
+GARBAGE = [b"", b"\xff\xfe", b"{", b"[]", b'{"type": "run"}', b"[" * 5000]
+
+EVERY_KIND = [
+    *((kind, service) for kind in ("kill", "freeze", "terminate") for service in SERVICES),
+    *(("lose_commit", service) for service in SERVICES if service != "gateway"),
+    *((kind, None) for kind in ("restart_kafka", "crash_postgres", "cut_connections", "replay", "garbage")),
+]
+
+
+class Faults:
+    def __init__(self, replicas, postgres, kafka, prefix, rng):
+        self.replicas, self.postgres, self.kafka, self.prefix, self.rng = replicas, postgres, kafka, prefix, rng
+        self.busy = defaultdict(asyncio.Lock)
+
+    @asynccontextmanager
+    async def victim(self, service):
+        replicas = self.replicas[service]
+        process = self.rng.choice([one for one in replicas if not self.busy[one].locked()] or replicas)
+        async with self.busy[process]:
+            await asyncio.to_thread(wait_until_alive, process)
+            yield process
+
+    async def kill(self, service):
+        async with self.victim(service) as process:
+            process.kill()
+            await asyncio.sleep(self.rng.uniform(0, 2))
+            process.start()
+
+    async def freeze(self, service):
+        async with self.victim(service) as process:
+            process.signal(signal.SIGSTOP)
+            await asyncio.sleep(self.rng.uniform(1.7, 2.7) * LEASE)
+            process.signal(signal.SIGCONT)
+
+    async def terminate(self, service):
+        async with self.victim(service) as process:
+            status = await asyncio.to_thread(process.stop)
+            assert status == 0, f"{service} answered SIGTERM with status {status}"
+            process.start()
+
+    async def lose_commit(self, service):
+        await asyncio.wait_for(self.postgres.lose_commit_reply(service), 60)
+
+    async def crash_postgres(self, _):
+        async with self.busy["postgres"]:
+            await self.postgres.crash()
+            await asyncio.sleep(self.rng.uniform(0, 2 * LEASE))
+            await self.postgres.start()
+
+    async def cut_connections(self, _):
+        await eventually(self.postgres.cut, 60)
+
+    async def restart_kafka(self, _):
+        async with self.busy["kafka"]:
+            await asyncio.to_thread(self.kafka.stop, crash=self.rng.random() < 0.5)
+            await asyncio.to_thread(self.kafka.start)
+
+    async def replay(self, _):
+        """Every message of every topic comes again, in its order, as after a reset of the offsets."""
+        async with (
+            self.busy["kafka"],
+            self._client(AIOKafkaProducer) as producer,
+            self._client(AIOKafkaConsumer) as consumer,
+        ):
+            partitions = [TopicPartition(self.prefix + t.name, n) for t in topics.ALL for n in range(PARTITIONS)]
+            consumer.assign(partitions)
+            await consumer.seek_to_beginning()
+            left = {partition: end for partition, end in (await consumer.end_offsets(partitions)).items() if end}
+            assert left, "there was nothing to replay"
+            async with asyncio.timeout(60):
+                while left:
+                    for partition, records in (await consumer.getmany(*left, timeout_ms=500)).items():
+                        for one in records:
+                            await producer.send(one.topic, one.value, one.key, one.partition, headers=list(one.headers))
+                        if records[-1].offset + 1 >= left[partition]:
+                            del left[partition]
+
+    async def garbage(self, _):
+        async with self.busy["kafka"], self._client(AIOKafkaProducer) as producer:
+            for topic in topics.ALL:
+                for value in GARBAGE:
+                    await producer.send_and_wait(self.prefix + topic.name, value)
+
+    def _client(self, kind):
+        return kind(bootstrap_servers=self.kafka.bootstrap)
+
+
+def wait_until_alive(process):
+    wait_for(lambda: process.answers("/healthz"), 90)
+
+
+@asynccontextmanager
+async def migrators_in_a_race(postgres, count):
+    """Holds each service's migration lock until all `count` processes wait for it, and then lets them go at once."""
+    connection = await asyncpg.connect(postgres.direct_url)
+    try:
+        for service in SERVICES:
+            await connection.execute("SELECT pg_advisory_lock(hashtext($1))", f"duely.migrate.{service}")
+        yield
+        waiting = "SELECT count(*) >= $1 FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
+        await eventually(lambda: connection.fetchval(waiting, count), 120)
+    finally:
+        await connection.close()

@@ -1,0 +1,44 @@
+"""What a fault run is judged by: what the API acknowledged, and what the shop and the webhook receiver logged."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+MAX_ATTEMPTS = 6
+
+
+class Order(NamedTuple):
+    """One thing that must be run once. A one-off's `run_id` is known from the reply."""
+
+    not_before: float
+    run_id: str | None = None
+
+
+class Call(NamedTuple):
+    order: str
+    run_id: str
+    attempt: int
+    at: float
+
+
+@dataclass
+class History:
+    # Acknowledged: one-offs and occurrences by name, and each batch's records.
+    orders: dict[str, Order] = field(default_factory=dict)
+    files: dict[str, list[dict]] = field(default_factory=dict)
+    # Logged by the shop and the receiver.
+    calls: list[Call] = field(default_factory=list)
+    charges: list[str] = field(default_factory=list)
+    events: list[dict] = field(default_factory=list)
+    # Downloaded at the end.
+    summaries: dict[str, list[dict]] = field(default_factory=dict)
+    planned_faults: Counter = field(default_factory=Counter)
+    fired_faults: Counter = field(default_factory=Counter)
+
+    @property
+    def runs(self):
+        return len(self.orders) + sum(map(len, self.files.values()))
+
+
+def occurrence(schedule_id, nominal_at):
+    return f"{schedule_id}@{nominal_at.timestamp():.0f}"

@@ -1,0 +1,95 @@
+"""A partner that keeps sending schedules, one-offs and files, and repeats each request until it is acknowledged."""
+
+import asyncio
+import json
+import time
+from contextlib import suppress
+from datetime import datetime, timedelta
+from itertools import count
+from uuid import uuid4
+
+import aiohttp
+
+from tests.chaos.history import MAX_ATTEMPTS, Order, occurrence
+
+PATIENCE = 180
+ONE_OFFS_A_SECOND = 10
+RECORDS_A_SECOND = 70
+SCHEDULES = 20
+
+
+class Load:
+    def __init__(self, session, gateways, key, history, rng):
+        self.session, self.gateways, self.key, self.history, self.rng = session, gateways, key, history, rng
+
+    async def ask(self, method, path, body=None, key=None):
+        headers = {"Authorization": f"Bearer {key or self.key}", "Idempotency-Key": str(uuid4())}
+        give_up = time.monotonic() + PATIENCE
+        while time.monotonic() < give_up:
+            with suppress(aiohttp.ClientError, TimeoutError):
+                url, timeout = self.rng.choice(self.gateways) + path, aiohttp.ClientTimeout(total=6)
+                async with self.session.request(method, url, json=body, headers=headers, timeout=timeout) as reply:
+                    text = await reply.text()
+                    if reply.ok:
+                        return json.loads(text)
+                    assert reply.status == 503, f"{method} {path} answered {reply.status}: {text}"
+            await asyncio.sleep(1)
+        raise AssertionError(f"{method} {path} was not acknowledged within {PATIENCE} s")
+
+    async def set_up(self, admin_token, shop):
+        partner = await self.ask("POST", "/v1/admin/partners", {"name": "shop", "handlers": ["*"]}, admin_token)
+        self.key = partner["api_key"]
+        usual = {"timeout": 3, "retry": {"max_attempts": MAX_ATTEMPTS, "initial_delay": 0.2, "max_delay": 1}}
+        for name, target in {
+            "checked": {"http": {"url": f"{shop}/checkout", "reconcile_url": f"{shop}/check"}},
+            "unchecked": {"http": {"url": f"{shop}/checkout"}},
+            "steps": {"handler": "standing-order"},
+        }.items():
+            await self.ask("POST", "/v1/jobs", {"name": name, "concurrency": 100, **usual, **target})
+        await self.ask(
+            "POST", "/v1/subscriptions", {"events": ["run.*", "batch.*"], "webhook": {"url": f"{shop}/events"}}
+        )
+
+    async def run(self, seconds):
+        end, names = time.monotonic() + seconds, count()
+        async with asyncio.TaskGroup() as requests:
+            for _ in range(SCHEDULES):
+                requests.create_task(self.schedule(int(seconds)))
+            for second in count():
+                if (left := end - time.monotonic()) < 0:
+                    break
+                if second % 5 == 4:
+                    requests.create_task(self.schedule(min(int(left) + 1, 10)))
+                if second % 2 == 0:
+                    requests.create_task(self.file([f"record-{next(names)}" for _ in range(2 * RECORDS_A_SECOND)]))
+                for _ in range(ONE_OFFS_A_SECOND):
+                    requests.create_task(self.one_off(f"one-off-{next(names)}"))
+                    await asyncio.sleep(1 / ONE_OFFS_A_SECOND)
+
+    async def schedule(self, runs):
+        rule = self.rng.choice([{"every": "PT1S"}, {"cron": "* * * * * *"}, {"rrule": "FREQ=SECONDLY"}])
+        body = {
+            "job": self.rng.choice(["checked", "unchecked"]),
+            "recurrence": rule,
+            "max_runs": runs,
+            "on_missed": "all",
+        }
+        made = await self.ask("POST", "/v1/schedules", body)
+        for n in range(runs):
+            at = datetime.fromisoformat(made["next_at"]) + timedelta(seconds=n)
+            self.history.orders[occurrence(made["id"], at)] = Order(at.timestamp())
+
+    async def one_off(self, name):
+        sent_at, job = time.time(), self.rng.choice(["checked", "unchecked", "steps"])
+        run = await self.ask("POST", "/v1/runs", {"job": job, "payload": {"order": name}})
+        self.history.orders[name] = Order(sent_at, run["id"])
+
+    async def file(self, names):
+        records = [{"order": name, "price": "019.990"} for name in names]
+        batch = await self.ask("POST", f"/v1/batches?job={self.rng.choice(['checked', 'unchecked'])}", records)
+        self.history.files[batch["id"]] = records
+
+    async def collect_summaries(self):
+        for batch in self.history.files.keys() - self.history.summaries.keys():
+            if (await self.ask("GET", f"/v1/batches/{batch}"))["state"] == "done":
+                self.history.summaries[batch] = (await self.ask("GET", f"/v1/batches/{batch}/summary"))["records"]

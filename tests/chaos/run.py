@@ -1,0 +1,90 @@
+"""One fault run: two of each service on real Postgres and Kafka, a steady load, and faults in a seeded order."""
+
+import asyncio
+import random
+import time
+from contextlib import AsyncExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import aiohttp
+
+from tests.chaos.checker import check
+from tests.chaos.database import FaultyPostgres
+from tests.chaos.faults import LEASE, Faults, migrators_in_a_race
+from tests.chaos.history import History
+from tests.chaos.load import Load
+from tests.chaos.shop import open_shop
+from tests.support.kafka import LocalKafka
+from tests.support.ports import free_port
+from tests.support.processes import SERVICES, Cluster
+
+
+async def fault_run(folder, seed, seconds, plan, doubled=SERVICES, patience=120, **settings):
+    """Returns the history, and what the checker finds in it once Duely has had `patience` seconds to recover."""
+    history, rng = History(), random.Random(seed)
+    async with AsyncExitStack() as stack:
+        # Short, for the sake of the socket in it.
+        postgres = await stack.enter_async_context(FaultyPostgres(Path(stack.enter_context(TemporaryDirectory()))))
+        kafka = stack.enter_context(LocalKafka(folder))
+        shop = await stack.enter_async_context(open_shop(history, seed))
+        settings = {
+            "DUELY_LEASE": str(LEASE),
+            "DUELY_HANDLERS": "examples.standing_order",
+            "SHOP_URL": shop,
+            **settings,
+        }
+        async with migrators_in_a_race(postgres, len(SERVICES) + len(doubled)):
+            cluster = Cluster(folder, postgres.url, kafka, **settings)
+            stack.callback(lambda: [process.kill() for process in cluster.processes])
+            replicas = _add_replicas(cluster, doubled)
+        history.planned_faults["two migrators"] = history.fired_faults["two migrators"] = 1
+        await asyncio.gather(*(asyncio.to_thread(process.ready) for process in cluster.processes))
+
+        session = await stack.enter_async_context(aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)))
+        load = Load(session, [one.url for one in replicas["gateway"]], None, history, random.Random(rng.random()))
+        await load.set_up(cluster.admin.key, shop)
+        faults = Faults(replicas, postgres, kafka, cluster.prefix, random.Random(rng.random()))
+        await _under_faults(load, faults, history, seconds, [(rng.uniform(2, seconds - 3), *fault) for fault in plan])
+
+        give_up = time.monotonic() + patience
+        while (problems := await _problems(load, cluster)) and time.monotonic() < give_up:
+            if not all(problem.startswith(("stuck", "missing")) for problem in problems):
+                break
+            await asyncio.sleep(1)
+        return history, problems
+
+
+def _add_replicas(cluster, doubled):
+    """The second gateway calls the second of each service."""
+    ports = {name: free_port() for name in doubled}
+    urls = {f"DUELY_{name.upper()}_URL": f"http://127.0.0.1:{port}" for name, port in ports.items()}
+    second = {name: [cluster.spawn(["serve", name], port, **urls)] for name, port in ports.items()}
+    return {name: [cluster[name], *second.get(name, [])] for name in SERVICES}
+
+
+async def _under_faults(load, faults, history, seconds, timed_plan):
+    async def inflict(delay, kind, service):
+        name = f"{kind} {service or ''}".strip()
+        history.planned_faults[name] += 1
+        await asyncio.sleep(delay)
+        try:
+            await getattr(faults, kind)(service)
+        except TimeoutError:
+            return
+        history.fired_faults[name] += 1
+
+    async with asyncio.TaskGroup() as group:
+        inflicting = [group.create_task(inflict(*fault)) for fault in timed_plan]
+        group.create_task(load.run(seconds))
+        await asyncio.sleep(seconds)
+        # A fault that waits for its moment needs work to strike at.
+        while inflicting and (await asyncio.wait(inflicting, timeout=3))[1]:
+            group.create_task(load.schedule(1))
+            group.create_task(load.file([f"record-late-{time.time_ns()}"]))
+
+
+async def _problems(load, cluster):
+    await load.collect_summaries()
+    died = [f"died: {process.log.name}" for process in cluster.processes if process.popen.poll() is not None]
+    return check(load.history) + died

@@ -1,0 +1,23 @@
+"""Takes one safeguard out of the runner that imports it, to show that the fault run notices."""
+
+import os
+
+from duely_runner import http_job, leases
+
+if os.environ["SABOTAGE"] == "ambiguity rule":
+    classify = http_job.classify
+    http_job.classify = lambda *reply: classify(*reply).replace("ambiguous", "transient")
+
+if os.environ["SABOTAGE"] == "attempt guard":
+    # Finishes a run by its id alone.
+    BY_ID = """
+        SELECT runs.*, (SELECT name FROM jobs WHERE id = job_id) AS job, statement_timestamp() AS now
+        FROM runs WHERE id = ANY($1::uuid[]) ORDER BY id FOR UPDATE"""
+
+    async def finish(self, finished):
+        outcomes = {claim.run.id: outcome for claim, outcome in finished}
+        async with self._db.transaction() as tx:
+            rows = await tx.call("fetch", BY_ID, list(outcomes))
+            await leases._record(tx, rows, [outcomes[row["id"]] for row in rows])
+
+    leases.RunQueue.finish = finish

@@ -1,0 +1,88 @@
+"""A shop that deduplicates nothing and often hangs or fails, and a webhook receiver. Both write to the history."""
+
+import asyncio
+import random
+import time
+from collections import defaultdict
+from contextlib import asynccontextmanager
+from datetime import datetime
+
+from aiohttp import web
+
+from tests.chaos.history import Call, occurrence
+from tests.support.ports import free_port
+
+# (whether it charges, how it answers): weight
+BEHAVIOURS = {
+    (True, 200): 88,
+    **{(charges, answer): 1 for charges in (True, False) for answer in ("hang", "reset", 500)},
+    (False, 429): 4,
+    (False, 402): 2,
+}
+
+
+class Shop:
+    def __init__(self, history, seed):
+        self.history, self.seed = history, seed
+        self.charged = set()
+        self.at_work = defaultdict(asyncio.Lock)
+        self.carts = {}
+
+    async def checkout(self, request):
+        call = await request.json()
+        order = self.carts[call["run_id"]] if "cart_id" in call else _order_of(call)
+        calls = self.history.calls
+        calls.append(Call(order, call["run_id"], call.get("attempt", -len(calls)), time.time()))
+        rng = random.Random(f"{self.seed} {order} {call['deadline']}")
+        ((charges, answer),) = rng.choices(list(BEHAVIOURS), list(BEHAVIOURS.values()))
+        # As doc/jobs.md asks of a partner: a check waits for this, and a late call has no effect.
+        async with self.at_work[call["run_id"]]:
+            await asyncio.sleep(rng.random() * 0.4)
+            if time.time() > datetime.fromisoformat(call["deadline"]).timestamp():
+                return web.Response(status=408)
+            if charges:
+                self.history.charges.append(order)
+                self.charged.add(call["run_id"])
+        if answer == "hang":
+            await asyncio.sleep(10)
+        if answer in ("hang", "reset") and request.transport:
+            request.transport.abort()
+        return web.json_response({}, status=answer if isinstance(answer, int) else 500)
+
+    async def check(self, request):
+        run_id = (await request.json())["run_id"]
+        async with self.at_work[run_id]:
+            truth = "applied" if run_id in self.charged else "not_applied"
+        mood = random.random()
+        return web.json_response(
+            {"outcome": "unknown" if mood < 0.1 else truth, "result": {}}, status=500 if mood > 0.9 else 200
+        )
+
+    async def cart(self, request):
+        call = await request.json()
+        self.carts[call["run_id"]] = call["order"]["order"]
+        return web.json_response({"id": 1})
+
+    async def event(self, request):
+        self.history.events.append(await request.json())
+        return web.Response()
+
+
+def _order_of(call):
+    if call["schedule_id"]:
+        return occurrence(call["schedule_id"], datetime.fromisoformat(call["nominal_at"]))
+    return call["payload"]["order"]
+
+
+@asynccontextmanager
+async def open_shop(history, seed):
+    shop, app, port = Shop(history, seed), web.Application(), free_port()
+    routes = {"/checkout": shop.checkout, "/check": shop.check, "/carts": shop.cart, "/events": shop.event}
+    app.add_routes(web.post(path, answer) for path, answer in routes.items())
+    server = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
+    await server.setup()
+    await web.TCPSite(server, "127.0.0.1", port, backlog=2048).start()
+    try:
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        await server.cleanup()

@@ -1,0 +1,25 @@
+"""The short form of the fault run."""
+
+import pytest
+
+from tests.chaos.faults import EVERY_KIND
+from tests.chaos.run import fault_run
+
+
+@pytest.mark.timeout(420)
+async def test_the_promises_hold_under_every_kind_of_fault(tmp_path):
+    on_the_runner = [(kind, service) for kind, service in EVERY_KIND if service in ("runner", None)]
+    plan = [*on_the_runner, ("kill", "scheduler"), ("freeze", "notifier"), ("kill", "batch"), ("terminate", "gateway")]
+    history, problems = await fault_run(tmp_path, 1, 15, plan)
+    assert problems == []
+    assert len(history.charges) > 1000
+
+
+@pytest.mark.parametrize(
+    ("safeguard", "plan", "caught_as"),
+    [("ambiguity rule", [], "double charge"), ("attempt guard", [("freeze", "runner")] * 4, "moved after rest")],
+)
+async def test_the_fault_run_fails_without_a_safeguard(tmp_path, safeguard, plan, caught_as):
+    sabotage = {"SABOTAGE": safeguard, "DUELY_HANDLERS": "examples.standing_order,tests.chaos.sabotage"}
+    _, problems = await fault_run(tmp_path, 1, 14, plan, doubled=["runner"], **sabotage)
+    assert caught_as in {problem.partition(":")[0] for problem in problems}

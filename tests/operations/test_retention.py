@@ -1,0 +1,52 @@
+"""Ended work goes, what is unfinished or in review stays, and nothing old can run again."""
+
+import json
+
+import msgspec
+import pytest
+
+from tests.support.processes import Up
+from tests.support.shop import answer, charge, start
+from tests.support.waiting import wait_for
+
+
+@pytest.fixture(scope="module")
+def duely(postgres, tmp_path_factory):
+    with Up(tmp_path_factory.mktemp("up"), postgres.new_database(), DUELY_RETENTION="PT4S") as up:
+        yield up
+
+
+def is_gone(api, path):
+    return api.get(path).status_code == 404
+
+
+def test_ended_runs_are_removed_and_no_others(duely, api, shop):
+    replies = {"review": answer(500), "waiting": answer(429, Retry_After=3600), "failed": answer(400), "done": charge}
+    shop.script = [lambda shop, call: replies[call.json["payload"]](shop, call)]
+    shop.job(api)
+    review, waiting, failed, done = (start(api, payload=name) for name in replies)
+    wait_for(lambda: is_gone(api, done) and is_gone(api, failed))
+    assert [api.read(path)["state"] for path in (review, waiting)] == ["needs_review", "retrying"]
+    assert len(api.read(review)["attempts"]) == 1
+    assert duely.query("SELECT count(*) FROM runner.history WHERE run_id NOT IN (SELECT id FROM runner.runs)") == 0
+
+
+def test_neither_a_backfill_nor_an_old_message_runs_what_has_been_forgotten(duely, api, shop):
+    job = shop.job(api)
+    schedule = api.create("/v1/schedules", job="checkout", recurrence={"every": 1}, max_runs=1)
+    path = f"/v1/schedules/{schedule['id']}"
+    (run,) = wait_for(lambda: api.items("/v1/runs", state="done"))
+    wait_for(lambda: is_gone(api, f"/v1/runs/{run['id']}") and not api.items(f"{path}/occurrences"))
+
+    again = {"from": run["nominal_at"], "until": run["nominal_at"]}
+    assert "the history is gone" in api.call("POST", f"{path}/backfill", again, expect=422)["detail"]
+
+    same = {name: run[name] for name in ("schedule_id", "external_id", "nominal_at", "due_at")}
+    activation = {"type": "run", "run_id": run["id"], "partner_id": api.id, "job_id": job["id"], "payload": 1, **same}
+    packed = msgspec.msgpack.encode([(b"key", json.dumps(activation).encode())]).hex()
+    values = f"'activations', '\\x{packed}', '{run['due_at']}'"
+    duely.query(f"INSERT INTO scheduler.outbox (topic, messages, created_at) VALUES ({values})")
+    (letter,) = wait_for(lambda: duely.admin.items("/v1/admin/runner/dead-letters"))
+    refused = duely.admin.call("POST", f"/v1/admin/runner/dead-letters/{letter['id']}/redrive", expect=409)
+    assert "older than the retention period" in refused["detail"]
+    assert shop.ledger == [run["id"]]
