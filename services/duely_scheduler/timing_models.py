@@ -20,6 +20,8 @@ def _seconds_as_text(value: object) -> object:
 class Recurrence(Input):
     """Exactly one kind of rule."""
 
+    model_config = examples({"cron": "0 9 L * *"}, {"every": "P1M"}, {"rrule": "FREQ=MONTHLY;BYDAY=2TU"})
+
     cron: str | None = Field(None, description="5 fields, or 6 with seconds first.", examples=["0 9 L * *"])
     rrule: str | None = Field(
         None, description="RFC 5545, with `start_at` as DTSTART.", examples=["FREQ=MONTHLY;BYDAY=2TU"]
