@@ -66,8 +66,8 @@ def _parse(text: str, zone: ZoneInfo, start: datetime, fold: int) -> RRule:
         raise refusal(f"the rule can never fire: {_why_never(parts, start)}")
     if first > last:
         raise refusal(f"the rule can never fire: UNTIL is before its first time, {first.astimezone(zone).isoformat()}")
-    if parts.count:
-        last = _counted(RRule(periods, zone, start, first, last), parts.count)
+    if parts.most:
+        last = _counted(RRule(periods, zone, start, first, last), parts.most)
     return RRule(periods, zone, start, first, last)
 
 

@@ -44,7 +44,7 @@ class Parts(NamedTuple):
     names: tuple[str, ...]
     freq: str
     interval: int
-    count: int | None
+    most: int | None  # COUNT
     until: str | None
     week_start: int  # Monday is 0
     skip: str
@@ -138,7 +138,7 @@ def _weekday(text: str) -> tuple[int, int]:
 
 
 def _check_together(parts: Parts) -> None:
-    if parts.count and parts.until:
+    if parts.most and parts.until:
         raise refusal("COUNT and UNTIL cannot both be given; keep one")
     if "SKIP" in parts.names and "RSCALE" not in parts.names:
         raise refusal("SKIP needs RSCALE; add 'RSCALE=GREGORIAN'")

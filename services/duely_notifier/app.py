@@ -5,7 +5,9 @@ from duely_bus.inbox import Inbox
 from duely_bus.transport import Transport
 from duely_chassis.job_directory import JobDirectory
 from duely_chassis.plugins import load_plugins
+from duely_chassis.retention import keep_tidy
 from duely_chassis.service import Service
+from duely_chassis.sql import load_sql
 from duely_chassis.worker import Worker
 from duely_messages.topics import EVENTS
 from duely_notifier import delivery_routes, event_contract, gauges, intake, subscription_routes
@@ -36,4 +38,5 @@ def build(settings: NotifierSettings, transport: Transport) -> Service:
     service.add_worker(Worker("notifier.deliveries", queue, slots=SLOTS, lease=settings.lease, wake=wake))
     connect(service, transport, [Inbox("events", EVENTS, intake.store)])
     gauges.register(service.db)
+    keep_tidy(service, load_sql(__file__, "retention").remove_ended_deliveries)
     return service

@@ -22,6 +22,8 @@ class Attempt:
     subscription_id: UUID
     partner_id: UUID
     event_id: UUID
+    type: str
+    subject: UUID
     body: bytes
     url: str | None
     email_to: list[str] | None

@@ -9,10 +9,12 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
 from uuid import UUID
 
+from duely_chassis import tracing
 from duely_chassis.database import Database, Transaction
 from duely_chassis.sql import load_sql
 from duely_notifier.attempt import DAYS_OF_FAILURE, Attempt, Outcome, failure
 from duely_notifier.channels import Channels
+from duely_notifier.gauges import FAILED
 from duely_notifier.shares import Shares
 
 log = logging.getLogger(__name__)
@@ -55,7 +57,12 @@ class Deliveries:
         return [Attempt(**row) for row in rows]
 
     async def perform(self, claim: Attempt) -> Outcome:
-        return await self._channels.send(claim)
+        if not claim.type.startswith("run."):
+            return await self._channels.send(claim)
+        with tracing.working_on("deliver", claim.subject, claim.partner_id) as span:
+            outcome = await self._channels.send(claim)
+            span.set_attributes({"duely.event": claim.type, "duely.outcome": outcome.state})
+        return outcome
 
     async def heartbeat(self, claims: Sequence[Attempt]) -> None:
         ids, attempts = [claim.id for claim in claims], [claim.attempt for claim in claims]
@@ -94,6 +101,7 @@ async def _record(tx: Transaction, ended: Sequence[tuple[UUID, int, Outcome]]) -
         gone_urls=[row["gone_url"] for row in fared],
         days=DAYS_OF_FAILURE,
     )
+    FAILED.inc(sum(outcome.state == "failed" for outcome in outcomes))
     for row in disabled:
         log.warning("subscription %s is disabled: %s", row["id"], row["reason"])
     await wake_subscriptions(tx, {row["subscription_id"]: row["delay"] for row in fared if row["delay"] is not None})

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from prometheus_client import Gauge
+from prometheus_client import Counter, Gauge
 
 from duely_chassis.database import Database
 from duely_chassis.metrics import measure
@@ -11,7 +11,10 @@ from duely_chassis.sql import load_sql
 sql = load_sql(__file__, "gauges")
 
 WAITING = Gauge("duely_deliveries_waiting", "Deliveries whose next attempt is due.")
+RETRYING = Gauge("duely_deliveries_retrying", "Deliveries that have failed so far, and will be tried again.")
+FAILED = Counter("duely_deliveries_failed", "Deliveries that this process gave up.")
 
 
 def register(db: Database) -> None:
     measure(WAITING, partial(sql.waiting, db))
+    measure(RETRYING, partial(sql.retrying, db))

@@ -3,6 +3,7 @@
 import asyncio
 from datetime import timedelta
 
+from duely_chassis import tracing
 from duely_chassis.vault import SealedWithAnotherKey, Vault
 from duely_notifier.attempt import TIMEOUT_SECONDS, Attempt, Outcome, failure
 from duely_notifier.sealed_secrets import open_secrets
@@ -21,7 +22,7 @@ class Webhooks:
         except SealedWithAnotherKey as error:
             return failure(delivery.attempt, str(error))
         headers = signature_headers(secrets.in_use(), str(delivery.event_id), delivery.body)
-        headers["Content-Type"] = "application/cloudevents+json"
+        headers |= {"Content-Type": "application/cloudevents+json", **tracing.headers()}
         deadline = asyncio.get_running_loop().time() + TIMEOUT_SECONDS
         reply = await self._client.post(url, delivery.body, headers, deadline)
         if reply.status is None:

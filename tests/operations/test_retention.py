@@ -31,6 +31,15 @@ def test_ended_runs_are_removed_and_no_others(duely, api, shop):
     assert duely.query("SELECT count(*) FROM runner.history WHERE run_id NOT IN (SELECT id FROM runner.runs)") == 0
 
 
+def test_ended_deliveries_are_removed_and_held_ones_are_not(api, receiver):
+    urls = [receiver.url("/gone", lambda call: call.reply(410)), receiver.url("/events")]
+    held, _ = (api.create("/v1/subscriptions", events=["run.done"], webhook={"url": url}) for url in urls)
+    start(api, api.create("/v1/jobs", name="noop", handler="noop")["name"])
+    wait_for(lambda: len(receiver.calls) == 2)
+    wait_for(lambda: len(api.items("/v1/deliveries")) == 1)
+    assert [(one["subscription_id"], one["state"]) for one in api.items("/v1/deliveries")] == [(held["id"], "held")]
+
+
 def test_neither_a_backfill_nor_an_old_message_runs_what_has_been_forgotten(duely, api, shop):
     job = shop.job(api)
     schedule = api.create("/v1/schedules", job="checkout", recurrence={"every": 1}, max_runs=1)

@@ -43,6 +43,7 @@ CREATE TABLE deliveries (
     UNIQUE (subscription_id, event_id)
 ) WITH (autovacuum_vacuum_scale_factor = 0.02);
 CREATE INDEX deliveries_newest ON deliveries (partner_id, created_at, id);
+CREATE INDEX deliveries_oldest ON deliveries (created_at);
 CREATE INDEX deliveries_waiting ON deliveries (subscription_id, next_attempt_at) WHERE next_attempt_at IS NOT NULL;
 CREATE INDEX deliveries_first_attempts ON deliveries (subscription_id, subject, attempt DESC, sequence)
     WHERE state = 'pending';

@@ -48,7 +48,7 @@ WITH chosen AS (
     UPDATE deliveries
     SET attempt = attempt + 1, next_attempt_at = NULL, lease_until = now() + :lease::interval
     WHERE id = ANY(array(SELECT id FROM chosen))
-    RETURNING id, attempt, subscription_id, partner_id, event_id, body
+    RETURNING id, attempt, subscription_id, partner_id, event_id, type, subject, body
 )
 SELECT leased.*, s.url, s.email_to, s.listener, s.secret
 FROM leased JOIN subscriptions AS s ON s.id = leased.subscription_id

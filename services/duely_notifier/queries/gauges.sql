@@ -1,3 +1,7 @@
 -- name: waiting$
 SELECT count(*) FROM deliveries JOIN subscriptions ON subscriptions.id = subscription_id
 WHERE next_attempt_at <= now() AND disabled_at IS NULL;
+
+-- name: retrying$
+SELECT count(*) FROM deliveries JOIN subscriptions ON subscriptions.id = subscription_id
+WHERE next_attempt_at IS NOT NULL AND state = 'retrying';
