@@ -1,6 +1,8 @@
 """Wires the batch service together."""
 
-from duely_batch import drop, record_routes, results, routes
+from functools import partial
+
+from duely_batch import drop, record_routes, results, retention, routes
 from duely_batch.gather import Gather
 from duely_batch.objects import Objects
 from duely_batch.scatter import Scatter
@@ -10,6 +12,7 @@ from duely_bus.connect import connect
 from duely_bus.inbox import Inbox
 from duely_bus.transport import Transport
 from duely_chassis.job_directory import JobDirectory
+from duely_chassis.retention import keep_tidy
 from duely_chassis.service import Service
 from duely_messages.topics import BATCH_RESULTS
 
@@ -34,4 +37,5 @@ def build(settings: BatchSettings, transport: Transport) -> Service:
         {scatter.inbox.queue: scatter.revive, gather.inbox.queue: gather.revive},
     )
     drop.connect(service, objects, jobs, settings)
+    keep_tidy(service, partial(retention.remove_ended, objects))
     return service

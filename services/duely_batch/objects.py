@@ -42,9 +42,13 @@ def upload_key(partner_id: UUID, batch_id: UUID) -> str:
     return f"uploads/{partner_id}/{batch_id}"
 
 
+def summaries_prefix(partner_id: UUID, batch_id: UUID) -> str:
+    return f"summaries/{partner_id}/{batch_id}"
+
+
 def new_summary_key(partner_id: UUID, batch_id: UUID) -> str:
     """Never used before, so a gather that lost its lease cannot write over a summary that was published."""
-    return f"summaries/{partner_id}/{batch_id}/{uuid4()}.json"
+    return f"{summaries_prefix(partner_id, batch_id)}/{uuid4()}.json"
 
 
 class Objects:
@@ -117,11 +121,14 @@ class Objects:
     async def clear(self, prefix: str) -> None:
         for page in await asyncio.to_thread(list, self.pages(prefix)):
             for entry in page:
-                if self.folder:
-                    (self.folder / entry.key).unlink(missing_ok=True)
-                else:
-                    with _plain_errors():
-                        await obstore.delete_async(self._store, entry.key)
+                await self.remove(entry.key)
+
+    async def remove(self, key: str) -> None:
+        if self.folder:
+            (self.folder / key).unlink(missing_ok=True)
+        else:
+            with _plain_errors():
+                await obstore.delete_async(self._store, key)
 
     async def stream(self, key: str) -> tuple[int, AsyncIterator[bytes]]:
         """The size and the content. Each block is a request of its own, so a slow reader meets no timeout."""

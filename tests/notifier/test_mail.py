@@ -38,7 +38,7 @@ def smtp():
 
 async def send(smtp, to, login="", **data):
     body = msgspec.json.encode(event(**data))
-    delivery = Attempt(uuid4(), 1, uuid4(), uuid4(), uuid4(), body, None, to, None, b"")
+    delivery = Attempt(uuid4(), 1, uuid4(), uuid4(), uuid4(), "run.failed", uuid4(), body, None, to, None, b"")
     return await Mail(AnyUrl(f"smtp://{login}127.0.0.1:{smtp.port}"), "duely@bank.example").send(delivery, to)
 
 

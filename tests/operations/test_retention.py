@@ -40,6 +40,22 @@ def test_ended_deliveries_are_removed_and_held_ones_are_not(api, receiver):
     assert [(one["subscription_id"], one["state"]) for one in api.items("/v1/deliveries")] == [(held["id"], "held")]
 
 
+def test_an_ended_batch_goes_with_its_tasks_and_objects_unless_a_record_is_in_review(duely, api, shop):
+    shop.script = [lambda shop, call: call.reply(call.json["payload"], "said")]
+    shop.job(api)
+    in_review, ended = (api.call("POST", "/v1/batches", [200, last], job="checkout")["id"] for last in (500, 400))
+    wait_for(lambda: is_gone(api, f"/v1/batches/{ended}"))
+
+    def kept(id_):
+        tasks = " UNION ALL ".join(f"SELECT FROM batch.{t} WHERE batch_id = '{id_}'" for t in ("chunks", "responses"))
+        files = [path for path in duely.objects.rglob("*") if id_ in str(path) and path.is_file()]
+        return duely.query(f"SELECT count(*) FROM ({tasks}) AS tasks"), len(files)
+
+    wait_for(lambda: kept(ended) == (0, 0))
+    assert kept(in_review) == (3, 2)
+    assert len(api.read(f"/v1/batches/{in_review}/summary")["records"]) == 2
+
+
 def test_neither_a_backfill_nor_an_old_message_runs_what_has_been_forgotten(duely, api, shop):
     job = shop.job(api)
     schedule = api.create("/v1/schedules", job="checkout", recurrence={"every": 1}, max_runs=1)

@@ -38,11 +38,19 @@ CREATE TABLE batches (
     CHECK (total = pending + succeeded + failed + needs_review)
 ) WITH (fillfactor = 70);
 CREATE INDEX batches_newest ON batches (partner_id, created_at, id);
+CREATE INDEX batches_ended ON batches (finished_at) WHERE finished_at IS NOT NULL;
 CREATE INDEX batches_with_work ON batches (work, work_at) WHERE work IS NOT NULL;
+
+-- Batches that retention has taken, whose tasks and objects are still being removed. Hence no foreign keys below.
+CREATE TABLE expired_batches (
+    id         uuid PRIMARY KEY,
+    partner_id uuid NOT NULL,
+    input_key  text NOT NULL
+);
 
 -- Consecutive records and their tasks. The counts say which chunks are worth opening.
 CREATE TABLE chunks (
-    batch_id     uuid NOT NULL REFERENCES batches ON DELETE CASCADE,
+    batch_id     uuid NOT NULL,
     first_index  integer NOT NULL,
     total        integer NOT NULL,
     pending      integer NOT NULL,

@@ -1,0 +1,29 @@
+-- name: expire!
+WITH removed AS (
+    DELETE FROM batches WHERE id = ANY(ARRAY(
+        SELECT id FROM batches
+        WHERE finished_at < :before AND state IN ('done', 'failed', 'cancelled') AND pending = 0 AND needs_review = 0
+            AND NOT EXISTS (SELECT FROM drops WHERE batch_id = batches.id AND (stale OR writer IS NOT NULL))
+        ORDER BY finished_at LIMIT :limit FOR UPDATE SKIP LOCKED
+    ))
+    RETURNING id, partner_id, input_key
+)
+INSERT INTO expired_batches SELECT * FROM removed;
+
+-- name: expired
+SELECT * FROM expired_batches LIMIT :limit;
+
+-- name: remove_tasks$
+WITH old_chunks AS (
+    DELETE FROM chunks WHERE batch_id = :id
+        AND first_index IN (SELECT first_index FROM chunks WHERE batch_id = :id LIMIT :chunks)
+    RETURNING 1
+), old_responses AS (
+    DELETE FROM responses WHERE batch_id = :id
+        AND (call, redrive) IN (SELECT call, redrive FROM responses WHERE batch_id = :id LIMIT :responses)
+    RETURNING 1
+)
+SELECT (SELECT count(*) FROM old_chunks) + (SELECT count(*) FROM old_responses);
+
+-- name: forget!
+DELETE FROM expired_batches WHERE id = :id;
