@@ -14,7 +14,7 @@ from duely_chassis.identity import PARTNER_HEADER
 from duely_chassis.problems import Problem, invalid
 from duely_chassis.routing import Db, encode, provided
 from duely_chassis.sql import load_sql
-from duely_chassis.vault import Vault
+from duely_chassis.vault import SealedWithAnotherKey, Vault
 
 sql = load_sql(__file__, "idempotency")
 
@@ -75,7 +75,12 @@ class Creation:
         return self.request.scope["route"].status_code or 200
 
     def _replayed(self, sealed: bytes) -> Response:
-        return Response(self.vault.open(sealed), self._status(), {"Idempotent-Replayed": "true"}, "application/json")
+        try:
+            reply = self.vault.open(sealed)
+        except SealedWithAnotherKey as error:
+            detail = f"Idempotency-Key: this request has taken effect, but its reply cannot be repeated: {error}"
+            raise Problem(409, detail) from None
+        return Response(reply, self._status(), {"Idempotent-Replayed": "true"}, "application/json")
 
 
 async def _creation(

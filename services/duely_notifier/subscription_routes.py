@@ -13,7 +13,7 @@ from duely_chassis.paging import Page, Paging
 from duely_chassis.problems import Problem, not_found
 from duely_chassis.routing import Db, new_router, provided
 from duely_chassis.sql import load_sql
-from duely_chassis.vault import Vault
+from duely_chassis.vault import SealedWithAnotherKey, Vault
 from duely_notifier.deliveries import SIGNAL
 from duely_notifier.destinations import Allowed, Destination, destination_of
 from duely_notifier.models import NewSubscription, Subscription, SubscriptionEdit, SubscriptionWithSecret
@@ -105,7 +105,10 @@ async def rotate_subscription_secret(db: Db, partner: Partner, id: UUID, vault: 
     """Make a new signing secret. Webhooks are signed with the old one too, for a day."""
     async with db.transaction() as tx:
         row = await _locked(tx, partner.id, id)
-        secrets = open_secrets(vault, row["secret"]).rotated()
+        try:
+            secrets = open_secrets(vault, row["secret"]).rotated()
+        except SealedWithAnotherKey:
+            secrets = SigningSecrets.new()
         await sql.set_secret(tx, id=id, secret=seal_secrets(vault, secrets))
     return SubscriptionWithSecret(**dict(_shown(row)), signing_secret=secrets.current)
 

@@ -15,7 +15,7 @@ from duely_chassis.paging import Page, Paging
 from duely_chassis.problems import Problem, from_faults, invalid, not_found
 from duely_chassis.routing import Db, new_router, provided
 from duely_chassis.sql import load_sql
-from duely_chassis.vault import Vault
+from duely_chassis.vault import SealedWithAnotherKey, Vault
 from duely_outbound.guard import Guard, Refused
 from duely_outbound.signing import SigningSecrets
 from duely_runner import decisions, moves
@@ -73,7 +73,10 @@ async def edit_job(db: Db, partner: Partner, job: JobPath, changes: JobChanges, 
             raise from_faults(error.errors()) from None
         if given.keys() & {"http", "handler"}:
             _check_target(new, partner, guard)
-        secrets = JobSecrets.open(vault, row["secrets"])
+        try:
+            secrets = JobSecrets.open(vault, row["secrets"])
+        except SealedWithAnotherKey as error:
+            raise Problem(409, f"{error}; have the operator put it back, or rotate the job's secret") from None
         headers = new.http.headers if new.http else {}
         # A job that is read, changed and sent back keeps the values that it was not shown.
         secrets.headers = {k: secrets.headers.get(k, v) if v == HIDDEN else v for k, v in headers.items()}
@@ -107,8 +110,15 @@ async def rotate_job_secret(db: Db, partner: Partner, job: JobPath, vault: Secre
     """Make a new signing secret. Calls are signed with the old one too, for a day."""
     async with db.transaction() as tx:
         row = await _existing(tx, partner, job, lock=True)
-        secrets = JobSecrets.open(vault, row["secrets"])
-        secrets.signing = secrets.signing.rotated()
+        try:
+            secrets = JobSecrets.open(vault, row["secrets"])
+            secrets.signing = secrets.signing.rotated()
+        except SealedWithAnotherKey:
+            secrets = JobSecrets(SigningSecrets.new(), {})
+            if row["header_names"]:
+                # Their values are lost too, and a call without its credentials would fail its run for good.
+                await sql.forget_headers(tx, id=row["id"])
+                row = await sql.set_paused(tx, id=row["id"], paused=True)
         await sql.set_secrets(tx, id=row["id"], secrets=secrets.seal(vault))
     return JobWithSecret.of(row, signing_secret=secrets.signing.current)
 

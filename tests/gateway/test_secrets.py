@@ -151,3 +151,35 @@ def test_the_old_secrets_can_be_dropped_once_the_gauge_is_zero(tmp_path, databas
         for path, owner in (("/pay", job), ("/hook", subscription)):
             call = wait_for(lambda path=path: receiver.calls_to(path))[0]
             Webhook(owner["signing_secret"]).verify(call.body, dict(call.headers))
+
+
+def test_a_rotation_recovers_from_a_secret_key_that_is_lost(tmp_path, database_url, receiver):
+    with Up(tmp_path, database_url) as duely:
+        api = duely.partner()
+        _, subscription = job_and_subscription(api, receiver)
+        api.create("/v1/jobs", name="plain", http={"url": receiver.url("/plain")})
+        order = once(api, "/v1/runs", job="plain")
+        api.until(f"/v1/runs/{order['id']}", "done")
+        duely.process.stop()
+        duely.process.env["DUELY_SECRET_KEY"] = NEW["DUELY_SECRET_KEY"]
+        duely.process.start().ready()
+
+        repeat = api.post("/v1/runs", json={"job": "plain"}, headers={"Idempotency-Key": "/v1/runs"})
+        assert (repeat.status_code, len(api.items("/v1/runs"))) == (409, 1)
+        assert "has taken effect" in repeat.json()["detail"]
+        http = {"http": {"url": receiver.url("/pay"), "headers": {"X-Api-Key": HEADER}}}
+        assert "rotate the job's secret" in api.call("PATCH", "/v1/jobs/pay", http, expect=409)["detail"]
+
+        subscription = api.call("POST", f"/v1/subscriptions/{subscription['id']}/rotate-secret")
+        assert api.call("POST", "/v1/jobs/plain/rotate-secret")["paused"] is False
+        job = api.call("POST", "/v1/jobs/pay/rotate-secret")
+        assert (job["paused"], job["http"]["headers"]) == (True, {})
+        run = api.create("/v1/runs", job="pay")
+        api.call("PATCH", "/v1/jobs/pay", http)
+        api.call("POST", "/v1/jobs/pay/resume")
+
+        [call] = wait_for(lambda: receiver.calls_to("/pay"))
+        assert call.headers["X-Api-Key"] == HEADER
+        Webhook(job["signing_secret"]).verify(call.body, dict(call.headers))
+        hook = wait_for(lambda: [call for call in receiver.calls_to("/hook") if run["id"].encode() in call.body])[0]
+        Webhook(subscription["signing_secret"]).verify(hook.body, dict(hook.headers))

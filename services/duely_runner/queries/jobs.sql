@@ -38,6 +38,9 @@ UPDATE jobs SET deleted_at = now(), paused = false, next_call_at = NULL WHERE id
 -- name: set_paused^
 UPDATE jobs SET paused = :paused WHERE id = :id RETURNING *;
 
+-- name: forget_headers!
+UPDATE jobs SET header_names = '{}' WHERE id = :id;
+
 -- name: set_secrets!
 UPDATE jobs SET secrets = :secrets WHERE id = :id;
 
