@@ -4,7 +4,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from duely_chassis.database import Database, Row
-from duely_chassis.identity import is_one_of
+from duely_chassis.identity import HEADER_PREFIX, is_one_of
 from duely_chassis.problems import Problem, from_error, render
 from duely_gateway import keys
 from duely_gateway.body_limit import LimitedBody
@@ -33,6 +33,8 @@ class Gate:
                 await render(from_error(error))(scope, receive, send)
                 return
             scope.setdefault("state", {}).update(partner=partner, body=body)
+            # The gateway's own routes share code with the services, which believes these.
+            scope["headers"] = [pair for pair in scope["headers"] if not pair[0].startswith(HEADER_PREFIX.encode())]
             receive = body.receive
         await self._app(scope, receive, send)
 

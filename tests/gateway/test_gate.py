@@ -40,3 +40,8 @@ def test_the_metrics_token_opens_only_the_metrics(gateway):
 def test_the_front_page_leads_to_the_docs_without_a_key(gateway):
     reply = httpx.get(gateway.url, trust_env=False, follow_redirects=True)
     assert (reply.status_code, reply.url.path) == (200, "/docs")
+
+
+def test_the_gateways_own_routes_ignore_an_identity_header(gateway):
+    headers = {"Idempotency-Key": "with-an-identity-header", "X-Duely-Partner": "acme"}
+    assert gateway.admin.post("/v1/admin/partners", json={"name": "Acme"}, headers=headers).status_code == 201
