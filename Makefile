@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check
 LOCK := $(BIN)/uv pip compile --quiet --no-config --universal --python-version 3.11 --generate-hashes --no-header
 
-.PHONY: help demo up test lint chaos kafka lock chromium
+.PHONY: help demo up test lint chaos bench kafka lock chromium
 .NOTPARALLEL:
 
 help: ## List these commands
@@ -26,6 +26,9 @@ lint: .venv/.dev ## Check style, types and import rules
 
 chaos: .venv/.dev ## Run Duely under load and faults; ARGS="--seeds 20" repeats it
 	$(BIN)/python -m tests.chaos $(ARGS)
+
+bench: .venv/.dev ## Measure Duely against its peers and targets; ARGS=--help lists the options
+	$(BIN)/python -m bench $(ARGS)
 
 kafka: .venv/.runtime ## Run the tests' Kafka broker on 127.0.0.1:9092
 	@$(BIN)/python -m tests.support.kafka

@@ -1,0 +1,117 @@
+"""Duely against its peers and its targets: `make bench`. Fails if work is left undone or a target is missed."""
+
+import argparse
+import sys
+import time
+from collections.abc import Iterable
+from functools import partial
+from statistics import median
+from typing import Any
+
+from bench import steady, targets, throughput
+from bench.stage import CLIENTS, CONCURRENCY, HTTP_CONCURRENCY, Stage, expect, staged
+from bench.targets import Figures
+from tests.support.postgres import query, running_postgres
+
+# Each workload, and its size.
+RATES = {
+    "create": (throughput.creation, 10_000),
+    "burst": (throughput.burst, 10_000),
+    "http": (throughput.http_burst, 10_000),
+    "file-500": (partial(throughput.file, per_call=500), 100_000),
+    "burst-large": (throughput.burst, 100_000),
+    "file": (throughput.file, 100_000),
+}
+USUAL = ["idle", "lateness", *RATES]
+STEADY_RATE = 200
+SOAK_SECONDS = 20 * 60
+
+
+def options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    names = [*USUAL, "soak"]
+    parser.add_argument("--only", nargs="+", choices=names, default=USUAL, metavar="NAME", help=", ".join(names))
+    parser.add_argument("--mode", choices=["up", "kafka"], help="one process, or five over Kafka; default both")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--scale", type=float, default=1, help="multiplies every size, for a quick try")
+    parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--rate", type=int, default=1000, help="runs a second in the soak")
+    given = parser.parse_args()
+    if min(given.repeats, given.scale, given.rate) <= 0:
+        parser.error("--repeats, --scale and --rate must be above 0")
+    return given
+
+
+def record(figures: Figures, name: str, what: str, samples: Iterable[float]) -> None:
+    print(f"  {name} ({what}):", end="", flush=True)
+    taken = []
+    for sample in samples:
+        taken.append(sample)
+        print(f" {sample:,.0f}", end="", flush=True)
+    figures[name] = median(taken)
+    print(f"; median {figures[name]:,.0f}", flush=True)
+
+
+def measure(stage: Stage, given: argparse.Namespace) -> Figures:
+    def sized(size: int) -> int:
+        return max(1, round(size * given.scale))
+
+    def lateness(name: str, stored: int) -> None:
+        rate = sized(STEADY_RATE)
+        samples = steady.lateness(stage, sized(stored), rate, given.repeats)
+        record(figures, name, f"p99 ms at {rate} a second, {stage.stored:,} stored", samples)
+
+    figures: Figures = {}
+    # Not measured: the consumers join, and the pools fill.
+    throughput.file(stage, 10)
+    throughput.http_burst(stage, sized(1000))
+    if "idle" in given.only:
+        time.sleep(1)
+        samples = [steady.idle(stage, max(1, 5 * given.scale)) for _ in range(given.repeats)]
+        for name in stage.pids:
+            percent, size = (median(column) for column in zip(*(sample[name] for sample in samples), strict=True))
+            figures |= {f"idle {name}, % of a core": percent, f"idle {name}, MB": size}
+            print(f"  idle {name}: {percent:.1f}% of a core, {size:.0f} MB", flush=True)
+    if "lateness" in given.only:
+        lateness("lateness", 10_000)
+    for name, (workload, size) in RATES.items():
+        if name in given.only:
+            rates = (workload(stage, sized(size)) for _ in range(given.repeats))
+            record(figures, name, f"a second, of {sized(size):,}", rates)
+    # Last, so that the schedules of the other workloads count towards the million.
+    if "lateness" in given.only:
+        lateness("lateness-large", 1_000_000)
+    return figures
+
+
+def measure_peers(postgres: Any, given: argparse.Namespace) -> Figures:
+    return {}
+
+
+def main() -> int:
+    given = options()
+    print(
+        f"Jobs have concurrency {CONCURRENCY:,} (noop) or {HTTP_CONCURRENCY} (HTTP); {CLIENTS} clients store schedules."
+    )
+    if given.scale != 1:
+        print(f"Sizes are {given.scale} of those that the targets are for.")
+    findings: list[tuple[str, str, bool]] = []
+    with running_postgres() as postgres:
+        for setting in ("fsync", "synchronous_commit"):
+            expect(setting, query(postgres.url, f"SHOW {setting}"), "on")
+        print(f"Postgres {query(postgres.url, 'SHOW server_version')}, fsync on.", flush=True)
+        theirs = {} if given.no_peers else measure_peers(postgres, given)
+        for mode in [given.mode] if given.mode else ["up", "kafka"]:
+            with staged(mode, postgres) as stage:
+                print(f"{mode}: {', '.join(f'{name} is pid {pid}' for name, pid in stage.pids.items())}", flush=True)
+                verdicts = list(targets.verdicts(theirs | measure(stage, given)))
+                if "soak" in given.only:
+                    verdicts += steady.soak(stage, given.rate, round(SOAK_SECONDS * given.scale))
+            for line, met in verdicts:
+                print(f"{'met   ' if met else 'MISSED'} {mode}: {line}", flush=True)
+            findings += [(mode, *verdict) for verdict in verdicts]
+    return 0 if all(met for *_, met in findings) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

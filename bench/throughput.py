@@ -1,0 +1,106 @@
+"""Bursts, files and bulk creation. Each workload checks its work, and returns how many it did in a second."""
+
+import json
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+from bench.receiver import receiving
+from bench.stage import Stage, expect, sleep_until, wait_until_all
+
+ZONES = ("UTC", "Europe/London", "America/New_York", "Asia/Tokyo")
+
+
+class Overran(Exception):
+    """Storing a burst's schedules ran into their due time."""
+
+
+def _fire(stage: Stage, job: str, total: int) -> tuple[int, float]:
+    """The due time of `total` daily schedules, and when the last of their runs finished."""
+    due = int(time.time() + stage.lead(total)) + 1
+    at = datetime.fromtimestamp(due, UTC)
+    timing = {"recurrence": {"cron": f"{at.second} {at.minute} {at.hour} * * *"}}
+    stage.create(job, total, lambda _: timing)
+    if time.time() > due:
+        in_time = (
+            f"SELECT count(*) FROM scheduler.schedules WHERE job_id = '{job}' AND created_at < to_timestamp({due})"
+        )
+        wait_until_all(lambda: stage.over_runs(job, "count(finished_at)"), stage.duely.query(in_time))
+        raise Overran
+    sleep_until(due)
+    stage.wait_for_runs(job, total)
+    expect("schedules run", stage.over_runs(job, "count(DISTINCT schedule_id)", f"due_at = to_timestamp({due})"), total)
+    return due, stage.over_runs(job, "max(finished_at)").timestamp()
+
+
+def _again_if_overrun(workload: Callable[[Stage, int], float]) -> Callable[[Stage, int], float]:
+    def run(stage: Stage, total: int) -> float:
+        try:
+            return workload(stage, total)
+        except Overran:
+            stage.creation_rate /= 2
+            return workload(stage, total)
+
+    return run
+
+
+@_again_if_overrun
+def burst(stage: Stage, total: int) -> float:
+    due, finished = _fire(stage, stage.job(), total)
+    return total / (finished - due)
+
+
+@_again_if_overrun
+def http_burst(stage: Stage, total: int) -> float:
+    """Until every run is stored as done and the receiver has every `run.done`."""
+    with receiving() as heard:
+        job = stage.job(http={"url": f"{heard.url}/call"})
+        hook = stage.api.create(
+            "/v1/subscriptions", events=["run.done"], job=job, webhook={"url": f"{heard.url}/event"}
+        )
+        try:
+            due, finished = _fire(stage, job, total)
+            wait_until_all(lambda: len(heard.events), total)
+        finally:
+            stage.api.call("DELETE", f"/v1/subscriptions/{hook['id']}")
+    expect("calls", len(heard.calls), total)
+    expect("runs with only a call or only an event", len(set(heard.calls) ^ heard.events), 0)
+    return total / (max(finished, heard.last_event_at) - due)
+
+
+def file(stage: Stage, total: int, per_call: int = 1) -> float:
+    """From the first byte of the upload until the batch is stored as done, plus the download of its summary."""
+    job = stage.job(records_per_call=per_call)
+    records = [{"itemNo": f"I{n:07}", "price": n + 0.5} for n in range(total)]
+    content = json.dumps({"records": records}).encode()
+    start = time.time()
+    batch = stage.api.post("/v1/batches", params={"job": job}, content=content).raise_for_status().json()
+    path = f"/v1/batches/{batch['id']}"
+
+    def progress() -> int:
+        batch.update(stage.api.read(path))
+        expect("the batch's error", batch["error"], None)
+        return total + 1 if batch["finished_at"] else batch["counts"]["succeeded"]
+
+    wait_until_all(progress, total + 1)
+    asked = time.time()
+    summary = stage.api.get(f"{path}/summary").raise_for_status()
+    seconds = datetime.fromisoformat(batch["finished_at"]).timestamp() - start + time.time() - asked
+    answered = [line["request"] for line in summary.json()["records"] if line["response"]["success"]]
+    expect("the summary has every record, in order, as a success", answered == records, True)
+    expect("at least one run for each call", stage.over_runs(job, "count(*)") >= total / per_call, True)
+    return total / seconds
+
+
+def creation(stage: Stage, total: int) -> float:
+    """Yearly schedules with over a thousand different rules, none of them due within two months."""
+    month = (datetime.now(UTC).month + 5) % 12 + 1
+
+    def timing(n: int) -> dict[str, Any]:
+        return {"recurrence": {"cron": f"{n % 60} {n % 23} {n % 28 + 1} {month} *"}, "timezone": ZONES[n % 4]}
+
+    job = stage.job()
+    seconds = stage.create(job, total, timing)
+    expect("schedules", stage.duely.query(f"SELECT count(*) FROM scheduler.schedules WHERE job_id = '{job}'"), total)
+    return total / seconds
