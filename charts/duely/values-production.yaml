@@ -41,8 +41,13 @@ ingress:
   host: duely.example.com
   tlsSecret: duely-tls
 
-# These two need the Prometheus Operator and KEDA in the cluster.
+# These need the Prometheus Operator, Grafana and KEDA in the cluster.
 serviceMonitor:
+  enabled: true
+alerts:
+  enabled: true
+  runbookUrl: https://git.example.com/duely/doc/operations.md
+dashboard:
   enabled: true
 keda:
   prometheusUrl: http://prometheus-operated.monitoring:9090

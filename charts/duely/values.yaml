@@ -196,6 +196,26 @@ serviceMonitor:
   interval: 30s
   labels: {}
 
+# A PrometheusRule. It needs the ServiceMonitor.
+alerts:
+  enabled: false
+  labels: {}
+  # Where your people can open doc/operations.md. Each alert links to its heading there.
+  runbookUrl: doc/operations.md
+  # Alerts to leave out, such as those that you replace with your own thresholds.
+  without: []
+
+# A ConfigMap for Grafana's dashboard sidecar. It needs the ServiceMonitor.
+dashboard:
+  enabled: false
+  labels: {grafana_dashboard: "1"}
+
+tracing:
+  # An OTLP/HTTP collector, such as http://collector.monitoring:4318. Empty exports nothing.
+  otlpEndpoint: ""
+  # The share of runs that are traced, from 0 to 1.
+  sample: 1
+
 keda:
   # The Prometheus that scrapes the ServiceMonitor. With it, KEDA scales the runner and the notifier instead of an HPA.
   prometheusUrl: ""

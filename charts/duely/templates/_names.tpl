@@ -33,3 +33,8 @@ labels:
   app.kubernetes.io/version: {{ (first .).Chart.AppVersion | quote }}
   app.kubernetes.io/managed-by: {{ (first .).Release.Service }}
 {{- end }}
+
+{{/* PromQL matchers for this release's targets, by the labels that a ServiceMonitor gives them. */}}
+{{- define "duely.scope" -}}
+namespace="{{ .Release.Namespace }}",service=~"{{ include "duely.fullname" . }}-({{ include "duely.services" . | replace " " "|" }})"
+{{- end }}

@@ -15,6 +15,9 @@
 {{- if gt (int .kafka.minInsyncReplicas) (int .kafka.replication) }}
 {{- fail "kafka.minInsyncReplicas: may not be above kafka.replication" }}
 {{- end }}
+{{- if and (or .alerts.enabled .dashboard.enabled) (not .serviceMonitor.enabled) }}
+{{- fail "serviceMonitor.enabled: the alerts and the dashboard select by the labels that it gives" }}
+{{- end }}
 {{- if and .serviceMonitor.enabled .networkPolicy.enabled (not .networkPolicy.metricsFrom) }}
 {{- fail "networkPolicy.metricsFrom: name your Prometheus, or the NetworkPolicies will keep it out" }}
 {{- end }}

@@ -1,0 +1,60 @@
+# SCOPE stands for this release's targets. An alert's runbook is the heading of its name in doc/operations.md.
+# Replicas agree on a gauge of stored work, so it takes max. Lag and counters are each replica's own, so they take sum.
+- alert: DuelyRunsLate
+  expr: histogram_quantile(0.99, sum by (le) (rate(duely_run_lateness_seconds_bucket{SCOPE}[5m]))) > 60
+  for: 10m
+  severity: warning
+  summary: More than 1 run in 100 starts over a minute late.
+- alert: DuelyScheduleOverdue
+  expr: max(duely_schedule_overdue_seconds{SCOPE}) > 120
+  for: 2m
+  severity: critical
+  summary: A schedule has waited {{ $value | humanizeDuration }} for dispatch.
+- alert: DuelyOutboxOld
+  expr: max by (owner) (duely_outbox_age_seconds{SCOPE}) > 60
+  for: 2m
+  severity: critical
+  summary: A message has waited {{ $value | humanizeDuration }} in the outbox of {{ $labels.owner }}.
+- alert: DuelyConsumerLag
+  # The comparison drops a NaN, which would hide the other replicas' lag.
+  expr: sum by (owner, topic) (duely_consumer_lag{SCOPE} >= 0) > 1000
+  for: 10m
+  severity: warning
+  summary: "{{ $labels.owner }} is {{ $value }} messages behind on {{ $labels.topic }}."
+- alert: DuelyRunsWaiting
+  expr: max(duely_runs_waiting{SCOPE}) > 1000
+  for: 15m
+  severity: warning
+  summary: "{{ $value }} runs are ready and wait for a runner."
+- alert: DuelyRunsInReview
+  expr: max(duely_runs_in_review{SCOPE}) > 0
+  for: 5m
+  severity: warning
+  summary: "{{ $value }} runs wait for a person."
+- alert: DuelyDeadLetters
+  expr: max by (owner) (duely_dead_letters{SCOPE}) > 0
+  for: 1m
+  severity: critical
+  summary: "{{ $labels.owner }} holds {{ $value }} dead letters."
+- alert: DuelyDeliveriesFailed
+  expr: sum(increase(duely_deliveries_failed_total{SCOPE}[1h])) > 0
+  for: 1m
+  severity: warning
+  summary: Deliveries have failed for good in the last hour.
+- alert: DuelyLoopFailing
+  expr: sum by (service, loop) (rate(duely_loop_failures_total{SCOPE}[3m])) > 0
+  for: 5m
+  severity: critical
+  summary: The loop {{ $labels.loop }} keeps failing.
+- alert: DuelyCannotMeasure
+  # Only NaN differs from itself. No threshold above can see it.
+  expr: count by (service) (duely_outbox_age_seconds{SCOPE} != duely_outbox_age_seconds{SCOPE})
+  for: 2m
+  severity: critical
+  summary: "{{ $labels.service }} cannot ask Postgres, so its other alerts are blind."
+- alert: DuelyNotScraped
+  # EXPECTED stands for one series for each service, so that a service with no pod at all is seen too.
+  expr: (EXPECTED) unless on (service) (up{SCOPE} == 1)
+  for: 3m
+  severity: critical
+  summary: No replica of {{ $labels.service }} answers Prometheus.

@@ -1,0 +1,170 @@
+import json
+import re
+import subprocess
+import threading
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from math import nan
+
+import httpx
+import pytest
+import yaml
+
+from duely_cli.conda import install
+from tests.support.kubernetes import CHART, HelmError, rendered
+from tests.support.ports import free_port
+from tests.support.waiting import wait_for
+
+PRODUCTION = ("-f", CHART / "values-production.yaml", "-n", "pay")
+OPERATIONS = CHART.parents[1] / "doc/operations.md"
+SERVICES = ["gateway", "scheduler", "runner", "notifier", "batch"]
+
+
+def series(name, first, step=0, service="runner", pod="a", **labels):
+    """A series that starts at `first` and grows by `step` each minute."""
+    labels |= {"service": f"duely-{service}", "pod": pod}
+    return name, ",".join(f'{key}="{value}"' for key, value in labels.items()), first, step
+
+
+def lateness(within_a_minute):
+    counts = {"60.0": within_a_minute, "300.0": 1000, "+Inf": 1000}
+    return [series("duely_run_lateness_seconds_bucket", 0, count, le=le) for le, count in counts.items()]
+
+
+def replicas(name, *values, **labels):
+    return [series(name, value, pod=pod, **labels) for pod, value in enumerate(values)]
+
+
+UP = [series("up", 1, service=name) for name in SERVICES]
+HEALTHY = [
+    *UP,
+    *lateness(995),
+    *replicas("duely_consumer_lag", 400, 400, owner="runner", topic="activations"),
+    *replicas("duely_runs_waiting", 600, 600),
+    series("up", 0, pod="b"),
+    series("duely_schedule_overdue_seconds", 59),
+    series("duely_outbox_age_seconds", 1, owner="runner"),
+    series("duely_runs_in_review", 0),
+    series("duely_runs_in_review", 9, service="staging-runner"),
+    series("duely_dead_letters", 0, owner="runner"),
+    series("duely_deliveries_failed_total", 7),
+    series("duely_loop_failures_total", 15, loop="runner.relay"),
+]
+TROUBLE = {
+    "DuelyRunsLate": [*UP, *lateness(900)],
+    "DuelyScheduleOverdue": [*UP, series("duely_schedule_overdue_seconds", 0, 60)],
+    "DuelyOutboxOld": [*UP, series("duely_outbox_age_seconds", 0, 60, owner="runner")],
+    "DuelyConsumerLag": [*UP, *replicas("duely_consumer_lag", 600, 600, nan, owner="runner", topic="activations")],
+    "DuelyRunsWaiting": [*UP, series("duely_runs_waiting", 5000)],
+    "DuelyRunsInReview": [*UP, *replicas("duely_runs_in_review", nan, 1)],
+    "DuelyDeadLetters": [*UP, series("duely_dead_letters", 1, owner="runner")],
+    "DuelyDeliveriesFailed": [*UP, series("duely_deliveries_failed_total", 0, 1)],
+    "DuelyLoopFailing": [*UP, series("duely_loop_failures_total", 0, 30, loop="runner.relay")],
+    "DuelyCannotMeasure": [*UP, series("duely_outbox_age_seconds", nan, owner="runner")],
+    "DuelyNotScraped": UP[1:],
+}
+
+
+@contextmanager
+def prometheus(folder, alerts, histories):
+    """A real Prometheus that has loaded the rules, and holds ten minutes of each history in a namespace of its own."""
+    began = int(time.time()) - 600
+    lines = [
+        f'{name}{{namespace="{namespace}",{labels}}} {first + step * minute} {(began + 60 * minute) * 1000}\n'
+        for minute in range(11)
+        for namespace, history in histories.items()
+        for name, labels, first, step in history
+    ]
+    (folder / "metrics").write_text("".join(lines))
+    (folder / "rules.yaml").write_text(yaml.safe_dump({"groups": [{"name": "duely", "rules": alerts}]}))
+    with ExitStack() as stack:
+        target = stack.enter_context(HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)))
+        threading.Thread(target=target.serve_forever, daemon=True).start()
+        stack.callback(target.shutdown)
+        targets = [{"targets": [f"127.0.0.1:{target.server_port}"]}]
+        job = {"job_name": "histories", "scrape_interval": "1s", "static_configs": targets}
+        (folder / "prometheus.yml").write_text(yaml.safe_dump({"rule_files": ["rules.yaml"], "scrape_configs": [job]}))
+        address = f"127.0.0.1:{free_port()}"
+        command = [install("prometheus", ["prometheus=2"]) / "bin/prometheus", f"--web.listen-address={address}"]
+        process = stack.enter_context(subprocess.Popen(command, cwd=folder))
+        stack.callback(process.kill)
+        client = stack.enter_context(httpx.Client(base_url=f"http://{address}", trust_env=False))
+
+        def ask(query):
+            reply = client.get("/api/v1/query", params={"query": query, "time": began + 600})
+            return reply.raise_for_status().json()["data"]["result"]
+
+        def has_scraped():
+            assert process.poll() is None, "Prometheus refused the rules"
+            with suppress(httpx.HTTPError):
+                return ask("duely_dead_letters")
+
+        wait_for(has_scraped, timeout=60)
+        yield ask
+
+
+@pytest.fixture(scope="module")
+def chart():
+    return rendered(*PRODUCTION)
+
+
+def rules(objects):
+    [rule] = [one for one in objects if one["kind"] == "PrometheusRule"]
+    return rule["spec"]["groups"][0]["rules"]
+
+
+def panel_queries(objects):
+    [dashboard] = [one for one in objects if one["metadata"]["name"] == "duely-dashboard"]
+    [text] = dashboard["data"].values()
+    return [target["expr"] for panel in json.loads(text)["panels"] for target in panel["targets"]]
+
+
+def test_every_metric_that_the_chart_or_the_manual_names_exists(chart, duely):
+    kinds = re.findall(r"^# TYPE (\w+) (\w+)$", duely.admin.get("/metrics").raise_for_status().text, re.MULTILINE)
+    served = {name for name, _ in kinds} | {f"{name}_bucket" for name, kind in kinds if kind == "histogram"}
+    users = {
+        "alerts": [rule["expr"] for rule in rules(chart)],
+        "dashboard": panel_queries(chart),
+        "autoscaler": [one["spec"]["triggers"] for one in chart if one["kind"] == "ScaledObject"],
+        "manual": re.findall(r"`duely_\w+`", OPERATIONS.read_text()),
+    }
+    for user, queries in users.items():
+        named = set(re.findall(r"\bduely_\w+", str(queries)))
+        assert named, user
+        assert named - served == set(), user
+
+
+def test_every_alert_links_to_its_runbook(chart):
+    headings = re.findall(r"^### (Duely\w+)$", OPERATIONS.read_text(), re.MULTILINE)
+    assert {rule["alert"]: rule["annotations"]["runbook_url"] for rule in rules(chart)} == {
+        name: f"https://git.example.com/duely/doc/operations.md#{name.lower()}" for name in headings
+    }
+
+
+def test_each_alert_sees_its_own_trouble_alone_and_each_panel_can_be_asked(chart, tmp_path):
+    histories = {"pay": HEALTHY} | TROUBLE
+    with prometheus(tmp_path, rules(chart), histories) as ask:
+        seen = {
+            name: [rule["alert"] for rule in rules(chart) if ask(rule["expr"].replace('"pay"', f'"{name}"'))]
+            for name in histories
+        }
+        for query in panel_queries(chart):
+            ask(query.replace("$__rate_interval", "5m"))
+    assert seen == {"pay": []} | {rule["alert"]: [rule["alert"]] for rule in rules(chart)}
+
+
+def test_an_alert_can_be_left_out_and_a_misspelt_one_is_refused():
+    left = rules(rendered(*PRODUCTION, "--set", "alerts.without={DuelyRunsLate}"))
+    assert set(TROUBLE) - {rule["alert"] for rule in left} == {"DuelyRunsLate"}
+    with pytest.raises(HelmError, match="no alert DuelyLate"):
+        rendered(*PRODUCTION, "--set", "alerts.without={DuelyLate}")
+
+
+def test_every_service_gets_the_same_tracing_settings():
+    objects = rendered("--set", "tracing.otlpEndpoint=http://collector:4318,tracing.sample=0.25")
+    pods = [one["spec"]["template"]["spec"] for one in objects if one["kind"] == "Deployment"]
+    envs = [{one["name"]: one.get("value") for one in pod["containers"][0]["env"]} for pod in pods]
+    found = [(env["OTEL_EXPORTER_OTLP_ENDPOINT"], env["DUELY_TRACE_SAMPLE"]) for env in envs]
+    assert found == [("http://collector:4318", "0.25")] * 5
