@@ -9,6 +9,7 @@ from statistics import median
 from typing import Any
 
 from bench import steady, targets, throughput
+from bench.peers.rounds import NOTES, SIZES, rounds
 from bench.stage import CLIENTS, CONCURRENCY, HTTP_CONCURRENCY, Stage, expect, staged
 from bench.targets import Figures
 from tests.support.postgres import query, running_postgres
@@ -29,7 +30,7 @@ SOAK_SECONDS = 20 * 60
 
 def options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
-    names = [*USUAL, "soak"]
+    names = [*USUAL, "soak", *NOTES]
     parser.add_argument("--only", nargs="+", choices=names, default=USUAL, metavar="NAME", help=", ".join(names))
     parser.add_argument("--mode", choices=["up", "kafka"], help="one process, or five over Kafka; default both")
     parser.add_argument("--repeats", type=int, default=3)
@@ -40,6 +41,10 @@ def options() -> argparse.Namespace:
     if min(given.repeats, given.scale, given.rate) <= 0:
         parser.error("--repeats, --scale and --rate must be above 0")
     return given
+
+
+def scaled(scale: float, size: int) -> int:
+    return max(1, round(size * scale))
 
 
 def record(figures: Figures, name: str, what: str, samples: Iterable[float]) -> None:
@@ -53,8 +58,7 @@ def record(figures: Figures, name: str, what: str, samples: Iterable[float]) -> 
 
 
 def measure(stage: Stage, given: argparse.Namespace) -> Figures:
-    def sized(size: int) -> int:
-        return max(1, round(size * given.scale))
+    sized = partial(scaled, given.scale)
 
     def lateness(name: str, stored: int) -> None:
         rate = sized(STEADY_RATE)
@@ -84,8 +88,20 @@ def measure(stage: Stage, given: argparse.Namespace) -> Figures:
     return figures
 
 
-def measure_peers(postgres: Any, given: argparse.Namespace) -> Figures:
-    return {}
+def measure_peers(postgres: Any, given: argparse.Namespace) -> tuple[Figures, set[str]]:
+    """The figures of the peers that the chosen workloads are compared with, and the names of those that failed."""
+    wanted = {theirs for ours, theirs, _ in targets.AT_LEAST if ours in given.only} | set(given.only)
+    wanted &= set(NOTES)
+    sized = partial(scaled, given.scale)
+    samples: dict[str, list[float]] = {name: [] for name in NOTES if name in wanted}
+    for name, rate in rounds(wanted, sized, given.repeats, postgres):
+        samples[name].append(rate)
+        print(f"  {name}: {rate:,.0f} a second", flush=True)
+    figures: Figures = {}
+    for name, rates in samples.items():
+        if len(rates) == given.repeats:
+            record(figures, name, f"a second, of {sized(SIZES[name]):,}; {NOTES[name]}", rates)
+    return figures, wanted - set(figures)
 
 
 def main() -> int:
@@ -93,15 +109,17 @@ def main() -> int:
     print(
         f"Jobs have concurrency {CONCURRENCY:,} (noop) or {HTTP_CONCURRENCY} (HTTP); {CLIENTS} clients store schedules."
     )
+    print("Runs are timed by `due_at`, `started_at` and `finished_at`, which Duely stamps before it commits them.")
     if given.scale != 1:
         print(f"Sizes are {given.scale} of those that the targets are for.")
-    findings: list[tuple[str, str, bool]] = []
+    missed = False
     with running_postgres() as postgres:
         for setting in ("fsync", "synchronous_commit"):
             expect(setting, query(postgres.url, f"SHOW {setting}"), "on")
         print(f"Postgres {query(postgres.url, 'SHOW server_version')}, fsync on.", flush=True)
-        theirs = {} if given.no_peers else measure_peers(postgres, given)
-        for mode in [given.mode] if given.mode else ["up", "kafka"]:
+        theirs, failed = ({}, set()) if given.no_peers else measure_peers(postgres, given)
+        modes = [given.mode] if given.mode else ["up", "kafka"]
+        for mode in modes if set(given.only) - set(NOTES) else []:
             with staged(mode, postgres) as stage:
                 print(f"{mode}: {', '.join(f'{name} is pid {pid}' for name, pid in stage.pids.items())}", flush=True)
                 verdicts = list(targets.verdicts(theirs | measure(stage, given)))
@@ -109,8 +127,10 @@ def main() -> int:
                     verdicts += steady.soak(stage, given.rate, round(SOAK_SECONDS * given.scale))
             for line, met in verdicts:
                 print(f"{'met   ' if met else 'MISSED'} {mode}: {line}", flush=True)
-            findings += [(mode, *verdict) for verdict in verdicts]
-    return 0 if all(met for *_, met in findings) else 1
+                missed |= not met
+    for name in sorted(failed):
+        print(f"MISSED {name} did not finish, so its targets were not judged")
+    return 1 if missed or failed else 0
 
 
 if __name__ == "__main__":
