@@ -4,6 +4,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property
 from typing import Generic
 
 import msgspec
@@ -25,8 +26,11 @@ class Inbox(Generic[Body]):
 
     def decode(self, value: bytes) -> Body:
         value.decode()  # msgspec does not look inside text that it passes through
-        body: Body = msgspec.json.decode(value, type=self.topic.type)
-        return body
+        return self._decoder.decode(value)
+
+    @cached_property
+    def _decoder(self) -> msgspec.json.Decoder[Body]:
+        return msgspec.json.Decoder(self.topic.type)
 
     async def deliver(self, db: Database, retention: timedelta, messages: Sequence[Message]) -> None:
         began = time.time_ns()

@@ -31,7 +31,7 @@ async def send_encoded(tx: Transaction, topic: str, messages: Sequence[Message])
 
 
 def unpack(row: bytes, written_at: float | None = None) -> list[Message]:
-    return [Message(key, value, written_at) for key, value, *_ in msgspec.msgpack.decode(row)]
+    return [Message(fields[0], fields[1], written_at) for fields in msgspec.msgpack.decode(row)]
 
 
 def in_groups(items: Iterable[Item], size: Callable[[Item], int], limit: int) -> Iterator[list[Item]]:

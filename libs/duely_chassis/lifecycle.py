@@ -1,6 +1,7 @@
 """Starts services, and stops them without leaving work in doubt."""
 
 import asyncio
+import gc
 import logging
 import socket
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -76,6 +77,9 @@ def _config(service: Service) -> uvicorn.Config:
 async def _run_loops(service: Service) -> None:
     await _migrate_when_possible(service)
     service.migrated = True
+    # A pass makes thousands of short-lived objects, and by default each few hundred set off a collection.
+    gc.freeze()
+    gc.set_threshold(50_000, 10, 10)
     log.info("%s is ready", service.name)
     async with asyncio.TaskGroup() as group:
         for loop in service.loops:

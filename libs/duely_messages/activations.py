@@ -2,9 +2,11 @@
 
 from datetime import UTC, datetime
 from typing import Literal
-from uuid import UUID, uuid5
+from uuid import UUID
 
 from msgspec import Raw, Struct
+
+from duely_messages.ids import derive_id
 
 Overlap = Literal["allow", "skip", "queue"]
 
@@ -32,4 +34,4 @@ class CancelSchedule(Struct, tag="cancel"):
 
 def occurrence_run_id(schedule_id: UUID, nominal_at: datetime) -> UUID:
     """Derived, so that an occurrence which is sent twice is still one run."""
-    return uuid5(schedule_id, nominal_at.astimezone(UTC).isoformat())
+    return derive_id(schedule_id, nominal_at.astimezone(UTC).isoformat())

@@ -1,9 +1,11 @@
 """Between the batch service's own stages, and between it and the runner."""
 
 from typing import Literal
-from uuid import UUID, uuid5
+from uuid import UUID
 
 from msgspec import Raw, Struct
+
+from duely_messages.ids import derive_id
 
 
 class Upload(Struct):
@@ -59,4 +61,4 @@ class Results(Struct):
 
 def record_run_id(batch_id: UUID, index: int, redrive: int) -> UUID:
     """Derived, so that a chunk which is sent twice is still one run for each call."""
-    return uuid5(batch_id, f"{index}.{redrive}")
+    return derive_id(batch_id, f"{index}.{redrive}")

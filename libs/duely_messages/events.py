@@ -2,9 +2,11 @@
 
 from datetime import datetime
 from typing import Literal
-from uuid import UUID, uuid5
+from uuid import UUID
 
 from msgspec import Struct
+
+from duely_messages.ids import derive_id
 
 RUN_STATES = (
     "scheduled", "started", "retrying", "reconciling", "needs_review", "done", "failed", "cancelled", "skipped",
@@ -50,5 +52,5 @@ class Event(Struct, kw_only=True, gc=False):
 
 def new_event(type: str, subject: UUID, partner_id: UUID, time: datetime, data: EventData) -> Event:
     """The id is derived, so an event that is sent twice is recognised as one."""
-    id_ = uuid5(subject, str(data.sequence))
+    id_ = derive_id(subject, str(data.sequence))
     return Event(id=id_, source="/duely", type=type, subject=subject, time=time, partnerid=partner_id, data=data)

@@ -19,6 +19,8 @@ from duely_runner.shares import ReadyJob, share_out
 
 sql = load_sql(__file__, "claim")
 
+# Half of what a job can hold by default, so that one group is claimed while another is being recorded.
+_MOST_OF_A_JOB = 125
 _CONTENDED_SECONDS = 0.02
 _MOST_REMEMBERED = 100_000
 
@@ -43,7 +45,8 @@ class Claimer:
 
     async def claim(self, free: int, held: Collection[Claim]) -> list[Claim]:
         rows = await sql.jobs_with_work(self._db)
-        ready = [ReadyJob(r["id"], r["partner_id"], r["priority"], r["room"]) for r in rows if r["wait"] <= 0]
+        due = [row for row in rows if row["wait"] <= 0]
+        ready = [ReadyJob(r["id"], r["partner_id"], r["priority"], min(r["room"], _MOST_OF_A_JOB)) for r in due]
         holding = Counter([claim.run.partner_id for claim in held] + [claim.run.job_id for claim in held])
         shares = share_out(ready, free, holding, self._served)
         claims = []

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
+from operator import attrgetter
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -26,9 +27,10 @@ RELEASE = "release"
 MOVED = Counter("duely_run_moves", "Runs that entered each state.", ["state"])
 
 _WRITTEN = (
-    "id", "state", "sequence", "turn", "attempt", "attempt_base", "checks", "ready_at", "lease_until", "claimed_at",
+    "state", "sequence", "turn", "attempt", "attempt_base", "checks", "ready_at", "lease_until", "claimed_at",
     "deadline", "started_at", "finished_at", "unsettled", "cancelling", "rules", "uses_steps", "error", "result",
 )  # fmt: skip
+_written_of = attrgetter(*_WRITTEN)
 
 
 class Entry(NamedTuple):
@@ -50,17 +52,19 @@ async def save(tx: Transaction, moves: Sequence[tuple[Run, Run]], now: datetime,
     """Store each (before, after). The caller holds the rows' locks."""
     if not moves:
         return
-    runs, moved = [], []
+    # Runs that are claimed or finished together mostly change alike, so each distinct change is sent once.
+    changes: dict[tuple[Any, ...], int] = {}
+    positions, moved = [], []
     for before, after in moves:
         if after.state != before.state:
             if after.state not in MOVES[before.state]:
                 raise ValueError(f"run {before.id} may not go from {before.state} to {after.state}")
             after = after.but(sequence=before.sequence + 1)
             moved.append(after)
-        runs.append(after)
-    columns = {name: [getattr(run, name) for run in runs] for name in _WRITTEN}
-    guard = {"from_state": [before.state for before, _ in moves], "from_turn": [before.turn for before, _ in moves]}
-    if await sql.update_if_unchanged(tx, **columns, **guard) != len(runs):
+        positions.append(changes.setdefault((before.state, before.turn, *_written_of(after)), len(changes) + 1))
+    columns = dict(zip(("from_state", "from_turn", *_WRITTEN), zip(*changes, strict=True), strict=True))
+    ids = [run.id for run, _ in moves]
+    if await sql.update_if_unchanged(tx, ids=ids, positions=positions, **columns) != len(ids):
         raise RuntimeError("a run changed while it should have been locked")
     if history:
         await sql.add_history(tx, now=now, **dict(zip(Entry._fields, zip(*history, strict=True), strict=True)))

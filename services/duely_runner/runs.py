@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 from functools import lru_cache
+from operator import itemgetter
 from typing import Self
 from uuid import UUID
 
@@ -82,7 +83,7 @@ class Run(Struct, frozen=True, gc=False):
 
     @classmethod
     def of(cls, row: Row) -> Self:
-        return cls(*[row[name] for name in _COLUMNS])
+        return cls(*_columns_of(row))
 
     @property
     def may_have_effect(self) -> bool:
@@ -97,7 +98,7 @@ class Run(Struct, frozen=True, gc=False):
         return self.but(state=state, ready_at=ready_at, lease_until=None, finished_at=finished_at, **changes)
 
 
-_COLUMNS = Run.__struct_fields__[:-1]
+_columns_of = itemgetter(*Run.__struct_fields__[:-1])
 
 
 class Outcome(Struct, frozen=True, gc=False):

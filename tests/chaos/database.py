@@ -63,7 +63,7 @@ class FaultyPostgres:
 
             async def requests():
                 nonlocal name
-                with suppress(OSError):
+                with suppress(OSError, RuntimeError):
                     while data := await from_client.read(1 << 16):
                         name = name or data.partition(b"application_name\0")[2].partition(b"\0")[0] + b"\0"
                         to_server.write(data)
@@ -77,7 +77,7 @@ class FaultyPostgres:
                     break
                 to_client.write(data)
             asking.cancel()
-        except OSError:
+        except (OSError, RuntimeError):  # uvloop raises the second on a connection that was cut
             pass
         finally:
             self.connections.discard(to_client)

@@ -51,20 +51,19 @@ class Load:
         )
 
     async def run(self, seconds):
-        end, names = time.monotonic() + seconds, count()
+        """The same amount of work, however slow the machine is."""
+        began, names = time.monotonic(), count()
         async with asyncio.TaskGroup() as requests:
             for _ in range(SCHEDULES):
-                requests.create_task(self.schedule(int(seconds)))
-            for second in count():
-                if (left := end - time.monotonic()) < 0:
-                    break
+                requests.create_task(self.schedule(seconds))
+            for second in range(seconds):
                 if second % 5 == 4:
-                    requests.create_task(self.schedule(min(int(left) + 1, 10)))
+                    requests.create_task(self.schedule(min(seconds - second, 10)))
                 if second % 2 == 0:
                     requests.create_task(self.file([f"record-{next(names)}" for _ in range(2 * RECORDS_A_SECOND)]))
-                for _ in range(ONE_OFFS_A_SECOND):
+                for n in range(1, ONE_OFFS_A_SECOND + 1):
                     requests.create_task(self.one_off(f"one-off-{next(names)}"))
-                    await asyncio.sleep(1 / ONE_OFFS_A_SECOND)
+                    await asyncio.sleep(began + second + n / ONE_OFFS_A_SECOND - time.monotonic())
 
     async def schedule(self, runs):
         rule = self.rng.choice([{"every": "PT1S"}, {"cron": "* * * * * *"}, {"rrule": "FREQ=SECONDLY"}])

@@ -6,16 +6,17 @@ WITH updated AS (
         claimed_at = new.claimed_at, deadline = new.deadline, started_at = new.started_at,
         finished_at = new.finished_at, unsettled = new.unsettled, cancelling = new.cancelling, rules = new.rules,
         uses_steps = new.uses_steps, error = new.error, result = new.result
-    FROM unnest(
-        :id::uuid[], :from_state::text[], :from_turn::int[], :state::text[], :sequence::int[], :turn::int[],
+    FROM unnest(:ids::uuid[], :positions::int[]) AS run (id, position)
+    JOIN unnest(
+        :from_state::text[], :from_turn::int[], :state::text[], :sequence::int[], :turn::int[],
         :attempt::int[], :attempt_base::int[], :checks::int[], :ready_at::timestamptz[], :lease_until::timestamptz[],
         :claimed_at::timestamptz[], :deadline::timestamptz[], :started_at::timestamptz[], :finished_at::timestamptz[],
         :unsettled::bool[], :cancelling::bool[], :rules::bytea[], :uses_steps::bool[], :error::text[], :result::text[]
-    ) AS new (
-        id, from_state, from_turn, state, sequence, turn, attempt, attempt_base, checks, ready_at, lease_until,
-        claimed_at, deadline, started_at, finished_at, unsettled, cancelling, rules, uses_steps, error, result
-    )
-    WHERE runs.id = new.id AND runs.state = new.from_state AND runs.turn = new.from_turn
+    ) WITH ORDINALITY AS new (
+        from_state, from_turn, state, sequence, turn, attempt, attempt_base, checks, ready_at, lease_until,
+        claimed_at, deadline, started_at, finished_at, unsettled, cancelling, rules, uses_steps, error, result, position
+    ) USING (position)
+    WHERE runs.id = run.id AND runs.state = new.from_state AND runs.turn = new.from_turn
     RETURNING 1
 )
 SELECT count(*) FROM updated;
