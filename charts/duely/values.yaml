@@ -70,7 +70,7 @@ scheduler:
 # Calls jobs.
 runner:
   # Calls in flight in each replica.
-  slots: 500
+  slots: 1000
   replicas: 1
   # Keep it 60 s above your longest job timeout: 3660 covers any job. A call that is killed is ambiguous.
   terminationGraceSeconds: 90

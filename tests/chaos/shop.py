@@ -1,6 +1,7 @@
 """A shop that deduplicates nothing and often hangs or fails, and a webhook receiver. Both write to the history."""
 
 import asyncio
+import logging
 import random
 import time
 from collections import defaultdict
@@ -79,6 +80,8 @@ async def open_shop(history, seed):
     shop, app, port = Shop(history, seed), web.Application(), free_port()
     routes = {"/checkout": shop.checkout, "/check": shop.check, "/carts": shop.cart, "/events": shop.event}
     app.add_routes(web.post(path, answer) for path, answer in routes.items())
+    # Its callers are killed in mid-request, which is no news.
+    logging.getLogger("aiohttp.server").disabled = True
     server = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
     await server.setup()
     await web.TCPSite(server, "127.0.0.1", port, backlog=2048).start()
