@@ -39,7 +39,8 @@ async def running(services: Sequence[tuple[Service, socket.socket]]) -> AsyncIte
     try:
         async with asyncio.TaskGroup() as group:
             serving = [group.create_task(s.serve([sock])) for s, (_, sock) in zip(servers, services, strict=True)]
-            background = [group.create_task(_run_loops(service)) for service, _ in services]
+            background: list[asyncio.Task[None]] = []
+            background.extend(group.create_task(_start_loops(service, group, background)) for service, _ in services)
             yield
             for service, _ in services:
                 service.stopping = True
@@ -48,8 +49,7 @@ async def running(services: Sequence[tuple[Service, socket.socket]]) -> AsyncIte
             for server in servers:
                 server.should_exit = True
             await asyncio.wait(serving)
-            for task in background:
-                task.cancel()
+            await end_tasks(background)
     except ExceptionGroup as group_of_errors:
         raise group_of_errors.exceptions[0] from None
     finally:
@@ -74,16 +74,20 @@ def _config(service: Service) -> uvicorn.Config:
     )
 
 
-async def _run_loops(service: Service) -> None:
+async def end_tasks(tasks: list[asyncio.Task[None]], patience: float = 2) -> None:
+    """Cancels again and again: a library can swallow a cancellation that comes just as its own call fails."""
+    while left := [task for task in tasks if task.cancel()]:
+        await asyncio.wait(left, timeout=patience)
+
+
+async def _start_loops(service: Service, group: asyncio.TaskGroup, tasks: list[asyncio.Task[None]]) -> None:
     await _migrate_when_possible(service)
     service.migrated = True
     # A pass makes thousands of short-lived objects, and by default each few hundred set off a collection.
     gc.freeze()
     gc.set_threshold(50_000, 10, 10)
     log.info("%s is ready", service.name)
-    async with asyncio.TaskGroup() as group:
-        for loop in service.loops:
-            group.create_task(loop.run(), name=loop.name)
+    tasks.extend(group.create_task(loop.run(), name=loop.name) for loop in service.loops)
 
 
 async def _migrate_when_possible(service: Service) -> None:
