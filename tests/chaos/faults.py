@@ -24,7 +24,8 @@ EVERY_KIND = [
 
 
 class Faults:
-    def __init__(self, replicas, postgres, kafka, prefix, rng):
+    def __init__(self, replicas, postgres, kafka, prefix, load, rng):
+        self.load = load
         self.replicas, self.postgres, self.kafka, self.prefix, self.rng = replicas, postgres, kafka, prefix, rng
         self.busy = defaultdict(asyncio.Lock)
 
@@ -47,6 +48,22 @@ class Faults:
             process.signal(signal.SIGSTOP)
             await asyncio.sleep(self.rng.uniform(1.7, 2.7) * LEASE)
             process.signal(signal.SIGCONT)
+
+    async def freeze_in_a_call(self, service):
+        """A freeze that is sure to outlast a lease with a call in hand. For a plan with no other fault."""
+        first, second = self.replicas[service]
+        history, order = self.load.history, "hangs"
+        second.signal(signal.SIGSTOP)
+        await self.load.one_off(order, "unchecked")
+        await eventually(lambda: any(call.order == order for call in history.calls), 90)
+        first.signal(signal.SIGSTOP)
+        second.signal(signal.SIGCONT)
+        reviewed = (history.orders[order].run_id, "run.needs_review")
+        await eventually(lambda: reviewed in {(event["subject"], event["type"]) for event in history.events}, 90)
+        # It exits only after it has tried to record what it holds.
+        await asyncio.to_thread(first.stop)
+        await asyncio.to_thread(first.start().ready)
+        await self.load.one_off("after the freeze")
 
     async def terminate(self, service):
         async with self.victim(service) as process:

@@ -78,8 +78,8 @@ class Load:
             at = datetime.fromisoformat(made["next_at"]) + timedelta(seconds=n)
             self.history.orders[occurrence(made["id"], at)] = Order(at.timestamp())
 
-    async def one_off(self, name):
-        sent_at, job = time.time(), self.rng.choice(["checked", "unchecked", "steps"])
+    async def one_off(self, name, job=None):
+        sent_at, job = time.time(), job or self.rng.choice(["checked", "unchecked", "steps"])
         run = await self.ask("POST", "/v1/runs", {"job": job, "payload": {"order": name}})
         self.history.orders[name] = Order(sent_at, run["id"])
 

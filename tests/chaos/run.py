@@ -44,7 +44,7 @@ async def fault_run(folder, seed, seconds, plan, doubled=SERVICES, patience=120,
         session = await stack.enter_async_context(aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)))
         load = Load(session, [one.url for one in replicas["gateway"]], None, history, random.Random(rng.random()))
         await load.set_up(cluster.admin.key, shop)
-        faults = Faults(replicas, postgres, kafka, cluster.prefix, random.Random(rng.random()))
+        faults = Faults(replicas, postgres, kafka, cluster.prefix, load, random.Random(rng.random()))
         await _under_faults(load, faults, history, seconds, [(rng.uniform(2, seconds - 3), *fault) for fault in plan])
 
         give_up = time.monotonic() + patience

@@ -36,6 +36,7 @@ class Shop:
         calls.append(Call(order, call["run_id"], call.get("attempt", -len(calls)), time.time()))
         rng = random.Random(f"{self.seed} {order} {call['deadline']}")
         ((charges, answer),) = rng.choices(list(BEHAVIOURS), list(BEHAVIOURS.values()))
+        answer = "hang" if order == "hangs" else answer
         # As doc/jobs.md asks of a partner: a check waits for this, and a late call has no effect.
         async with self.at_work[call["run_id"]]:
             await asyncio.sleep(rng.random() * 0.4)

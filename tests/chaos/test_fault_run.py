@@ -17,9 +17,9 @@ async def test_the_promises_hold_under_every_kind_of_fault(tmp_path):
 
 @pytest.mark.parametrize(
     ("safeguard", "plan", "caught_as"),
-    [("ambiguity rule", [], "double charge"), ("attempt guard", [("freeze", "runner")] * 4, "moved after rest")],
+    [("ambiguity rule", [], "double charge"), ("attempt guard", [("freeze_in_a_call", "runner")], "moved after rest")],
 )
 async def test_the_fault_run_fails_without_a_safeguard(tmp_path, safeguard, plan, caught_as):
     sabotage = {"SABOTAGE": safeguard, "DUELY_HANDLERS": "examples.standing_order,tests.chaos.sabotage"}
-    _, problems = await fault_run(tmp_path, 1, 14, plan, doubled=["runner"], **sabotage)
+    _, problems = await fault_run(tmp_path, 1, 6 if plan else 14, plan, doubled=["runner"], **sabotage)
     assert caught_as in {problem.partition(":")[0] for problem in problems}

@@ -66,7 +66,7 @@ def test_it_installs_ticks_and_upgrades_with_the_same_secrets(cluster):
 
 def test_the_production_example_installs_under_the_longest_release_name(cluster):
     core = restricted_namespace(cluster, "two")
-    without_operators = "serviceMonitor.enabled=false,keda.prometheusUrl="
+    without_operators = "serviceMonitor.enabled=false,alerts.enabled=false,dashboard.enabled=false,keda.prometheusUrl="
     cluster.helm(
         "install", "a" * 53, CHART, "-n", "two", "-f", CHART / "values-production.yaml", "--set", without_operators
     )

@@ -54,7 +54,8 @@ class Rehearsal:
             for key, value in self.topology.containers[name].env.items()
         }
         for key, value in env.items():
-            assert "127.0.0.1:" in value or not re.search("URL|ENDPOINT|BOOTSTRAP", key), f"{name}: {key}={value}"
+            is_address = value and re.search("URL|ENDPOINT|BOOTSTRAP", key)
+            assert not is_address or "127.0.0.1:" in value, f"{name}: {key}={value}"
         if env.get("DUELY_OBJECT_STORE", "").startswith("s3:"):
             # Without these, the client would look for a cloud.
             assert env["AWS_ACCESS_KEY_ID"] and env["AWS_SECRET_ACCESS_KEY"]
