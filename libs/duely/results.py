@@ -4,7 +4,17 @@ from decimal import Decimal
 from typing import Any, Literal, NotRequired, Required, TypedDict
 
 RunState = Literal[
-    "scheduled", "started", "retrying", "reconciling", "needs_review", "done", "failed", "cancelled", "skipped"
+    "scheduled",
+    "started",
+    "waiting",
+    "retrying",
+    "reconciling",
+    "needs_review",
+    "done",
+    "failed",
+    "cancelled",
+    "skipped",
+    "reversed",
 ]
 ScheduleState = Literal["active", "paused", "done"]
 BatchState = Literal["received", "held", "scheduled", "processing", "gathering", "done", "failed", "cancelled"]

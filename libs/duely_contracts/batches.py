@@ -44,13 +44,14 @@ class CancelBatch(Struct, tag="cancel"):
 class Result(Struct, omit_defaults=True, gc=False):
     """How a call's run ended, or that it needs review. Of two for one call, the higher (redrive, sequence) holds.
 
+    `waiting` says that the run is unfinished and may stay so for days: it waits for a report, or for its next try.
     `result` is null when there is none. For a call with a `count` that is done, any other is a list of that length.
     """
 
     index: int
     redrive: int
     sequence: int
-    state: Literal["done", "failed", "cancelled", "skipped", "needs_review"]
+    state: Literal["done", "failed", "cancelled", "skipped", "needs_review", "waiting", "reversed"]
     result: Raw
     error: str | None
     unsent: bool = False  # it ended before any request left

@@ -4,13 +4,13 @@ from datetime import datetime
 from typing import Literal, get_args
 from uuid import UUID
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from duely.results import RunState
 from duely_contracts.ids import derive_id
 
 TYPES = (
-    *(f"run.{state}" for state in get_args(RunState)),
+    *(f"run.{what}" for what in (*get_args(RunState), "declined")),
     *(f"schedule.{what}" for what in ("upcoming", "missed", "paused", "resumed", "done", "deleted")),
     *(f"batch.{what}" for what in ("held", "started", "done", "failed", "cancelled", "expired")),
     *(f"job.{what}" for what in ("down", "up")),
@@ -31,6 +31,7 @@ class EventData(Struct, omit_defaults=True, gc=False):
     due_at: datetime | None = None
     until: datetime | None = None
     attempt: int | None = None
+    try_number: int | None = field(default=None, name="try")
     error: str | None = None
     counts: dict[str, int] | None = None
     revision: int | None = None
