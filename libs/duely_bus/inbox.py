@@ -25,11 +25,14 @@ class Inbox(Generic[Body]):
     """`apply` writes up to `MOST_ROWS`, and returns the messages that are left for the next transaction.
 
     It must be safe to repeat. A message that it cannot take becomes a dead letter in `queue`.
+    So does one from before the retention period, unless the inbox `takes_old`. One that is not `wanted` is dropped.
     """
 
     queue: str
     topic: Topic[Body]
     apply: Callable[[Transaction, Sequence[Body]], Awaitable[Sequence[Body]]]
+    wanted: Callable[[Body], bool] = lambda _: True
+    takes_old: bool = False
 
     def decode(self, value: bytes) -> Body:
         value.decode()  # msgspec does not look inside text that it passes through
@@ -41,19 +44,20 @@ class Inbox(Generic[Body]):
 
     async def deliver(self, db: Database, retention: timedelta, messages: Sequence[Message]) -> None:
         began = time.time_ns()
-        oldest = time.time() - retention.total_seconds()
+        oldest = 0 if self.takes_old else time.time() - retention.total_seconds()
         decoded = []
         for message in messages:
             try:
                 # What would recognise it as a repeat may have been removed by now.
                 if message.written_at is not None and message.written_at < oldest:
                     raise ValueError("it is older than the retention period")
-                decoded.append((message, self.decode(message.value)))
+                if self.wanted(body := self.decode(message.value)):
+                    decoded.append((message, body))
             except (ValueError, msgspec.DecodeError, RecursionError) as error:
                 await self._bury(db, message, error)
         if decoded:
             await in_halves(decoded, partial(self._apply, db), lambda one, error: self._bury(db, one[0], error))
-            spans.received(self.topic.name, messages, began)
+            spans.received(self.topic.name, [message for message, _ in decoded], began)
 
     async def _apply(self, db: Database, decoded: Sequence[tuple[Message, Body]]) -> None:
         bodies: Sequence[Body] = [body for _, body in decoded]

@@ -1,7 +1,7 @@
 """What services ask the runner: about a job that a request names, and whose orders are still on their way."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated
@@ -76,7 +76,7 @@ class JobDirectory:
     async def unfinished(self, last_runs: Mapping[UUID, UUID | None]) -> set[UUID]:
         """Of up to MOST_SCHEDULES schedules, each with the id of its last run, those with an order on its way.
 
-        That run has not reached the runner, or some run is scheduled, started, retrying or reconciling.
+        That run has not reached the runner, or some run is scheduled, started, waiting, retrying or reconciling.
         A ConnectionError if the runner cannot say.
         """
         if len(last_runs) > MOST_SCHEDULES:
@@ -89,6 +89,18 @@ class JobDirectory:
             return set(map(UUID, reply.raise_for_status().json()["schedule_ids"]))
         except _NO_ANSWER as error:
             raise ConnectionError(f"the runner cannot say which runs are unfinished: {describe(error)}") from None
+
+    async def due_tries(self, live: Collection[UUID], deleted: Collection[UUID]) -> set[UUID]:
+        """Let go the due tries of the `live` schedules' runs, and cancel those of the `deleted`.
+
+        Returns some of the schedules that still have a try due. A ConnectionError if the runner cannot say.
+        """
+        answers = {"live": list(map(str, live)), "deleted": list(map(str, deleted))}
+        try:
+            reply = await self._client.post("/internal/due-tries", json=answers)
+            return set(map(UUID, reply.raise_for_status().json()["schedule_ids"]))
+        except _NO_ANSWER as error:
+            raise ConnectionError(f"the runner cannot say which tries are due: {describe(error)}") from None
 
     async def why_waiting(self, jobs_of: Mapping[UUID, UUID]) -> dict[UUID, str]:
         """Takes the job of each running batch. Gives a sentence for those whose records wait."""

@@ -13,6 +13,8 @@ from duely_platform.work.retention import add_retention_loop
 from duely_scheduler.cycles import history, new_data, store
 from duely_scheduler.cycles import routes as cycle_routes
 from duely_scheduler.dispatch import internal_routes, ticker
+from duely_scheduler.outcomes import intake, streaks
+from duely_scheduler.outcomes.later_tries import LaterTries
 from duely_scheduler.schedules import announcing, job_uses, routes
 from duely_scheduler.settings import SchedulerSettings
 
@@ -31,8 +33,9 @@ def build(settings: SchedulerSettings, transport: Transport) -> Service:
         Loop("scheduler.new_data", partial(new_data.place_some, service.db, new_data.installed_data()))
     )
     service.loops.append(job_uses.watch(service.db, jobs))
-    connect(service, transport)
-    add_retention_loop(service, load_sql(__file__, "cycles/retention").remove_history)
+    service.loops.append(Loop("scheduler.later_tries", LaterTries(service.db, jobs).one_pass))
+    connect(service, transport, [intake.INBOX])
+    add_retention_loop(service, load_sql(__file__, "cycles/retention").remove_history, streaks.sql.remove_old)
     measure(ticker.OVERDUE, partial(ticker.seconds_overdue, service.db))
     measure(history.MISSED, partial(history.sql.missed_lately, service.db))
     return service

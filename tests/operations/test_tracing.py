@@ -16,6 +16,7 @@ EXPECTED = {
     ("duely-runner", "attempt"),
     ("duely-runner", "check"),
     ("duely-runner", "publish events"),
+    ("duely-scheduler", "receive events"),
     ("duely-notifier", "receive events"),
     ("duely-notifier", "deliver"),
 }

@@ -29,6 +29,7 @@ def test_a_schedule_reads_back_as_it_was_made(api, job):
         "changes": [],
         "pauses": [],
         "runs_before": 0,
+        "pause_after_failures": None,
         "next_nominal_at": "2090-07-31T08:00:00Z",
         "etag": reply.headers["ETag"],
         "on_missed": "recent",

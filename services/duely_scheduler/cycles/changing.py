@@ -31,7 +31,7 @@ def catch_up(schedule: LockedSchedule, downtimes: Sequence[Downtime]) -> None:
         whole = whole and (row.state != "paused" or schedule.skip_before(just_after(schedule.now), "paused"))
     except RecurrenceError:
         # Dispatch has given it up, and only a new timing can mend it.
-        if row.error is None:
+        if not row.cannot_run:
             raise
         return
     if not whole:

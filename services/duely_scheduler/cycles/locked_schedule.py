@@ -51,6 +51,7 @@ class LockedSchedule:
         self.fired: list[Fired] = []
         self.skips: list[Skip] = []
         self.events: list[Event] = []
+        self.counts_afresh = False  # towards `pause_after_failures`
 
     @property
     def timing(self) -> Timing:

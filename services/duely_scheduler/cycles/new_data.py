@@ -42,7 +42,9 @@ async def place_some(db: Database, data: str, now: datetime | None = None) -> fl
             return _IDLE_SECONDS
         rows = await _lock_next(tx, after_id=position.after_id, limit=_SCHEDULES)
         cycles, now = await store.cycles_of(tx, rows), now or await store.now(tx)
-        schedules = [LockedSchedule(row, now, cycles[row.id]) for row in rows if row.state != "done" and not row.error]
+        schedules = [
+            LockedSchedule(row, now, cycles[row.id]) for row in rows if row.state != "done" and not row.cannot_run
+        ]
         await store.save(tx, [one for one in schedules if _has_moved(one)])
         await sql.move_on(tx, after_id=rows[-1].id if rows else None)
         tx.wake(store.SIGNAL)

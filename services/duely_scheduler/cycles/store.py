@@ -22,6 +22,7 @@ from duely_scheduler.cycles import history
 from duely_scheduler.cycles.agenda import MOST_ROWS
 from duely_scheduler.cycles.locked_schedule import LockedSchedule
 from duely_scheduler.cycles.plan import Cycle, write_plan
+from duely_scheduler.outcomes import streaks
 from duely_scheduler.schedules.row import StoredSchedule
 
 sql = load_sql(__file__, "store")
@@ -98,6 +99,7 @@ async def save(tx: Transaction, schedules: Sequence[LockedSchedule]) -> int:
     await save_cycles(tx, schedules)
     await history.record_skips(tx, schedules)
     runs = await history.record_runs(tx, schedules)
+    await streaks.follow(tx, schedules)
     backfilled = {fired.run.run_id for one in schedules for fired in one.fired if fired.origin == "backfill"}
     await _send(
         tx, [one for one in runs if one[0].run_id not in backfilled], [e for one in schedules for e in one.events]

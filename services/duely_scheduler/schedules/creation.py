@@ -40,6 +40,7 @@ def draft(new: NewSchedule, partner_id: UUID, job: KnownJob, now: datetime) -> t
         missed_after=new.missed_after,
         overlap=new.overlap,
         remind_before=new.remind_before,
+        pause_after_failures=new.pause_after_failures,
         payload=as_text(new.payload),
         plan="",
         created_at=now,

@@ -16,7 +16,7 @@ from duely_scheduler.schedules import new_timing, pauses, timing_edits, warnings
 from duely_scheduler.schedules.row import JOB_DELETED
 
 # Stored as they are given.
-_SETTINGS = ("external_id", "max_runs", "on_missed", "missed_after", "overlap", "remind_before")
+_SETTINGS = ("external_id", "max_runs", "on_missed", "missed_after", "overlap", "remind_before", "pause_after_failures")
 
 
 def edit(schedule: LockedSchedule, given: dict[str, Any], job: KnownJob | None) -> list[Caution]:
@@ -25,7 +25,7 @@ def edit(schedule: LockedSchedule, given: dict[str, Any], job: KnownJob | None) 
     timing = new_timing.edited(schedule.timing, given, now) if has_timing else schedule.timing
     if row.error == JOB_DELETED:
         row.error = None if job else row.error
-    elif row.error and has_timing:
+    elif row.cannot_run and has_timing:
         timing_edits.mend(schedule, timing)
     effective_at = _effective_at(schedule, given, timing, has_timing)
     if was_done := row.state == "done":
@@ -33,6 +33,8 @@ def edit(schedule: LockedSchedule, given: dict[str, Any], job: KnownJob | None) 
         schedule.agenda.settle_before(just_after(now))
     # Once a counted plan has begun, a new start only sets its day.
     knew_its_count = row.max_runs is not None and (row.runs > 0 or _began_elsewhere(schedule))
+    if row.pause_after_failures and not given.get("pause_after_failures", True):
+        schedule.counts_afresh = True
     for name in given.keys() & _SETTINGS:
         setattr(row, name, given[name])
     if job:
@@ -60,7 +62,7 @@ def edit(schedule: LockedSchedule, given: dict[str, Any], job: KnownJob | None) 
 def _began_elsewhere(schedule: LockedSchedule) -> bool:
     """Whether it had cycles before it was made. A start that was "now" moves by up to two days with the zone."""
     timing, made = schedule.timing, schedule.row.created_at - 2 * DAY
-    is_old = timing.kind != "at" and not schedule.row.error and timing.start_at.date() <= made.date()
+    is_old = timing.kind != "at" and not schedule.row.cannot_run and timing.start_at.date() <= made.date()
     return is_old and timing.first < made
 
 

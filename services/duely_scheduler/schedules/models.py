@@ -57,6 +57,13 @@ class _Settings(TimingFields):
     missed_after: Duration = Field(timedelta(minutes=5), description="A shorter downtime only makes them late.")
     overlap: Overlap = Field("allow", description="What to do while an earlier run is unfinished.")
     remind_before: Duration | None = Field(None, description="Emits `schedule.upcoming` this long before each run.")
+    pause_after_failures: int | None = Field(
+        None,
+        ge=1,
+        le=1000,
+        strict=True,
+        description="Pauses it once this many cycles in a row end `failed` or `reversed`.",
+    )
 
 
 class NewSchedule(_Settings):
@@ -136,6 +143,7 @@ class Schedule(BaseModel):
     missed_after: Duration
     overlap: Overlap
     remind_before: Duration | None
+    pause_after_failures: int | None
     effective_at: datetime | None = Field(description="If an earlier timing still holds: its end.")
     changes: list[Change]
     pauses: list[PauseAhead] = Field(description="Those that are booked and have yet to begin.")

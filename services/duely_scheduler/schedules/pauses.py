@@ -36,14 +36,19 @@ def resume(schedule: LockedSchedule) -> None:
         raise Problem(409, f"job: {JOB_DELETED}; give the schedule another job first")
     schedule.plan.pauses = []
     if schedule.row.state == "paused":
-        schedule.resume(schedule.now)
+        _go_on(schedule)
 
 
 def set_paused_until(schedule: LockedSchedule, text: str | None) -> None:
     if (at := _read(schedule, text, "paused_until")) and at > schedule.now:
         pause(schedule, None, text)
     elif schedule.row.paused_until:
-        schedule.resume(schedule.now)
+        _go_on(schedule)
+
+
+def _go_on(schedule: LockedSchedule) -> None:
+    schedule.resume(schedule.now)
+    schedule.counts_afresh = True
 
 
 def _read(schedule: LockedSchedule, text: str | None, field: str) -> datetime | None:

@@ -159,7 +159,7 @@ async def pause_schedule(db: Db, partner: Partner, id: UUID, pause: Pause | None
 
 @router.post("/{id}/resume")
 async def resume_schedule(db: Db, partner: Partner, id: UUID) -> Schedule:
-    """Go on from the next time after now, and call off any pause that is booked."""
+    """Go on from the next time after now, and call off any pause that is booked. Failures are counted afresh."""
     async with db.transaction() as tx, changing(tx, partner.id, id) as schedule:
         pauses.resume(schedule)
         await store.save_change(tx, schedule.row)

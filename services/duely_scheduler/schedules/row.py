@@ -12,6 +12,8 @@ from duely_scheduler.schedules.models import OnMissed, State
 
 # The `error` of a schedule that has outlived its job.
 JOB_DELETED = "its job was deleted"
+# How the `error` begins when its runs have failed too often.
+TOO_MANY_FAILURES = "pause_after_failures: "
 
 
 class Subject(Struct, gc=False):
@@ -58,6 +60,12 @@ class StoredSchedule(Subject, gc=False):
     last_at: datetime | None = None
     backfill_after: datetime | None = None  # up to here the history cannot tell what the present rule has run
     announce_at: datetime | None = None  # while `schedule.done` is owed: when to ask if the last order has run
+    pause_after_failures: int | None = None
+
+    @property
+    def cannot_run(self) -> bool:
+        """Whether its `error` is one that a resume alone does not mend."""
+        return self.error is not None and not self.error.startswith(TOO_MANY_FAILURES)
 
     @property
     def due_since(self) -> datetime | None:

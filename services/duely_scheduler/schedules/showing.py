@@ -69,6 +69,7 @@ def _fields(row: StoredSchedule, plan: Plan, now: datetime) -> dict[str, Any]:
         "missed_after": row.missed_after,
         "overlap": row.overlap,
         "remind_before": row.remind_before,
+        "pause_after_failures": row.pause_after_failures,
         "effective_at": last.since - TICK if last.since and len(plan.phases) > 1 else None,
         "pauses": [PauseAhead(since=pause.since, until=pause.until) for pause in plan.pauses],
         "state": row.state,

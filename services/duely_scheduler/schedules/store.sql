@@ -37,7 +37,7 @@ FROM schedules WHERE id = ANY(:ids);
 UPDATE schedules SET
     job_id = :job_id, job = :job, external_id = :external_id, payload = :payload, max_runs = :max_runs,
     on_missed = :on_missed, missed_after = :missed_after, overlap = :overlap, remind_before = :remind_before,
-    backfill_after = :backfill_after, version = :version
+    pause_after_failures = :pause_after_failures, backfill_after = :backfill_after, version = :version
 WHERE id = :id;
 
 -- name: delete
