@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from duely.errors import ApiError, BadSignature, DuelyError, PastDeadline, StillRunning, Unreachable
-from duely.outcomes import Applied, NotApplied, Permanent, Transient, Unknown, Verdict
+from duely.outcomes import Applied, Declined, NotApplied, Pending, Permanent, Transient, Unknown, Verdict
 from duely.registry import handler, listener
 from duely.run import Run, SyncRun
 
@@ -26,9 +26,11 @@ __all__ = [
     "Applied",
     "BadSignature",
     "Client",
+    "Declined",
     "DuelyError",
     "NotApplied",
     "PastDeadline",
+    "Pending",
     "Permanent",
     "Run",
     "StillRunning",

@@ -11,6 +11,8 @@ from duely.exact_json import decode, encode
 from duely.outcomes import Kind
 from duely.registry import HANDLERS
 from duely_hosting.invoke import invoke
+from duely_hosting.journal import Journal
+from duely_hosting.step_state import Entry, StepState
 from duely_hosting.steps import Steps
 
 __all__ = ["Report", "Trial"]
@@ -35,7 +37,8 @@ class Trial:
         self._handler = found[0]
         usual = {"id": str(uuid4()), "partner_id": str(uuid4()), "job": found[0].name, "due_at": datetime.now(UTC)}
         self._facts = {**usual, "payload_json": encode(payload).decode(), **facts}
-        self._journal = _Journal()
+        self._results: dict[str, str] = {}
+        self._state = StepState()
         self.attempts = 0
 
     @property
@@ -45,7 +48,7 @@ class Trial:
     @property
     def steps(self) -> dict[str, Any]:
         """The results of the steps that have finished."""
-        return {name: decode(result) for name, result in self._journal.results.items()}
+        return {name: decode(result) for name, result in self._results.items()}
 
     async def attempt(self, *, crash_after: str | None = None, timeout: float = 30) -> Report:
         """Call the handler. With `crash_after`, that step has its effect and the worker dies before storing it."""
@@ -57,32 +60,14 @@ class Trial:
         return await self._pass(True, None, timeout)
 
     async def _pass(self, checking: bool, crash_after: str | None, timeout: float) -> Report:
-        journal = self._journal
-        steps = Steps(journal, dict(journal.results), journal.open_step, checking)
-        journal.steps, journal.crash_after = steps, crash_after
+        async def store(entry: Entry, state: StepState) -> None:
+            if entry.what == "finished":
+                if entry.step.name == crash_after:
+                    steps.stop(f"crashed after step {crash_after}")
+                self._results[entry.step.name] = entry.result or "null"
+            self._state = state
+
+        steps = Steps(Journal(self._state, store), dict(self._results), checking, self._handler.idempotent)
         facts = {"attempt": self.attempts, "deadline": datetime.now(UTC) + timedelta(seconds=timeout), **self._facts}
         ending = await invoke(self._handler, facts, steps, asyncio.get_running_loop().time() + timeout)
         return Report(ending.outcome, decode(encode(ending.result)), ending.error)
-
-
-class _Journal:
-    steps: Steps
-
-    def __init__(self) -> None:
-        self.results: dict[str, bytes] = {}
-        self.open_step: str | None = None
-        self.crash_after: str | None = None
-
-    async def begin(self, name: str, once: bool, checked: bool) -> None:
-        if once:
-            self.open_step = name
-
-    async def finish(self, name: str, result: bytes) -> None:
-        if name == self.crash_after:
-            self.steps.stop(f"crashed after step {name}")
-        self.results[name] = result
-        await self.abandon(name)
-
-    async def abandon(self, name: str) -> None:
-        if self.open_step == name:
-            self.open_step = None

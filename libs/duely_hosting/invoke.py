@@ -3,16 +3,17 @@
 import asyncio
 import inspect
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from duely.outcomes import Applied, Kind, NotApplied, Permanent, Transient
+from duely.outcomes import Applied, Declined, Kind, NotApplied, Pending, Permanent, Transient
 from duely.registry import Handler
 from duely.run import Run, SyncRun
-from duely_hosting.steps import Interrupted, Journal, Steps
+from duely_hosting.journal import Interrupted
+from duely_hosting.steps import Steps
 from duely_platform.work.cancellation import is_own_cancellation
 
 
@@ -24,26 +25,46 @@ class Ending:
     exception: BaseException | None = None
     retry_after: timedelta | None = None
     timed_out: bool = False
+    final: bool = False  # of a decline
 
 
 async def invoke(handler: Handler, facts: dict[str, Any], steps: Steps, deadline: float | None) -> Ending:
-    """An attempt, or a check if `steps.checking`. `deadline` is on the event loop's clock."""
+    """An attempt, or if `steps.checking` a check or an undo. `deadline` is on the event loop's clock."""
     if steps.checking and not steps.used:
         return await _ask(handler, facts, steps, deadline)
-    had_finished = len(steps.results)
+    had_finished, phase = len(steps.results), steps.journal.state.phase
     ending = await _run(handler.function, facts, steps, deadline)
-    if steps.stopped or (steps.open_step and ending.outcome != "ambiguous"):
+    state = steps.journal.state
+    if state.is_undoing:
+        return _of_undo(steps, ending)
+    if steps.said:
+        return _meaning(steps.said)
+    if steps.stopped or (state.open and ending.outcome != "ambiguous"):
         # Whatever the handler went on to say, it did not get past that step.
-        error = steps.stopped or f"step {steps.open_step} did not finish"
+        error = steps.stopped or f"step {state.open[-1].name} did not finish"
         ending = Ending("ambiguous", error=error, exception=ending.exception, timed_out=ending.timed_out)
     if not steps.checking:
-        if steps.used and not steps.open_step and ending.outcome == "ambiguous":
+        if steps.used and ending.outcome == "ambiguous" and not (state.open or steps.journal.is_broken):
             ending.outcome = "transient"
     elif ending.outcome != "success":
-        ending.outcome = "unknown" if steps.open_step else "not_applied"
-        if len(steps.results) > had_finished:
+        ending.outcome = "unknown" if state.open else "not_applied"
+        if len(steps.results) > had_finished or phase == "answered":
             ending.outcome = "applied"
     return ending
+
+
+def _of_undo(steps: Steps, ending: Ending) -> Ending:
+    state = steps.journal.state
+    if not state.to_undo:
+        return Ending("undone")
+    if state.phase == "undo_begun":
+        return Ending("ambiguous", error=ending.error, exception=ending.exception, timed_out=ending.timed_out)
+    if steps.said:
+        return _meaning(steps.said)
+    if ending.outcome in ("transient", "ambiguous"):
+        ending.outcome = "transient"
+        return ending
+    return Ending("permanent", error=ending.error or "the handler ended before it named each undo")
 
 
 async def _ask(handler: Handler, facts: dict[str, Any], steps: Steps, deadline: float | None) -> Ending:
@@ -54,6 +75,10 @@ async def _ask(handler: Handler, facts: dict[str, Any], steps: Steps, deadline: 
         return Ending("applied", ending.result.result)
     if isinstance(ending.result, NotApplied):
         return Ending("not_applied")
+    if isinstance(ending.result, Pending | Declined):
+        return _meaning(ending.result)
+    if ending.outcome in ("pending", "declined"):
+        return ending
     return Ending("unknown", error=ending.error or "the check cannot tell", exception=ending.exception)
 
 
@@ -63,16 +88,14 @@ async def _run(function: Callable[..., Any], facts: dict[str, Any], steps: Steps
         async with timeout:
             if inspect.iscoroutinefunction(function):
                 return Ending("success", await function(Run(**facts, _steps=steps)))
-            steps.journal = _BlockingJournal(steps.journal)
+            steps.in_thread = True
             result = await in_thread(function, SyncRun(**facts, _steps=steps))
             if inspect.iscoroutine(result):
                 result.close()
                 raise Permanent("a plain function returned a coroutine: declare it, and its decorators, `async def`")
             return Ending("success", result)
-    except Transient as error:
-        return Ending("transient", error=str(error) or "Transient", retry_after=error.retry_after)
-    except Permanent as error:
-        return Ending("permanent", error=str(error) or "Permanent")
+    except (Transient, Permanent, Declined, Pending) as error:
+        return _meaning(error)
     except Interrupted as error:
         return Ending("ambiguous", error=str(error), exception=error.__context__)
     except BaseException as error:  # a handler's sys.exit() must not end the runner
@@ -81,6 +104,15 @@ async def _run(function: Callable[..., Any], facts: dict[str, Any], steps: Steps
         if is_own_cancellation(error):
             raise
         return Ending("ambiguous", error=f"{type(error).__name__}: {error}", exception=error)
+
+
+def _meaning(said: Exception) -> Ending:
+    error = str(said) or type(said).__name__
+    if isinstance(said, Transient):
+        return Ending("transient", error=error, retry_after=said.retry_after)
+    if isinstance(said, Declined):
+        return Ending("declined", error=error, final=said.final)
+    return Ending("pending") if isinstance(said, Pending) else Ending("permanent", error=error)
 
 
 async def in_thread(function: Callable[[Any], Any], argument: Any) -> Any:
@@ -98,23 +130,3 @@ async def in_thread(function: Callable[[Any], Any], argument: Any) -> Any:
 
     threading.Thread(target=work, daemon=True).start()
     return await asyncio.wrap_future(future)
-
-
-class _BlockingJournal:
-    """Lets a handler's thread use a journal that lives on the event loop."""
-
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
-        self._loop = asyncio.get_running_loop()
-
-    async def begin(self, name: str, once: bool, checked: bool) -> None:
-        self._wait(self._journal.begin(name, once, checked))
-
-    async def finish(self, name: str, result: bytes) -> None:
-        self._wait(self._journal.finish(name, result))
-
-    async def abandon(self, name: str) -> None:
-        self._wait(self._journal.abandon(name))
-
-    def _wait(self, call: Coroutine[Any, Any, None]) -> None:
-        asyncio.run_coroutine_threadsafe(call, self._loop).result()

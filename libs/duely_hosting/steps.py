@@ -1,73 +1,67 @@
-"""Durable steps: which to run, which to replay, and which to ask about."""
+"""Durable steps: which to run, which to replay, which to ask about, and which to undo."""
 
+import asyncio
 import inspect
 from collections.abc import Callable
-from typing import Any, NoReturn, Protocol
+from typing import Any, NoReturn
+
+from msgspec.structs import replace
 
 from duely.exact_json import decode, encode
-from duely.outcomes import Applied, NotApplied, Permanent, Transient
+from duely.outcomes import Applied, Declined, NotApplied, Pending, Permanent, Transient
+from duely.run import Action, Undo
+from duely_hosting.journal import Interrupted, Journal
+from duely_hosting.step_state import Entry, Step
+from duely_platform.json_text import check_limits
 
 LONGEST_NAME = 200
 MOST_STEPS = 1000
-
-
-class Interrupted(BaseException):
-    """Ends the handler. Not an Exception, so that a broad `except` does not carry on past a step in doubt."""
-
-
-class Journal(Protocol):
-    """Where steps are stored. Each method raises Interrupted if the attempt is no longer the current one."""
-
-    async def begin(self, name: str, once: bool, checked: bool) -> None: ...
-
-    async def finish(self, name: str, result: bytes) -> None: ...
-
-    async def abandon(self, name: str) -> None: ...
+MOST_UNDOS = 100
 
 
 class Steps:
-    """The steps of one pass through a handler. While `checking`, no action is called, only a step's check."""
+    """The steps of one pass through a handler. While `checking`, no action is called: only a check, or undos.
 
-    def __init__(self, journal: Journal, results: dict[str, bytes], open_step: str | None, checking: bool) -> None:
+    `results` are those of the finished steps. An undone step has one only while the run is being undone.
+    """
+
+    def __init__(self, journal: Journal, results: dict[str, str], checking: bool, idempotent: bool) -> None:
         self.journal = journal
         self.results = results
-        self.open_step = open_step
         self.checking = checking
-        self.used = open_step is not None
+        self.used = journal.state.is_used
+        self.in_thread = False
         self.stopped: str | None = None
-        self._seen: set[str] = set()
+        # What a step or an undo raised, where that ends the pass whatever the handler does about it.
+        self.said: Exception | None = None
+        self._idempotent = idempotent
+        self._seen: dict[str, Step] = {}
+        self._once_at_work = next((step.name for step in journal.state.open if step.once), None)
+        self._undos: dict[str, Undo] = {}
+        self._undos_ended = asyncio.Event()
 
-    async def step(self, name: str, action: Callable[[], Any], once: bool, reconcile: Callable[[], Any] | None) -> Any:
-        self._check_use(name, once, reconcile)
+    async def step(
+        self, name: str, action: Action, once: bool | None, reconcile: Action | None, undo: Undo | None
+    ) -> Any:
+        step = self._declare(name, once, reconcile, undo)
         self.used = True
         if self.stopped:
             self.stop(self.stopped)
+        if self.journal.state.is_undoing:
+            return await self._replay_for_undo(step, undo)
         if name in self.results:
             return decode(self.results[name])
-        if name == self.open_step:
-            return await self._reconcile(name, reconcile)
+        if any(one.name == name for one in self.journal.state.open):
+            return await self._reconcile(step, reconcile)
         if self.checking:
             self.stop(f"step {name} is still to run")
-        if once and self.open_step:
-            raise RuntimeError(f"the once step {name} may not start while {self.open_step} is unfinished")
-        if not once:
-            await self.journal.begin(name, False, False)
-            return await self._finish(name, await _call(action))
-        self.open_step = name
-        await self.journal.begin(name, True, reconcile is not None)
-        try:
-            try:
-                result = await _call(action)
-            except (Transient, Permanent):
-                await self._abandon(name)
-                raise
-            return await self._finish(name, result)
-        except Exception as error:
-            if self.open_step == name:
-                self.stop(f"step {name}: {type(error).__name__}: {error}")
-            raise
+        return await self._run(step, action)
 
-    def _check_use(self, name: str, once: bool, reconcile: Callable[[], Any] | None) -> None:
+    def stop(self, reason: str, said: Exception | None = None) -> NoReturn:
+        self.stopped, self.said = reason, self.said or said
+        raise Interrupted(reason)
+
+    def _declare(self, name: str, once: bool | None, reconcile: Action | None, undo: Undo | None) -> Step:
         if not (isinstance(name, str) and name.isprintable() and 0 < len(name) <= LONGEST_NAME):
             raise Permanent(f"a step's name is printable text of 1 to {LONGEST_NAME} characters")
         # A second step of one name would be handed the first one's result, and silently not happen.
@@ -75,42 +69,119 @@ class Steps:
             raise Permanent(f"the step name {name} is used twice")
         if len(self._seen) >= MOST_STEPS:
             raise Permanent(f"a run may have at most {MOST_STEPS:,} steps")
+        if undo and sum(step.has_undo for step in self._seen.values()) >= MOST_UNDOS:
+            raise Permanent(f"at most {MOST_UNDOS} steps of a run may have an undo")
         if reconcile and not once:
             raise Permanent(f"step {name} has a check, so it needs once=True")
-        self._seen.add(name)
+        is_repeatable = self._idempotent if once is None else not once
+        self._seen[name] = Step(name, bool(once), is_repeatable, reconcile is not None, undo is not None)
+        return self._seen[name]
 
-    async def _reconcile(self, name: str, reconcile: Callable[[], Any] | None) -> Any:
+    async def _run(self, step: Step, action: Action) -> Any:
+        if step.once:
+            if self._once_at_work:
+                raise RuntimeError(f"the once step {step.name} may not start while {self._once_at_work} is unfinished")
+            self._once_at_work = step.name
+        await self._write(Entry("begun", step))
+        try:
+            result = _as_text(step, await _call(action))
+        except (Transient, Permanent):
+            await self._close(Entry("abandoned", step))
+            raise
+        except Declined as declined:
+            await self._close(Entry("abandoned", step))
+            self.stop(f"step {step.name} was declined", declined)
+        except Pending as pending:
+            if step.is_repeatable:
+                await self._write(Entry("begun", replace(step, is_repeatable=False)))
+            self.stop(f"step {step.name} is pending", pending)
+        except Exception as error:
+            if not step.is_repeatable:
+                self.stop(f"step {step.name}: {type(error).__name__}: {error}")
+            raise
+        return await self._finish(step, result)
+
+    async def _reconcile(self, step: Step, reconcile: Action | None) -> Any:  # noqa: RET503
+        name = step.name
         if not self.checking or reconcile is None:
             self.stop(f"step {name} may have had its effect" + ("" if reconcile else ", and has no check"))
         try:
             verdict = await _call(reconcile)
             if isinstance(verdict, Applied):
-                return await self._finish(name, verdict.result)
+                return await self._finish(step, _as_text(step, verdict.result))
+        except (Pending, Declined) as raised:
+            verdict = raised
         except Exception as error:
             self.stop(f"the check of step {name}: {type(error).__name__}: {error}")
-        if isinstance(verdict, NotApplied):
-            await self._abandon(name)
-        self.stopped = f"the check of step {name} cannot tell" if self.open_step else f"step {name} was not applied"
-        raise Interrupted(self.stopped)
+        said = verdict if isinstance(verdict, Pending | Declined) else None
+        if isinstance(verdict, NotApplied | Declined):
+            await self._close(Entry("abandoned", step))
+            self.stop(f"step {name} was not applied", said)
+        self.stop(f"the check of step {name} cannot tell", said)
 
-    async def _finish(self, name: str, result: Any) -> Any:
-        text = encode(result)
-        await self.journal.finish(name, text)
-        self.results[name] = text
-        if self.open_step == name:
-            self.open_step = None
+    async def _replay_for_undo(self, step: Step, undo: Undo | None) -> Any:
+        """The undos run inside the last step that has one, while what the handler has opened for them is open."""
+        to_undo = self.journal.state.to_undo
+        if step.name not in self.results:
+            self.said = self.said or Permanent(f"the handler stopped at step {step.name}, before it named each undo")
+            if not self.in_thread:
+                await self._undos_ended.wait()  # a step beside this one may be running them
+            self.stop(f"step {step.name} is not run, as the run is being undone")
+        if step.name in to_undo:
+            if undo is None:
+                self.stop("an undo is missing", Permanent(f"step {step.name} no longer has an undo"))
+            self._undos[step.name] = undo
+            if self._undos.keys() >= set(to_undo):
+                await self._undo_all()
+        return decode(self.results[step.name])
+
+    async def _undo_all(self) -> NoReturn:
+        try:
+            for name in reversed(self.journal.state.to_undo):
+                await self._undo(self._seen[name])
+            self.stop("the run has been undone")
+        finally:
+            if not self.in_thread:
+                self._undos_ended.set()
+
+    async def _undo(self, step: Step) -> None:
+        await self._write(Entry("undo_begun", step))
+        try:
+            await _call(self._undos[step.name], decode(self.results[step.name]))
+        except Exception as error:
+            if isinstance(error, Transient | Permanent | Declined):
+                await self._write(Entry("undo_abandoned", step))
+            self.said = error
+            self.stop(f"{type(error).__name__}: {error}")
+        await self._write(Entry("undone", step))
+
+    async def _finish(self, step: Step, result: str) -> Any:
+        await self._close(Entry("finished", step, result))
+        self.results[step.name] = result
         # Through JSON the first time too, so that a replay sees the same value.
-        return decode(text)
+        return decode(result)
 
-    async def _abandon(self, name: str) -> None:
-        await self.journal.abandon(name)
-        self.open_step = None
+    async def _close(self, entry: Entry) -> None:
+        await self._write(entry)
+        if self._once_at_work == entry.step.name:
+            self._once_at_work = None
 
-    def stop(self, reason: str) -> NoReturn:
-        self.stopped = reason
-        raise Interrupted(reason)
+    async def _write(self, entry: Entry) -> None:
+        if self.in_thread:
+            self.journal.write_from_thread(entry)
+        else:
+            await self.journal.write(entry)
 
 
-async def _call(function: Callable[[], Any]) -> Any:
-    result = function()
+def _as_text(step: Step, result: Any) -> str:
+    text = encode(result)
+    try:
+        check_limits(text)
+    except ValueError as error:
+        raise ValueError(f"the result of step {step.name} {error}") from None
+    return text.decode()
+
+
+async def _call(function: Callable[..., Any], *arguments: Any) -> Any:
+    result = function(*arguments)
     return await result if inspect.isawaitable(result) else result

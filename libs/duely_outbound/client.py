@@ -18,13 +18,14 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.connector import Connection
 from yarl import URL
 
-from duely.outcomes import bounded_wait
 from duely_outbound.connections import Connections, reader_of
 from duely_outbound.guard import Guard, Refused
 from duely_outbound.reply_body import Unreadable, read_body
 from duely_outbound.reply_head import LONGEST_HEADER, MOST_HEADERS, HeadReader
 from duely_platform.error_text import describe
 
+# Some servers send a timestamp where seconds belong.
+LONGEST_RETRY_AFTER = timedelta(days=1)
 _TARGET = re.compile(r"//[^/?#]*/?([^#]*)")
 _NOT_IN_A_URL = re.compile(r"[^A-Za-z0-9._~:/?\[\]@!$&'()*+,;=%-]|%(?![0-9A-Fa-f]{2})")
 
@@ -167,4 +168,4 @@ def _retry_after(value: str | None) -> timedelta | None:
             seconds = (when.replace(tzinfo=when.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
     except (ValueError, OverflowError):
         return None
-    return bounded_wait(seconds)
+    return timedelta(seconds=min(max(seconds, 0), LONGEST_RETRY_AFTER.total_seconds()))

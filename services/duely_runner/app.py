@@ -18,9 +18,9 @@ from duely_runner import gauges
 from duely_runner.calls import call_contract
 from duely_runner.jobs import internal_routes as internal_job_routes
 from duely_runner.jobs import routes as job_routes
-from duely_runner.queue import intake, moves, overlap
+from duely_runner.queue import intake, moves, overlap, waking
 from duely_runner.queue.leases import RunQueue
-from duely_runner.runs import decision_routes
+from duely_runner.runs import decision_routes, report_routes
 from duely_runner.runs import internal_routes as internal_run_routes
 from duely_runner.runs import routes as run_routes
 from duely_runner.settings import RunnerSettings
@@ -36,12 +36,13 @@ def build(settings: RunnerSettings, transport: Transport) -> Service:
     service.provide(guard)
     service.closers.append(client.close)
     service.add_routes(job_routes.router, run_routes.router, internal_job_routes.router, internal_run_routes.router)
-    service.add_routes(decision_routes.router)
+    service.add_routes(decision_routes.router, report_routes.router)
     service.app.webhooks.include_router(call_contract.router)
     queue = RunQueue(db, service.vault, client, settings.lease)
     wake = db.signal(moves.READY)
     service.add_worker(Worker("runner.runs", queue, slots=settings.runner_slots, lease=settings.lease, wake=wake))
     service.loops.append(Loop("runner.release", partial(overlap.release_once, db), db.signal(moves.RELEASE)))
+    service.loops.append(Loop("runner.wake", waking.Waker(db).one_pass, db.signal(moves.WAKE)))
     activations = Inbox("activations", ACTIVATIONS, intake.take_activations)
     connect(service, transport, [activations, Inbox("records", BATCH_RECORDS, intake.take_records)])
     gauges.register(db)

@@ -92,11 +92,24 @@ async def test_anything_but_a_verdict_is_unknown(check):
         assert [(await trial.attempt()).outcome, (await trial.check()).outcome] == ["ambiguous", "unknown"]
 
 
-async def test_outside_a_once_step_an_error_is_transient():
-    async def flaky(run):
-        await run.step("a", lambda: 1 / 0)
+@pytest.mark.parametrize(
+    ("once", "idempotent", "outcome", "calls"),
+    [
+        (None, False, "ambiguous", 1),
+        (False, False, "transient", 2),
+        (None, True, "transient", 2),
+        (True, True, "ambiguous", 1),
+    ],
+)
+async def test_a_step_that_is_cut_short_runs_again_only_if_declared_safe(once, idempotent, outcome, calls):
+    effects = []
 
-    assert await trial_of(flaky).attempt() == Report("transient", error="ZeroDivisionError: division by zero")
+    async def flaky(run):
+        await run.step("a", lambda: effects.append(1) or 1 / 0, once=once)
+
+    trial = trial_of(flaky, idempotent=idempotent)
+    assert [(await trial.attempt()).outcome for _ in range(2)] == [outcome] * 2
+    assert len(effects) == calls
 
 
 async def test_a_step_name_that_is_used_twice_is_an_error_not_a_skipped_step():

@@ -6,7 +6,7 @@ from tests.support.waiting import wait_for
 
 def test_the_declared_calls_are_the_ones_that_are_sent(duely, api, receiver):
     document = api.read("/openapi.json")
-    verdict = {"outcome": "applied", "result": {"receipt": 5}}
+    verdict = {"outcome": "applied", "final": False, "result": {"receipt": 5}}
     http = {
         "url": receiver.url("/run", lambda call: call.reply(500)),
         "reconcile_url": receiver.url("/reconcile", lambda call: call.reply(200, verdict)),

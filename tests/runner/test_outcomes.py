@@ -26,7 +26,14 @@ def test_a_call_is_signed_and_carries_the_run(api, shop):
     body = Webhook(job["signing_secret"]).verify(call.body, dict(call.headers))
     unset = dict.fromkeys(["schedule_id", "external_id", "nominal_at", "batch_id", "index"])
     unset |= dict.fromkeys(["timezone", "local_date", "previous_nominal_at"])
-    known = {"run_id": run["id"], "job": "checkout", "attempt": 1, "due_at": run["due_at"], "payload": {"basket": 17}}
+    known = {
+        "run_id": run["id"],
+        "job": "checkout",
+        "attempt": 1,
+        "try": 1,
+        "due_at": run["due_at"],
+        "payload": {"basket": 17},
+    }
     assert body == {"type": "run", "deadline": body["deadline"], **known, **unset}
     assert (call.headers["Idempotency-Key"], call.headers["X-Api-Key"]) == (run["id"], "s3cret")
     assert (run["state"], run["result"], shop.ledger) == ("done", {"receipt": run["id"]}, [run["id"]])

@@ -11,6 +11,7 @@ from duely import Permanent, Transient
 from duely.registry import LISTENERS
 from duely_hosting.invoke import in_thread
 from duely_notifier.deliveries.attempt import TIMEOUT_SECONDS, Attempt, Outcome, failure
+from duely_outbound.client import LONGEST_RETRY_AFTER
 from duely_platform.error_text import storable
 from duely_platform.work.cancellation import is_own_cancellation
 
@@ -30,7 +31,10 @@ async def call_listener(delivery: Attempt, name: str) -> Outcome:
     except Permanent as error:
         return Outcome("failed", error=storable(str(error) or "Permanent"))
     except Transient as error:
-        return failure(delivery.attempt, storable(str(error) or "Transient"), retry_after=error.retry_after)
+        why, wait = storable(str(error) or "Transient"), error.retry_after
+        if wait and wait > LONGEST_RETRY_AFTER:
+            why, wait = f"{why} (retry_after was cut to a day)", LONGEST_RETRY_AFTER
+        return failure(delivery.attempt, why, retry_after=wait)
     except BaseException as error:  # a listener's sys.exit() must not end the notifier
         if timeout.expired():
             return failure(delivery.attempt, "the listener timed out")

@@ -14,6 +14,7 @@ class _Call(BaseModel):
     run_id: UUID = Field(description="The same in every attempt and check of a run.")
     job: str = Field(examples=["checkout"])
     attempt: int = Field(description="Starts at 1.", examples=[1])
+    try_number: int = Field(alias="try", description="Starts at 1, and rises after each decline.", examples=[1])
     deadline: datetime = Field(description="The attempt may not take effect after this: refuse it if it is late.")
     schedule_id: UUID | None
     external_id: str | None = Field(description="The schedule's.", examples=["order-17"])
@@ -36,14 +37,16 @@ class ReconcileCall(_Call):
 
 
 class Verdict(BaseModel):
-    outcome: Literal["applied", "not_applied", "unknown"] = Field(
-        description="`not_applied` means that it has not happened and no longer can."
+    outcome: Literal["applied", "not_applied", "unknown", "pending", "declined"] = Field(
+        description="`applied` if any try took effect. `not_applied` means that none has, and none can any more. "
+        "`pending` goes on waiting, and `declined` is of the latest try."
     )
+    final: bool = Field(False, description="With `declined`: make no further try.")
     result: JsonText = Field(default_factory=lambda: NULL)
 
 
 def _signed(
-    id_: Annotated[str, Header(alias="webhook-id", description="The run's id in a run; fresh in each check.")],
+    id_: Annotated[str, Header(alias="webhook-id", description="The `Idempotency-Key` in a run; fresh in each check.")],
     timestamp: Annotated[str, Header(alias="webhook-timestamp", description="Seconds since 1970.")],
     signature: Annotated[
         str, Header(alias="webhook-signature", description="As Standard Webhooks says; several during a rotation.")
@@ -61,6 +64,8 @@ router = APIRouter(
     summary="Do a run",
     response_description="Done, as is any 2xx. The body, of up to 256 KiB, is the run's `result`.",
     responses={
+        202: {"description": "If the job has `wait`, the run waits for a report. Otherwise it is done."},
+        402: {"description": 'If the job has `declines`, a decline. `"final": true` in the body ends the tries.'},
         409: {"description": "After an ambiguous attempt, still ambiguous. Otherwise as other 4xx."},
         429: {"description": "Nothing was done, so Duely slows the job and tries again, honouring `Retry-After`."},
         "4XX": {
@@ -74,7 +79,12 @@ router = APIRouter(
         },
     },
 )
-def on_run(call: RunCall, key: Annotated[UUID, Header(alias="Idempotency-Key", description="The run's id.")]) -> None:
+def on_run(
+    call: RunCall,
+    key: Annotated[
+        str, Header(alias="Idempotency-Key", description="The run's id, with `.2` and so on after it in later tries.")
+    ],
+) -> None:
     """Sent to a job's `http.url` for each attempt, with the job's own headers."""
 
 

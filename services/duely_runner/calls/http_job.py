@@ -8,13 +8,14 @@ import msgspec
 from msgspec import Raw, Struct
 
 from duely.outcomes import Kind
-from duely_outbound.client import Client, Reply
+from duely.run import key_of_try
+from duely_outbound.client import LONGEST_RETRY_AFTER, Client, Reply
 from duely_outbound.signing import signature_headers
 from duely_platform.error_text import storable
 from duely_platform.json_text import NULL, as_text, check_limits
 from duely_platform.secrets.vault import SealedWithAnotherKey
 from duely_platform.telemetry import tracing
-from duely_runner.policy.run import Outcome, Run, Sign
+from duely_runner.policy.run import Outcome, Rules, Run, Sign
 from duely_runner.queue.claim import Claim
 
 # These refuse the caller or the address. Other refusals are of one order.
@@ -23,8 +24,12 @@ _may_be_data = re.compile(r"""^[{\[]|["']success["']\s*:|[\x00-\x08\x0e-\x1f]"""
 
 
 class _Answer(Struct):
-    outcome: Literal["applied", "not_applied", "unknown"]
+    outcome: Literal["applied", "not_applied", "unknown", "pending", "declined"]
     result: Raw = NULL
+
+
+class _Decline(Struct):
+    final: Raw = NULL
 
 
 async def perform(client: Client, claim: Claim) -> Outcome:
@@ -35,14 +40,15 @@ async def perform(client: Client, claim: Claim) -> Outcome:
     except SealedWithAnotherKey as error:
         return Outcome("unknown" if checking else "transient", error=str(error))
     body = _body(claim, "reconcile" if checking else "run")
-    signed = signature_headers(secrets.signing.in_use(), str(uuid4() if checking else run.id), body)
+    key = key_of_try(run.id, run.try_number)
+    signed = signature_headers(secrets.signing.in_use(), str(uuid4()) if checking else key, body)
     signed |= tracing.headers()
     url = job.row.reconcile_url if checking else job.row.url
     assert url, "a claim is made only for a call that the job has"
     if checking:
         return _verdict(await client.post(url, body, secrets.headers | signed, claim.deadline, run.partner_id))
-    headers = secrets.headers | signed | {"Idempotency-Key": str(run.id)}
-    return _outcome(await client.post(url, body, headers, claim.deadline, run.partner_id), run)
+    headers = secrets.headers | signed | {"Idempotency-Key": key}
+    return _outcome(await client.post(url, body, headers, claim.deadline, run.partner_id), run, job.rules)
 
 
 def _body(claim: Claim, type: str) -> bytes:
@@ -53,6 +59,7 @@ def _body(claim: Claim, type: str) -> bytes:
             "run_id": run.id,
             "job": run.job,
             "attempt": run.attempt,
+            "try": run.try_number,
             "deadline": run.deadline,
             "schedule_id": run.schedule_id,
             "external_id": run.external_id,
@@ -89,7 +96,12 @@ def sign_of(reply: Reply, kind: Kind) -> Sign:
     return "working" if kind == "success" or is_of_the_order else "failing"
 
 
-def _outcome(reply: Reply, run: Run) -> Outcome:
+def _outcome(reply: Reply, run: Run, rules: Rules) -> Outcome:
+    if rules.wait and reply.status == 202:
+        said = _success("success", reply, None if reply.error else _as_json(reply.body, strict=False))
+        return Outcome("pending", said.result, status=202, sent=True, sign="working")
+    if rules.declines and reply.status in rules.declines.statuses:
+        return Outcome("declined", None, _error(reply), reply.status, sent=True, sign="working", final=_is_final(reply))
     kind = classify(reply, run.unsettled)
     if kind == "success":
         return _success(kind, reply, None if reply.error else _as_json(reply.body, strict=run.batch_id is not None))
@@ -110,10 +122,20 @@ def _verdict(reply: Reply) -> Outcome:
         else:
             if answer.outcome == "applied":
                 return _success("applied", reply, answer.result)
+            if answer.outcome == "declined":
+                error = "its check says that it was declined"
+                return Outcome("declined", error=error, status=200, sign="checking", final=_is_final(reply))
             error = "the check cannot tell" if answer.outcome == "unknown" else None
             return Outcome(answer.outcome, error=error, status=200, retry_after=reply.retry_after, sign="checking")
     sign = sign_of(reply, "unknown") if reply.status != 409 else None
     return Outcome("unknown", error=error, status=reply.status, retry_after=reply.retry_after, sign=sign)
+
+
+def _is_final(reply: Reply) -> bool:
+    try:
+        return bytes(msgspec.json.decode(reply.body.decode("utf-8-sig"), type=_Decline).final) == b"true"
+    except (ValueError, RecursionError):
+        return False
 
 
 def _success(kind: Kind, reply: Reply, result: Raw | None) -> Outcome:
@@ -141,4 +163,5 @@ def _error(reply: Reply) -> str | None:
     if reply.status is None:
         return reply.error
     said = reply.error or reply.body[:500].decode(errors="replace").strip()
-    return storable(f"HTTP {reply.status}: {said}".removesuffix(": "))
+    cut = " (Retry-After counts as a day at most)" if reply.retry_after == LONGEST_RETRY_AFTER else ""
+    return storable(f"HTTP {reply.status}{cut}: {said}".removesuffix(": "))

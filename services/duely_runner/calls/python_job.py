@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 _SIGNS: dict[str, Sign] = {
     "success": "working",
     "permanent": "working",
+    "pending": "working",
+    "declined": "working",
     "ambiguous": "failing",
     "applied": "checking",
     "not_applied": "checking",
@@ -42,7 +44,7 @@ async def perform(db: Database, claim: Claim, name: str) -> Outcome:
     ending = await invoke(HANDLERS[name], _facts(claim), steps, claim.deadline)
     if ending.exception:
         log.warning("handler %s raised in run %s", name, claim.run.id, exc_info=ending.exception)
-    return _outcome(ending)
+    return outcome_of(ending)
 
 
 def _facts(claim: Claim) -> dict[str, Any]:
@@ -52,6 +54,7 @@ def _facts(claim: Claim) -> dict[str, Any]:
         "partner_id": str(run.partner_id),
         "job": run.job,
         "attempt": run.attempt,
+        "try_number": run.try_number,
         "deadline": run.deadline,
         "due_at": run.due_at,
         "payload_json": claim.payload,
@@ -66,7 +69,7 @@ def _facts(claim: Claim) -> dict[str, Any]:
     }
 
 
-def _outcome(ending: Ending) -> Outcome:
+def outcome_of(ending: Ending) -> Outcome:
     sign = _SIGNS.get(ending.outcome)
     if ending.outcome in ("success", "applied"):
         try:
@@ -79,5 +82,13 @@ def _outcome(ending: Ending) -> Outcome:
     # What a handler called before it raised may still be at work.
     over = ending.outcome != "ambiguous" and not ending.timed_out
     why = ending.error and storable(ending.error)
-    refused = ending.outcome == "permanent"
-    return Outcome(ending.outcome, error=why, sent=refused, over=over, retry_after=ending.retry_after, sign=sign)
+    refused = ending.outcome in ("permanent", "declined")
+    return Outcome(
+        ending.outcome,
+        error=why,
+        sent=refused,
+        over=over,
+        retry_after=ending.retry_after,
+        sign=sign,
+        final=ending.final,
+    )

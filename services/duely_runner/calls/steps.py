@@ -1,15 +1,19 @@
 """Stores a handler's steps. Like an outcome, a step can be written only with the run's current lease token."""
 
 import asyncio
-from typing import Any
+from collections.abc import Awaitable
+from functools import partial
+from uuid import UUID
 
 from msgspec import Struct
 
-from duely_hosting.steps import Interrupted, Steps
-from duely_platform.db.database import Database
+from duely_hosting.journal import Interrupted, Journal
+from duely_hosting.step_state import Entry, Step, StepState
+from duely_hosting.steps import Steps
+from duely_platform.db.database import Database, Transaction
 from duely_platform.db.errors import is_fault
 from duely_platform.db.sql import load_sql
-from duely_platform.json_text import check_limits
+from duely_runner.policy.run import Run
 from duely_runner.queue.claim import Claim
 
 sql = load_sql(__file__, "steps")
@@ -27,47 +31,56 @@ _finished = sql.rows("finished", _FinishedStep)
 
 async def load_steps(db: Database, claim: Claim) -> Steps:
     run = claim.run
-    rows = await _finished(db, run_id=run.id) if run.lease_token > 1 else []
-    results = {row.name: row.result.encode() for row in rows}
-    return Steps(_Journal(db, claim), results, run.open_step, checking=run.state == "reconciling")
+    rows = await _finished(db, run_id=run.id, with_undone=run.steps.is_undoing) if run.lease_token > 1 else []
+    journal = Journal(run.steps, partial(_store, db, claim))
+    return Steps(
+        journal, {row.name: row.result for row in rows}, run.state == "reconciling", claim.job.rules.idempotent
+    )
 
 
-class _Journal:
-    def __init__(self, db: Database, claim: Claim) -> None:
-        self._db = db
-        self._claim = claim
+async def store_verdict(tx: Transaction, before: Run, after: Run, applied: bool, result: str | None) -> None:
+    """Bring a locked run's steps into line with what a person or a report has just made of its step state."""
+    old, new = before.steps, after.steps
+    entries = [Entry("begun", step) for step in new.open if step not in old.open]
+    entries += [Entry("undone", Step(name)) for name in old.to_undo if name not in new.to_undo]
+    for step in old.open:
+        if step not in new.open:
+            entries.append(Entry("finished", step, result or "null") if applied else Entry("abandoned", step))
+    for entry in entries:
+        await _write(tx, before.id, None, entry, new)
 
-    async def begin(self, name: str, once: bool, checked: bool) -> None:
-        await self._write(sql.begin_if_ours, name=name, once=once, checked=checked)
-        # The intent may have been stored just before a freeze, and judged not applied since.
-        if self._is_late():
-            raise Interrupted(f"the deadline passed before step {name} began")
 
-    async def finish(self, name: str, result: bytes) -> None:
+async def _store(db: Database, claim: Claim, entry: Entry, state: StepState) -> None:
+    """Each write can be repeated, so it is tried again until the deadline."""
+    name, clock = entry.step.name, asyncio.get_running_loop().time
+    while True:
         try:
-            check_limits(result)
-        except ValueError as error:
-            raise ValueError(f"the result of step {name} {error}") from None
-        await self._write(sql.finish_if_ours, name=name, result=result.decode())
+            is_ours = await _write(db, claim.run.id, claim.run.lease_token, entry, state)
+            break
+        except Exception as error:
+            if is_fault(error) or clock() >= claim.deadline:
+                raise Interrupted(f"step {name} could not be stored") from error
+            await asyncio.sleep(_RETRY_SECONDS)
+    if not is_ours:
+        raise Interrupted("this attempt has lost its lease")
+    # The intent may have been stored just before a freeze, and judged not applied since.
+    if entry.what in ("begun", "undo_begun") and clock() >= claim.deadline:
+        raise Interrupted(f"the deadline passed before step {name} began")
 
-    async def abandon(self, name: str) -> None:
-        await self._write(sql.abandon_if_ours, name=name)
 
-    async def _write(self, query: Any, **values: Any) -> None:
-        """Each write can be repeated, so it is tried again until the deadline."""
-        while True:
-            try:
-                ours = await query(
-                    self._db, run_id=self._claim.run.id, lease_token=self._claim.run.lease_token, **values
-                )
-            except Exception as error:
-                if is_fault(error) or self._is_late():
-                    raise Interrupted(f"step {values['name']} could not be stored") from error
-                await asyncio.sleep(_RETRY_SECONDS)
-            else:
-                if not ours:
-                    raise Interrupted("this attempt has lost its lease")
-                return
-
-    def _is_late(self) -> bool:
-        return asyncio.get_running_loop().time() >= self._claim.deadline
+def _write(
+    db: Database | Transaction, run_id: UUID, lease_token: int | None, entry: Entry, state: StepState
+) -> Awaitable[bool]:
+    step = entry.step
+    # One with an undo has an effect, though it is safe to repeat.
+    facts = {"name": step.name, "once": step.once, "repeatable": step.is_repeatable and not step.has_undo}
+    written: Awaitable[bool] = sql.write_if_ours(
+        db,
+        run_id=run_id,
+        lease_token=lease_token,
+        step_state=state.text(),
+        what=entry.what,
+        result=entry.result,
+        **facts,
+    )
+    return written

@@ -1,48 +1,34 @@
 -- name: finished
-SELECT name, result FROM steps WHERE run_id = :run_id AND finished_at IS NOT NULL;
+SELECT name, result FROM steps WHERE run_id = :run_id AND finished_at IS NOT NULL AND (:with_undone OR NOT undone);
 
--- name: begin_if_ours$
--- The run's own row says which step is open, so that whoever locks it next cannot miss the intent.
+-- name: write_if_ours$
+-- The run's own row says which steps are open, so that whoever locks it next cannot miss an intent.
+-- With no lease token, the caller holds the run's lock.
 WITH run AS (
-    UPDATE runs SET
-        uses_steps = true,
-        open_step = CASE WHEN :once THEN :name ELSE open_step END,
-        step_checked = CASE WHEN :once THEN :checked ELSE step_checked END
-    WHERE id = :run_id AND lease_token = :lease_token AND lease_until IS NOT NULL
+    UPDATE runs SET step_state = :step_state
+    WHERE id = :run_id AND (:lease_token::int IS NULL OR (lease_token = :lease_token AND lease_until IS NOT NULL))
     RETURNING id, attempt
-), step AS (
-    INSERT INTO steps (run_id, name, once, attempt) SELECT id, :name, :once, attempt FROM run
-    ON CONFLICT (run_id, name) DO UPDATE SET once = excluded.once, attempt = excluded.attempt, started_at = now()
+), begun AS (
+    INSERT INTO steps (run_id, name, once, repeatable, attempt)
+    SELECT id, :name, :once, :repeatable, attempt FROM run WHERE :what::text = 'begun'
+    ON CONFLICT (run_id, name) DO UPDATE SET once = excluded.once, repeatable = excluded.repeatable,
+        attempt = excluded.attempt, started_at = now(), finished_at = NULL, result = NULL, undone = false
+), finished AS (
+    UPDATE steps SET finished_at = now(), result = :result FROM run
+    WHERE :what = 'finished' AND run_id = run.id AND name = :name
+), abandoned AS (
+    DELETE FROM steps USING run WHERE :what = 'abandoned' AND run_id = run.id AND name = :name
+), undone AS (
+    -- What was worked out from its result goes with it.
+    UPDATE steps SET undone = true FROM run
+    WHERE :what = 'undone' AND run_id = run.id AND (name = :name OR (
+        repeatable AND started_at >= (SELECT finished_at FROM steps WHERE run_id = run.id AND name = :name)
+    ))
 )
 SELECT count(*) > 0 FROM run;
 
--- name: finish_if_ours$
-WITH run AS (
-    UPDATE runs SET
-        step_applied = step_applied OR open_step IS NOT DISTINCT FROM :name,
-        open_step = nullif(open_step, :name)
-    WHERE id = :run_id AND lease_token = :lease_token AND lease_until IS NOT NULL
-    RETURNING id
-), step AS (
-    UPDATE steps SET finished_at = now(), result = :result FROM run WHERE run_id = run.id AND name = :name
-)
-SELECT count(*) > 0 FROM run;
-
--- name: abandon_if_ours$
-WITH run AS (
-    UPDATE runs SET open_step = nullif(open_step, :name)
-    WHERE id = :run_id AND lease_token = :lease_token AND lease_until IS NOT NULL
-    RETURNING id
-), step AS (
-    DELETE FROM steps USING run WHERE run_id = run.id AND name = :name
-)
-SELECT count(*) > 0 FROM run;
-
--- name: settle_by_person!
--- A null result means that the step was not applied.
-WITH run AS (
-    UPDATE runs SET open_step = NULL, step_applied = step_applied OR :result::text IS NOT NULL WHERE id = :run_id
-), applied AS (
-    UPDATE steps SET finished_at = now(), result = :result WHERE run_id = :run_id AND name = :name AND :result IS NOT NULL
-)
-DELETE FROM steps WHERE run_id = :run_id AND name = :name AND :result IS NULL;
+-- name: forget_repeatable!
+-- Those after the last step that has had an effect, since that one was built on the steps before it.
+DELETE FROM steps WHERE run_id = :run_id AND repeatable AND started_at >= (
+    SELECT coalesce(max(finished_at), '-infinity') FROM steps WHERE run_id = :run_id AND NOT repeatable AND NOT undone
+);

@@ -17,10 +17,11 @@ from duely_platform.http.routing import Input, all_optional, examples
 from duely_platform.http.warnings import Caution
 from duely_platform.json_text import NULL, JsonText
 from duely_runner.jobs.file_models import Files
-from duely_runner.jobs.store import WholeJob, file_rules_of, health_of
+from duely_runner.jobs.store import HIDDEN, WholeJob, file_rules_of, health_of
+from duely_runner.jobs.wait_models import Declines, Wait
+from duely_runner.jobs.warnings import of_replies
 from duely_runner.policy.health import current
 
-HIDDEN = "(hidden)"
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]{1,200}")
 _OUR_HEADERS = re.compile(
     r"host|connection|content-(length|type|encoding)|accept-encoding|transfer-encoding|te|trailer|upgrade|expect"
@@ -74,6 +75,8 @@ class NewJob(Input):
     timeout: Annotated[Duration, between(timedelta(milliseconds=100), timedelta(hours=1))] = timedelta(seconds=30)
     expires_after: Duration | None = Field(None, description="No attempt starts later than this past the due time.")
     retry: Retry = Retry()
+    wait: Wait | None = Field(None, description="With this, a 202 makes the run wait for a report.")
+    declines: Declines | None = Field(None, description="With this, a decline leads to a new try under a new key.")
     concurrency: int = Field(50, ge=1, le=10_000, description="The most calls in flight, over all runners.")
     calls_per_second: float | None = Field(None, ge=0.0001, le=1_000_000)
     records_per_call: int = Field(1, ge=1, le=10_000, description="Above 1, a batch's records are sent as lists.")
@@ -114,6 +117,8 @@ class Job(BaseModel):
     timeout: Duration
     expires_after: Duration | None
     retry: Retry
+    wait: Wait | None
+    declines: Declines | None
     concurrency: int
     calls_per_second: float | None
     records_per_call: int
@@ -124,7 +129,9 @@ class Job(BaseModel):
     paused: bool
     created_at: datetime
     etag: ETag
-    warnings: list[Caution] = Field(description="Empty, except in the reply that creates or edits the job.")
+    warnings: list[Caution] = Field(
+        description="Only `gets_202` stands outside the reply that creates or edits the job."
+    )
 
     @classmethod
     def of(cls, row: WholeJob, warnings: Sequence[Caution] = (), **more: Any) -> Self:
@@ -138,6 +145,8 @@ class Job(BaseModel):
             timeout=row.timeout,
             expires_after=row.expires_after,
             retry=Retry(max_attempts=row.max_attempts, initial_delay=row.initial_delay, max_delay=row.max_delay),
+            wait=row.wait and Wait.model_validate_json(row.wait),
+            declines=row.declines and Declines.model_validate_json(row.declines),
             concurrency=row.concurrency,
             calls_per_second=row.calls_per_second,
             records_per_call=row.records_per_call,
@@ -148,7 +157,7 @@ class Job(BaseModel):
             paused=row.paused,
             created_at=row.created_at,
             etag=etag_of(row.id, row.version),
-            warnings=list(warnings),
+            warnings=[*warnings, *of_replies(row)],
             **more,
         )
 

@@ -26,8 +26,8 @@ from duely_platform.json_text import NULL, as_text
 from duely_platform.secrets.vault import SealedWithAnotherKey
 from duely_runner.calls.built_in import BUILT_IN
 from duely_runner.jobs import health, store, warnings
-from duely_runner.jobs.models import HIDDEN, Job, JobChanges, JobWithSecret, NewJob, Resumption
-from duely_runner.jobs.store import JobSecrets, WholeJob, find_job, health_of, sql
+from duely_runner.jobs.models import Job, JobChanges, JobWithSecret, NewJob, Resumption
+from duely_runner.jobs.store import HIDDEN, JobSecrets, WholeJob, find_job, health_of, sql
 from duely_runner.policy.health import Health, tried_again
 from duely_runner.queue import moves
 from duely_runner.runs import decisions
@@ -208,6 +208,7 @@ async def _store(tx: Transaction, id_: UUID, partner_id: UUID, job: NewJob, secr
     columns: dict[str, Any] = {**dict(job), **dict(job.retry), "url": None, "reconcile_url": None, "headers": {}}
     columns |= dict(job.http or {})
     columns["header_names"] = list(columns["headers"])
+    columns["wait"], columns["declines"] = (one and one.model_dump_json() for one in (job.wait, job.declines))
     columns["files"] = job.files.stored()
     columns["payload_schema"] = None if job.payload_schema == NULL else as_text(job.payload_schema)
     try:

@@ -20,10 +20,12 @@ from duely_platform.db.sql import load_sql
 from duely_platform.secrets.vault import SealedWithAnotherKey, Vault
 from duely_runner.calls.built_in import BUILT_IN
 from duely_runner.policy.health import Health, current, with_secrets
-from duely_runner.policy.run import Rules
+from duely_runner.policy.run import Declines, Rules, Wait
 
 sql = load_sql(__file__, "store")
 
+# Stands in for a stored header's value.
+HIDDEN = "(hidden)"
 # How far a job may catch up on its rate after a worker was late, as a burst.
 _RATE_SLACK = timedelta(milliseconds=50)
 
@@ -52,6 +54,9 @@ class JobSettings(Struct, frozen=True):
     deleted_at: datetime | None
     version: int
     breaker: bool
+    wait: str | None
+    declines: str | None
+    got_202_at: datetime | None
     health: str | None
     sequence: int  # of its latest event
 
@@ -124,6 +129,8 @@ def rules_of(row: JobSettings) -> Rules:
         max_delay=row.max_delay,
         expires_after=row.expires_after,
         version=row.version,
+        wait=msgspec.json.decode(row.wait, type=Wait) if row.wait else None,
+        declines=msgspec.json.decode(row.declines, type=Declines) if row.declines else None,
     )
 
 

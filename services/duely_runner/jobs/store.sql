@@ -2,18 +2,19 @@
 INSERT INTO jobs (
     id, partner_id, name, handler, url, reconcile_url, header_names, secrets, idempotent, timeout, expires_after,
     max_attempts, initial_delay, max_delay, concurrency, calls_per_second, records_per_call, payload_schema, files,
-    breaker
+    breaker, wait, declines
 ) VALUES (
     :id, :partner_id, :name, :handler, :url, :reconcile_url, :header_names, :secrets, :idempotent, :timeout,
     :expires_after, :max_attempts, :initial_delay, :max_delay, :concurrency, :calls_per_second, :records_per_call,
-    :payload_schema, :files, :breaker
+    :payload_schema, :files, :breaker, :wait, :declines
 )
 ON CONFLICT (id) DO UPDATE SET
     name = :name, handler = :handler, url = :url, reconcile_url = :reconcile_url, header_names = :header_names,
     secrets = :secrets, idempotent = :idempotent, timeout = :timeout, expires_after = :expires_after,
     max_attempts = :max_attempts, initial_delay = :initial_delay, max_delay = :max_delay, concurrency = :concurrency,
     calls_per_second = :calls_per_second, records_per_call = :records_per_call, version = jobs.version + 1,
-    payload_schema = :payload_schema, files = :files, breaker = :breaker,
+    payload_schema = :payload_schema, files = :files, breaker = :breaker, wait = :wait, declines = :declines,
+    got_202_at = CASE WHEN excluded.wait IS NULL AND jobs.url = excluded.url THEN jobs.got_202_at END,
     target_since = CASE
         WHEN (jobs.url, jobs.handler) IS DISTINCT FROM (excluded.url, excluded.handler) THEN clock_timestamp()
         ELSE jobs.target_since
@@ -80,9 +81,13 @@ UPDATE jobs SET secrets = :secrets, version = version + 1 WHERE id = :id RETURNI
 -- name: has_runs_in_doubt$
 SELECT EXISTS (
     SELECT FROM runs
-    WHERE partner_id = :partner_id AND job_id = :id AND state IN ('retrying', 'reconciling', 'needs_review')
-        AND (unsettled OR step_applied OR state <> 'retrying')
+    WHERE partner_id = :partner_id AND job_id = :id AND state IN ('waiting', 'retrying', 'reconciling', 'needs_review')
+        AND (unsettled OR state <> 'retrying'
+            OR (step_state::json ->> 'has_lasting_effect')::bool OR step_state::json -> 'to_undo' IS NOT NULL)
 );
+
+-- name: note_202!
+UPDATE jobs SET got_202_at = now() WHERE id = :id AND wait IS NULL;
 
 -- name: set_partner!
 INSERT INTO partners (id, suspended, handlers, version) VALUES (:id, :suspended, :handlers, :version)

@@ -2,15 +2,26 @@
 
 from datetime import date, datetime, timedelta
 from functools import lru_cache
-from typing import Literal, Self, TypedDict, Unpack
+from typing import Literal, NamedTuple, Self, TypedDict, Unpack
 from uuid import UUID
 
 import msgspec
 from msgspec import Struct
 
 from duely.outcomes import Kind
+from duely_hosting.step_state import StepState, read_step_state
 from duely_platform.work.back_off import back_off
 from duely_runner.policy.states import ENDED, State
+
+
+class Wait(Struct, frozen=True):
+    timeout: timedelta
+    heartbeat: timedelta | None = None
+
+
+class Declines(Struct, frozen=True):
+    statuses: tuple[int, ...]
+    retry_after: tuple[timedelta, ...]
 
 
 class Rules(Struct, frozen=True, array_like=True):
@@ -27,12 +38,19 @@ class Rules(Struct, frozen=True, array_like=True):
     max_delay: timedelta
     expires_after: timedelta | None
     version: int | None = None  # of the job
+    wait: Wait | None = None
+    declines: Declines | None = None
 
     def pack(self) -> bytes:
         return msgspec.msgpack.encode(self)
 
     def delay(self, failures: int) -> timedelta:
         return back_off(failures, self.initial_delay, self.max_delay)
+
+    def delay_after_decline(self, try_number: int) -> timedelta | None:
+        """None if that was the last try."""
+        delays = self.declines.retry_after if self.declines else ()
+        return delays[try_number - 1] if try_number <= len(delays) else None
 
     def is_expired(self, due_at: datetime, start: datetime) -> bool:
         return self.expires_after is not None and start > due_at + self.expires_after
@@ -41,6 +59,10 @@ class Rules(Struct, frozen=True, array_like=True):
 @lru_cache(maxsize=1024)
 def unpack_rules(packed: bytes) -> Rules:
     return msgspec.msgpack.decode(packed, type=Rules)
+
+
+# Why a try's key is spent: a decline, a final one, its steps were undone, or a person has asked for another try.
+TryEnd = Literal["declined", "final", "undone", "retried"]
 
 
 class Details(TypedDict, total=False):
@@ -59,7 +81,12 @@ class Details(TypedDict, total=False):
     refused: bool
     cancelling: bool
     rules: bytes | None
-    uses_steps: bool
+    step_state: str | None
+    try_number: int
+    try_end: TryEnd | None
+    wait_ends_at: datetime | None
+    disputed: bool
+    held_reports: int
     error: str | None
     result: str | None
 
@@ -69,6 +96,7 @@ class Changes(Details, total=False):
 
     state: State
     ready_at: datetime | None
+    wake_at: datetime | None
     lease_until: datetime | None
     finished_at: datetime | None
 
@@ -97,6 +125,7 @@ class StoredRun(Struct, frozen=True, gc=False):
     attempt_base: int  # the attempts made before a person last gave it a fresh allowance
     checks: int  # made since it last began reconciling
     ready_at: datetime | None  # when a worker may claim it; None while `scheduled` means queued behind an earlier run
+    wake_at: datetime | None  # when its wait times out, or its next try is due. No claim looks at it until then.
     lease_until: datetime | None
     claimed_at: datetime | None
     deadline: datetime | None  # of the latest call, kept until that call is known to be over
@@ -107,10 +136,14 @@ class StoredRun(Struct, frozen=True, gc=False):
     refused: bool  # such a refusal is what is being checked
     cancelling: bool
     rules: bytes | None
-    uses_steps: bool  # the latest attempt has begun a step
-    open_step: str | None  # the `once` step that began and did not finish
-    step_checked: bool  # whether that step has a check
-    step_applied: bool  # whether any `once` step has finished
+    step_state: str | None
+    try_number: int
+    try_end: TryEnd | None  # once this is set, the next attempt begins a new try
+    wait_ends_at: datetime | None  # of its latest wait, whatever heartbeats come
+    heartbeat_at: datetime | None
+    progress: str | None
+    disputed: bool  # a report contradicts the record, so only a person moves it on
+    held_reports: int  # how many of its latest reports came during its call, and wait for that to end
     error: str | None
     result: str | None
 
@@ -119,17 +152,38 @@ class Run(StoredRun, frozen=True, gc=False):
     job: str  # its job's name
 
     @property
+    def steps(self) -> StepState:
+        return read_step_state(self.step_state)
+
+    @property
     def may_have_effect(self) -> bool:
-        return self.unsettled or self.step_applied
+        return self.unsettled or self.steps.has_lasting_effect or bool(self.steps.to_undo)
+
+    @property
+    def is_declined(self) -> bool:
+        """Its latest try was declined, and no doubt of that remains."""
+        return self.try_end in ("declined", "final") and not self.unsettled
 
     def but(self, **changes: Unpack[Changes]) -> Self:
         return msgspec.structs.replace(self, **changes)
 
-    def to(self, state: State, now: datetime, ready_at: datetime | None = None, **details: Unpack[Details]) -> Self:
-        """The run in this state, with no lease."""
-        details.setdefault("result", None)
+    def with_steps(self, steps: StepState) -> Self:
+        return self.but(step_state=steps.text())
+
+    def to(
+        self,
+        state: State,
+        now: datetime,
+        ready_at: datetime | None = None,
+        wake_at: datetime | None = None,
+        **details: Unpack[Details],
+    ) -> Self:
+        """The run in this state, with no lease. What a 202 said stays for as long as it is in question."""
+        details.setdefault("result", self.result if state in ("waiting", "reconciling", "needs_review") else None)
         finished_at = now if state in ENDED else None
-        return self.but(state=state, ready_at=ready_at, lease_until=None, finished_at=finished_at, **details)
+        return self.but(
+            state=state, ready_at=ready_at, wake_at=wake_at, lease_until=None, finished_at=finished_at, **details
+        )
 
 
 class LockedRun(Run, frozen=True, gc=False):
@@ -160,3 +214,27 @@ class Outcome(Struct, frozen=True, gc=False):
     # It succeeded, but what it returned could not be kept.
     result_lost: bool = False
     sign: Sign | None = None
+    final: bool = False  # of a decline
+
+
+class Report(Struct, frozen=True, gc=False):
+    """The partner's word on one try."""
+
+    outcome: Literal["applied", "declined", "reversed"]
+    try_number: int
+    step: str | None  # the step that it names, or else that was in question when it came
+    names_step: bool
+    final: bool
+    result: str | None
+    reason: str | None
+    another_try_applied: bool  # by an earlier report
+
+
+class Case(NamedTuple):
+    """A run that no worker is settling, with its job as it is now. A decision that is not allowed raises a Problem."""
+
+    run: Run
+    rules: Rules
+    job_deleted: bool
+    resolved_attempt: int | None  # the latest that a person has resolved
+    now: datetime

@@ -4,19 +4,24 @@ from duely.results import RunState
 
 State = RunState
 
+# A report can settle a doubt wherever the run is waiting, so these follow every state that can be in doubt.
+_SETTLED: set[State] = {"waiting", "retrying", "reconciling", "needs_review", "done", "failed", "cancelled", "reversed"}
+
 MOVES: dict[State, set[State]] = {
     "scheduled": {"started", "skipped", "cancelled"},
-    "started": {"done", "failed", "retrying", "reconciling", "needs_review", "cancelled"},
-    # Review, when it has to stop while an earlier attempt may have had an effect.
-    "retrying": {"started", "cancelled", "failed", "needs_review"},
-    "reconciling": {"done", "retrying", "failed", "needs_review", "cancelled"},
-    "needs_review": {"reconciling", "done", "failed", "retrying"},
-    "failed": {"retrying"},
-    "done": set(),
-    "cancelled": set(),
+    "started": _SETTLED,
+    "waiting": _SETTLED,
+    "retrying": {"started", *_SETTLED},
+    "reconciling": _SETTLED,
+    "needs_review": _SETTLED,
+    # Review, when a report contradicts how it ended.
+    "failed": {"retrying", "needs_review"},
+    "done": {"reversed", "needs_review"},
+    "cancelled": {"needs_review"},
     "skipped": set(),
+    "reversed": set(),
 }
 
-WAITING: set[State] = {"scheduled", "retrying"}
-IN_FLIGHT: set[State] = {"started", "reconciling"}
-ENDED: set[State] = {"done", "failed", "cancelled", "skipped"}
+IN_LINE: set[State] = {"scheduled", "retrying"}
+UNDER_WAY: set[State] = {"started", "waiting", "reconciling"}
+ENDED: set[State] = {"done", "failed", "cancelled", "skipped", "reversed"}

@@ -32,7 +32,15 @@ def of_run(run: Run, job: JobStanding, now: datetime) -> str | None:
     if run.state in ENDED or run.lease_until:
         return None
     if run.state == "needs_review":
-        return "A person has to say whether it took effect."
+        what = f"step {run.steps.to_undo[-1]} has been undone" if run.steps.is_undoing else "it took effect"
+        return f"A person has to say whether {what}."
+    if run.state == "waiting" and run.wake_at and run.wait_ends_at:
+        sooner = f", or a heartbeat by {_written(run.wake_at)}" if run.wake_at < run.wait_ends_at else ""
+        return f"It has been handed over, and needs a report by {_written(run.wait_ends_at)}{sooner}."
+    if run.wake_at and run.schedule_id and run.wake_at <= now:
+        return "Its next try is due, once the scheduler has said that its schedule still stands."
+    if run.wake_at:
+        return f"It was declined, and try {run.try_number + 1} is due at {_written(run.wake_at)}."
     if run.ready_at is None:
         return "An earlier run of its schedule is unfinished."
     if run.ready_at <= now or job.paused or job.health.state == "down":
@@ -42,6 +50,8 @@ def of_run(run: Run, job: JobStanding, now: datetime) -> str | None:
         return f"Its next attempt is due at {_written(run.ready_at)}."
     if run.state == "scheduled":
         return f"It is due at {_written(run.ready_at)}."
+    if run.steps.is_undoing:
+        return f"Step {run.steps.to_undo[-1]} is to be undone at {_written(run.ready_at)}."
     why = "Its last call may still take effect, so its" if run.deadline and run.deadline > now else "Its"
     return f"{why} check is due at {_written(run.ready_at)}."
 

@@ -118,7 +118,7 @@ async def _cancel(tx: Transaction, messages: Sequence[object]) -> int:
             continue
         if ids and (runs := await _lock_unfinished(tx, ids=ids)):
             now = runs[0].now
-            await moves.save(tx, [(run, settle.cancel(run, reason, now)) for run in runs], now)
+            await moves.save(tx, [(run, settle.withdraw(run, reason, now)) for run in runs], now)
         if not (room := room - len(ids)):
             return index
     return len(messages)

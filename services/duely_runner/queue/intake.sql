@@ -29,11 +29,17 @@ SELECT ARRAY(SELECT id FROM inserted WHERE ready_at IS NULL);
 SELECT ARRAY(
     SELECT id FROM runs
     WHERE (schedule_id = :schedule_id OR (batch_id = :batch_id AND redrive <= :redrive))
-        AND (state IN ('scheduled', 'retrying') OR (state IN ('started', 'reconciling') AND NOT cancelling))
+        AND CASE
+            WHEN state IN ('scheduled', 'retrying') THEN true
+            WHEN state IN ('started', 'waiting', 'reconciling') THEN NOT cancelling
+            -- Only with these can a run in review come to be called again without a person.
+            WHEN state = 'needs_review' THEN NOT cancelling
+                AND (SELECT coalesce(wait, declines) IS NOT NULL FROM jobs WHERE id = job_id)
+        END
     LIMIT :limit
 );
 
 -- name: lock_unfinished
 SELECT {runs.StoredRun}, (SELECT name FROM jobs WHERE id = job_id) AS job, statement_timestamp() AS now
-FROM runs WHERE id = ANY(:ids::uuid[]) AND state IN ('scheduled', 'started', 'retrying', 'reconciling')
+FROM runs WHERE id = ANY(:ids::uuid[]) AND finished_at IS NULL
 ORDER BY id FOR UPDATE;

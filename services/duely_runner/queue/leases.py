@@ -14,11 +14,12 @@ from duely_platform.db.database import Database, Transaction
 from duely_platform.db.sql import load_sql
 from duely_platform.secrets.vault import Vault
 from duely_runner.calls import http_job, python_job
+from duely_runner.jobs import warnings
 from duely_runner.jobs.health import Watch
 from duely_runner.policy import settle
 from duely_runner.policy.health import Reply
 from duely_runner.policy.run import LockedRun, Outcome, Run, unpack_rules
-from duely_runner.queue import moves
+from duely_runner.queue import moves, reports
 from duely_runner.queue.claim import Claim, Claimer
 
 log = logging.getLogger(__name__)
@@ -34,10 +35,9 @@ class _UnderLease(Struct, gc=False):
     lease_token: int
     sequence: int
     cancelling: bool
-    uses_steps: bool
-    open_step: str | None
-    step_checked: bool
-    step_applied: bool
+    step_state: str | None
+    heartbeat_at: datetime | None
+    held_reports: int
     now: datetime
 
     def applied_to(self, run: Run) -> Run:
@@ -45,10 +45,9 @@ class _UnderLease(Struct, gc=False):
             run,
             sequence=self.sequence,
             cancelling=self.cancelling,
-            uses_steps=self.uses_steps,
-            open_step=self.open_step,
-            step_checked=self.step_checked,
-            step_applied=self.step_applied,
+            step_state=self.step_state,
+            heartbeat_at=self.heartbeat_at,
+            held_reports=self.held_reports,
         )
 
 
@@ -86,6 +85,10 @@ class RunQueue:
         await sql.extend_if_ours(self._db, ids=ids, lease_tokens=lease_tokens, lease=self._lease)
 
     async def finish(self, finished: Sequence[tuple[Claim, Outcome]]) -> None:
+        accepting = [
+            claim.job.row for claim, outcome in finished if outcome.status == 202 and outcome.kind == "success"
+        ]
+        await warnings.note_202(self._db, accepting)
         for group in in_groups(finished, lambda one: len(one[1].result or ""), moves.MOST_BYTES):
             await self._finish(group)
 
@@ -124,8 +127,10 @@ async def _record(
         assert run.rules, "a claim stores them"
         rules = unpack_rules(run.rules)
         kind, decide = ("attempt", settle.after_attempt) if run.state == "started" else ("check", settle.after_check)
-        changes.append((run, decide(run, rules, outcome, now, run.id in spared)))
+        after = decide(run, rules, outcome, now, run.id in spared)
+        changes.append((run, await reports.apply_held(tx, after, rules, now) if run.held_reports else after))
         said = "applied" if (kind, outcome.kind) == ("check", "success") else outcome.kind
         call = (said, outcome.status, outcome.error, rules.version)
-        history.append(moves.Entry(run.id, kind, run.attempt, run.claimed_at, *call))
+        later_try = run.try_number if run.try_number > 1 else None
+        history.append(moves.Entry(run.id, kind, run.attempt, run.claimed_at, *call, try_number=later_try))
     await moves.save(tx, changes, now, history)

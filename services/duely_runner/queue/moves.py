@@ -1,8 +1,8 @@
 """The only place where runs change: one guarded update, with the events and batch results that it causes."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Container, Sequence
+from datetime import datetime, timedelta
 from operator import attrgetter
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -24,10 +24,13 @@ sql = load_sql(__file__, "moves")
 
 READY = "runs"
 RELEASE = "release"
+WAKE = "wake"
 # Of payloads or results, in one transaction of the worker.
 MOST_BYTES = 4 * 1024 * 1024
 MOVED = Counter("duely_run_moves", "Runs that entered each state.", ["state"])
 
+# Anything later is found by the next look for runs to wake.
+_SOON = timedelta(seconds=1)
 _WRITTEN = tuple(Changes.__annotations__)
 _written_of = attrgetter(*_WRITTEN)
 
@@ -46,6 +49,7 @@ class Entry(NamedTuple):
     key_id: UUID | None = None
     decided_by: str | None = None
     note: str | None = None
+    try_number: int | None = None  # None for the first
 
 
 async def save(tx: Transaction, moves: Sequence[tuple[Run, Run]], now: datetime, history: Sequence[Entry] = ()) -> None:
@@ -54,15 +58,22 @@ async def save(tx: Transaction, moves: Sequence[tuple[Run, Run]], now: datetime,
         return
     # Runs that are claimed or finished together mostly change alike, so each distinct change is sent once.
     changes: dict[tuple[Any, ...], int] = {}
-    positions, moved = [], []
+    positions, moved, declined, reopened = [], [], [], set()
     for before, after in moves:
+        if after.try_end and after.is_declined and not (before.is_declined or before.disputed):
+            after = after.but(sequence=after.sequence + 1)
+            declined.append(after)
         if after.state != before.state:
             if after.state not in MOVES[before.state]:
                 raise ValueError(f"run {before.id} may not go from {before.state} to {after.state}")
-            after = after.but(sequence=before.sequence + 1)
+            after = after.but(sequence=after.sequence + 1)
             moved.append(after)
+            if before.finished_at:
+                reopened.add(after.id)
         elif after.ready_at != before.ready_at:
             tx.wake(READY)
+        if after.wake_at and after.wake_at < now + _SOON:
+            tx.wake(WAKE)
         positions.append(changes.setdefault((before.state, before.lease_token, *_written_of(after)), len(changes) + 1))
     written = columns(("from_state", "from_lease_token", *_WRITTEN), changes)
     ids = [run.id for run, _ in moves]
@@ -70,22 +81,24 @@ async def save(tx: Transaction, moves: Sequence[tuple[Run, Run]], now: datetime,
         raise RuntimeError("a run changed while it should have been locked")
     if history:
         await sql.add_history(tx, now=now, **columns(Entry._fields, history))
-    await announce(tx, moved, now)
+    await outbox.send(tx, EVENTS, [_event(run, "declined", now) for run in declined if run.batch_id is None])
+    await announce(tx, moved, now, reopened)
 
 
-async def announce(tx: Transaction, runs: Sequence[Run], now: datetime) -> None:
-    """An event for each run's state. A batch's record has no events: it sends a result when it ends or needs review."""
-    await outbox.send(tx, EVENTS, [_event(run, now) for run in runs if run.batch_id is None])
+async def announce(tx: Transaction, runs: Sequence[Run], now: datetime, reopened: Container[UUID] = ()) -> None:
+    """An event for each run's state. A batch's record sends results instead, and an event only for a late surprise."""
+    told = [run for run in runs if run.batch_id is None or run.id in reopened or run.state == "reversed"]
+    await outbox.send(tx, EVENTS, [_event(run, run.state, now) for run in told])
     results: dict[UUID, list[Result]] = defaultdict(list)
     states: dict[str, int] = defaultdict(int)
     for run in runs:
         states[run.state] += 1
         if run.ready_at:
             tx.wake(READY)
-        elif run.state in ENDED or run.state == "needs_review":
+        elif run.state in ENDED or run.state == "needs_review" or run.wake_at:
             if run.batch_id:
                 results[run.batch_id].append(_result(run))
-            elif run.schedule_id:
+            elif run.schedule_id and not run.wake_at:
                 tx.wake(RELEASE)
     messages = [
         Results(batch_id, group)
@@ -97,24 +110,27 @@ async def announce(tx: Transaction, runs: Sequence[Run], now: datetime) -> None:
         MOVED.labels(state).inc(count)
 
 
-def _event(run: Run, now: datetime) -> Event:
+def _event(run: Run, what: str, now: datetime) -> Event:
     data = EventData(
         sequence=run.sequence,
         job_id=run.job_id,
         job=run.job,
         run_id=run.id,
         schedule_id=run.schedule_id,
+        batch_id=run.batch_id,
         external_id=run.external_id,
         nominal_at=run.nominal_at,
         due_at=run.due_at,
+        until=run.wait_ends_at if what == "waiting" else run.wake_at,
         attempt=run.attempt or None,
+        try_number=run.try_number if run.try_number > 1 or run.is_declined or run.wake_at else None,
         error=None if run.state == "started" else run.error,
     )
-    return new_event(f"run.{run.state}", run.id, run.partner_id, now, data)
+    return new_event(f"run.{what}", run.id, run.partner_id, now, data)
 
 
 def _result(run: Run) -> Result:
-    state: Any = run.state
+    state: Any = "waiting" if run.wake_at else run.state
     result = Raw(run.result if run.state in ("done", "failed") and run.result else "null")
     unsent = run.attempt == 0
     return Result(run.record_index or 0, run.redrive or 0, run.sequence, state, result, run.error, unsent)

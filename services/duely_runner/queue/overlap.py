@@ -1,6 +1,6 @@
 """Schedules whose runs may not overlap. Such a run is stored as *queued*, and is then skipped or released.
 
-A run blocks the next while it is ready, retrying or leased. One that needs review blocks nothing.
+A run blocks the next while it is ready, retrying, waiting or leased. One that needs review blocks nothing.
 """
 
 from collections.abc import Sequence

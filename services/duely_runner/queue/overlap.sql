@@ -3,7 +3,7 @@ SELECT {run.StoredRun}, (SELECT name FROM jobs WHERE id = job_id) AS job, statem
 FROM runs AS run
 WHERE id = ANY(:ids::uuid[]) AND (
     EXISTS (
-        SELECT FROM runs WHERE schedule_id = run.schedule_id AND (ready_at IS NOT NULL OR lease_until IS NOT NULL)
+        SELECT FROM runs WHERE schedule_id = run.schedule_id AND coalesce(ready_at, lease_until, wake_at) IS NOT NULL
     ) OR EXISTS (
         SELECT FROM runs WHERE schedule_id = run.schedule_id AND state = 'scheduled' AND ready_at IS NULL
             AND (due_at, nominal_at) < (run.due_at, run.nominal_at)
@@ -34,7 +34,7 @@ WITH RECURSIVE heads AS (
     WHERE state = 'scheduled' AND ready_at IS NULL AND id = ANY(ARRAY(
         SELECT id FROM heads WHERE NOT EXISTS (
             SELECT FROM runs
-            WHERE schedule_id = heads.schedule_id AND (ready_at IS NOT NULL OR lease_until IS NOT NULL)
+            WHERE schedule_id = heads.schedule_id AND coalesce(ready_at, lease_until, wake_at) IS NOT NULL
         )
     ))
     FOR UPDATE SKIP LOCKED

@@ -17,10 +17,20 @@ class Remark(Input):
     by: str | None = Field(None, max_length=200, description="Who decided. The id of the key is kept in any case.")
 
 
+class RetryRequest(Remark):
+    model_config = examples({"note": "The customer has topped up the account."})
+
+    payload: JsonText = Field(
+        default_factory=lambda: NULL,
+        description="If given and not null, replaces the run's, and makes a new try. A 409 while anything is in doubt.",
+    )
+
+
 class Resolution(Remark):
     model_config = examples({"outcome": "applied", "note": "It is on the bank statement."})
 
-    outcome: Literal["applied", "not_applied"] = Field(description="Of the open step, if the run has one.")
+    outcome: Literal["applied", "not_applied"] = Field(description="Of the open step or undo, if the run has one.")
+    step: str | None = Field(None, max_length=200, description="Which step, if several need a verdict.")
     result: JsonText = Field(default_factory=lambda: NULL)
     retry: bool = Field(False, strict=True, description="With `not_applied`: try again, instead of failing.")
     attempt: int | None = Field(

@@ -3,11 +3,22 @@
 from uuid import UUID
 
 from duely_contracts.identity import Identity, Partner
+from duely_contracts.payload_schema import check_payload
 from duely_platform.db.database import Database
 from duely_platform.http.problems import invalid
 from duely_platform.http.routing import Db, new_router
+from duely_platform.json_text import NULL, as_text
+from duely_runner.jobs.store import find_job
 from duely_runner.runs import decisions, details
-from duely_runner.runs.decision_models import Changed, Remark, Resolution, Resolutions, Resolved, ResolvedItem
+from duely_runner.runs.decision_models import (
+    Changed,
+    Remark,
+    Resolution,
+    Resolutions,
+    Resolved,
+    ResolvedItem,
+    RetryRequest,
+)
 from duely_runner.runs.decisions import Action
 from duely_runner.runs.models import RunDetails, RunFilter
 from duely_runner.runs.routes import Where, job_id_of
@@ -45,7 +56,7 @@ async def resolve_runs(db: Db, partner: Partner, request: Resolutions) -> Resolv
 
 @router.post("/retry")
 async def retry_runs(db: Db, partner: Partner, where: Where, body: RunFilter | None = None) -> Changed:
-    """Retry the failed runs that match the filter, given in the body or the query, but none that a person closed."""
+    """Retry the failed runs that match the filter, given in the body or the query, but not those closed for good."""
     return await _decide_matching(db, partner, where, body, decisions.RETRY_FAILED)
 
 
@@ -63,25 +74,35 @@ async def cancel_runs(db: Db, partner: Partner, where: Where, body: RunFilter | 
 
 @router.post("/{id}/resolve")
 async def resolve_run(db: Db, partner: Partner, id: UUID, resolution: Resolution) -> RunDetails:
-    """Say whether a run that needs review had its effect. `applied` may also be said of one that is reconciling."""
+    """Say whether a run that needs review had its effect. `applied` may also be said of one waiting or reconciling."""
     return await _decide(db, partner, id, decisions.resolving(resolution), resolution)
 
 
 @router.post("/{id}/retry")
-async def retry_run(db: Db, partner: Partner, id: UUID, remark: Remark | None = None) -> RunDetails:
-    """Give a failed run a fresh allowance of attempts under the same key, or bring forward one that is retrying."""
-    return await _decide(db, partner, id, decisions.RETRY, remark)
+async def retry_run(db: Db, partner: Partner, id: UUID, request: RetryRequest | None = None) -> RunDetails:
+    """Give a failed run a fresh allowance of attempts, or bring forward one that is retrying.
+
+    It keeps its key, unless it was declined or undone, or gets a new `payload`.
+    """
+    if request is None or request.payload == NULL:
+        return await _decide(db, partner, id, decisions.RETRY, request)
+    job_id = await decisions.sql.job_of(db, id=id, partner_id=partner.id)
+    if job_id and (job := await find_job(db, partner.id, str(job_id))):
+        await check_payload(job.payload_schema, bytes(request.payload))
+    async with db.transaction() as tx:
+        await decisions.retry_with(tx, partner, id, as_text(request.payload), request)
+        return await details.read(tx, partner.id, id)
 
 
 @router.post("/{id}/reconcile")
 async def reconcile_run(db: Db, partner: Partner, id: UUID, remark: Remark | None = None) -> RunDetails:
-    """Ask the check of a run that needs review again."""
+    """Ask the check of a run that needs review, or is waiting, now."""
     return await _decide(db, partner, id, decisions.RECONCILE, remark)
 
 
 @router.post("/{id}/cancel")
 async def cancel_run(db: Db, partner: Partner, id: UUID, remark: Remark | None = None) -> RunDetails:
-    """A waiting run ends, or needs review if it is in doubt. One in flight gets no further attempt."""
+    """A run that is in line ends, or needs review if it is in doubt. One under way gets no further attempt."""
     return await _decide(db, partner, id, decisions.CANCEL, remark)
 
 

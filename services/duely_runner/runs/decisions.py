@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from msgspec import Struct
-
 from duely_contracts.identity import Identity
 from duely_platform.db.database import Database, Transaction
 from duely_platform.db.sql import load_sql
@@ -13,12 +11,12 @@ from duely_platform.http.paging import PageRequest
 from duely_platform.http.problems import Problem, not_found
 from duely_platform.json_text import as_text
 from duely_runner.calls import steps
-from duely_runner.jobs.store import by_ids, rules_of
 from duely_runner.policy import settle
 from duely_runner.policy.run import Run
 from duely_runner.policy.settle import Case
-from duely_runner.policy.states import IN_FLIGHT, WAITING
+from duely_runner.policy.states import IN_LINE, UNDER_WAY
 from duely_runner.queue import moves
+from duely_runner.queue.cases import lock
 from duely_runner.runs import store
 from duely_runner.runs.decision_models import Remark, Resolution
 from duely_runner.runs.models import RunFilter
@@ -26,14 +24,6 @@ from duely_runner.runs.models import RunFilter
 sql = load_sql(__file__, "decisions")
 
 _ROWS = 500
-
-
-class _Resolved(Struct):
-    run_id: UUID
-    attempt: int
-
-
-_resolved = sql.rows("resolved", _Resolved)
 
 
 class Action(NamedTuple):
@@ -48,19 +38,20 @@ class Result(NamedTuple):
 
 
 def _cancelling(reason: str) -> Action:
-    return Action("cancel", lambda case: settle.cancel(case.run, reason, case.now), [*WAITING, *IN_FLIGHT])
+    return Action("cancel", lambda case: settle.cancel(case.run, reason, case.now), [*IN_LINE, *UNDER_WAY])
 
 
 RETRY = Action("retry", settle.retry)
+RETRY_WITH_PAYLOAD = Action("retry", lambda case: settle.retry(case, new_payload=True))
 RETRY_FAILED = Action("retry", settle.retry_among_many, ["failed"])
-BRING_FORWARD = Action("retry", settle.retry, ["retrying"])
+BRING_FORWARD = Action("retry", settle.bring_forward, ["retrying"])
 RECONCILE = Action("reconcile", settle.reconcile, ["needs_review"])
 CANCEL = _cancelling("cancelled on request")
 
 
 def resolving(said: Resolution) -> Action:
     applied, result = said.outcome == "applied", as_text(said.result)
-    return Action("resolve", lambda case: settle.resolve(case, applied, result, said.retry, said.attempt))
+    return Action("resolve", lambda case: settle.resolve(case, applied, result, said.retry, said.attempt, said.step))
 
 
 async def decide_one(tx: Transaction, partner: Identity, id_: UUID, action: Action, remark: Remark) -> None:
@@ -69,9 +60,15 @@ async def decide_one(tx: Transaction, partner: Identity, id_: UUID, action: Acti
         raise result.problem
 
 
+async def retry_with(tx: Transaction, partner: Identity, id_: UUID, payload: str, remark: Remark) -> None:
+    await decide_one(tx, partner, id_, RETRY_WITH_PAYLOAD, remark)
+    await sql.set_payload(tx, id=id_, payload=payload)
+    await steps.sql.forget_repeatable(tx, run_id=id_)
+
+
 async def decide_each(tx: Transaction, partner: Identity, asked: Sequence[tuple[UUID, Action, Remark]]) -> list[Result]:
     """One result for each, in order. No run may be named twice."""
-    cases = await _lock(tx, partner, [id_ for id_, _, _ in asked])
+    cases = await lock(tx, partner.id, [id_ for id_, _, _ in asked])
     return await _decide(tx, partner, cases, asked)
 
 
@@ -85,7 +82,7 @@ async def decide_matching(
     while page := await store.page_in_states(db, **params, **position):
         position |= {"before_at": page[-1].due_at, "before_id": page[-1].id}
         async with db.transaction() as tx:
-            cases = await _lock(tx, partner, [row.id for row in page])
+            cases = await lock(tx, partner.id, [row.id for row in page])
             states = {state for state in action.states if where.state in (None, state)}
             asked = [(id_, action, remark) for id_, case in cases.items() if case.run.state in states]
             moved += sum(result.problem is None for result in await _decide(tx, partner, cases, asked))
@@ -94,15 +91,6 @@ async def decide_matching(
 
 async def cancel_matching(db: Database, partner: Identity, where: RunFilter, job_id: UUID, reason: str) -> None:
     await decide_matching(db, partner, where, job_id, _cancelling(reason))
-
-
-async def _lock(tx: Transaction, partner: Identity, ids: list[UUID]) -> dict[UUID, Case]:
-    rows = await store.lock(tx, partner_id=partner.id, ids=ids)
-    found = await by_ids(tx, ids=list({row.job_id for row in rows}))
-    jobs = {job.id: (rules_of(job), job.deleted_at is not None) for job in found}
-    # A statement of its own, so that it sees a decision that this one's lock has waited for.
-    resolved = {row.run_id: row.attempt for row in await _resolved(tx, ids=ids)}
-    return {row.id: Case(row, *jobs[row.job_id], resolved.get(row.id), row.now) for row in rows}
 
 
 async def _decide(
@@ -124,9 +112,8 @@ async def _decide(
         outcome = remark.outcome if isinstance(remark, Resolution) else None
         who = (partner.key_id, remark.by, remark.note)
         history.append(moves.Entry(id_, action.name, run.attempt, case.now, outcome, None, None, None, *who))
-        if run.open_step and isinstance(remark, Resolution):
-            result = as_text(remark.result) if outcome == "applied" else None
-            await steps.sql.settle_by_person(tx, run_id=id_, name=run.open_step, result=result)
+        if isinstance(remark, Resolution):
+            await steps.store_verdict(tx, run, after, outcome == "applied", as_text(remark.result))
     if changes:
         await moves.save(tx, changes, cases[changes[0][0].id].now, history)
     return results

@@ -1,2 +1,5 @@
--- name: resolved
-SELECT run_id, max(attempt) AS attempt FROM history WHERE run_id = ANY(:ids::uuid[]) AND kind = 'resolve' GROUP BY run_id;
+-- name: job_of$
+SELECT job_id FROM runs WHERE id = :id AND partner_id = :partner_id;
+
+-- name: set_payload!
+UPDATE runs SET payload = :payload WHERE id = :id;

@@ -1,4 +1,4 @@
-"""One run as the API shows it, with its attempts, checks, decisions and steps."""
+"""One run as the API shows it, with its attempts, checks, decisions, reports and steps."""
 
 from datetime import UTC, datetime
 from uuid import UUID
@@ -8,7 +8,7 @@ from duely_platform.http.paging import PAGE_BYTES, CursorTime, PageRequest, curs
 from duely_platform.http.problems import not_found
 from duely_runner.policy.run import unpack_rules
 from duely_runner.runs import store, waits
-from duely_runner.runs.models import Call, Decision, RunDetails, Step
+from duely_runner.runs.models import Call, Decision, Report, RunDetails, Step
 from duely_runner.runs.store import HistoryEntry, StoredStep, Target
 
 # What an entry of the history counts as, beside its error and its note.
@@ -29,7 +29,7 @@ async def read(tx: Transaction, partner_id: UUID, id_: UUID, cursor: str | None 
     history: list[HistoryEntry] = [*entries]
     if run.lease_until and run.rules and run.claimed_at and not has_next:
         kind, version = "attempt" if run.state == "started" else "check", unpack_rules(run.rules).version
-        history.append(HistoryEntry(kind, run.attempt, run.claimed_at, job_version=version))
+        history.append(HistoryEntry(kind, run.attempt, run.claimed_at, job_version=version, try_number=run.try_number))
     versions = list({entry.job_version for entry in history if entry.job_version})
     targets = {one.version: one for one in await store.targets(tx, job_id=run.job_id, versions=versions)}
     attempts, checks = (
@@ -42,7 +42,8 @@ async def read(tx: Transaction, partner_id: UUID, id_: UUID, cursor: str | None 
         waiting_for=(await waits.of_runs(tx, [run])).get(id_),
         attempts=attempts,
         checks=checks,
-        decisions=[_decision(entry) for entry in history if entry.kind not in ("attempt", "check")],
+        decisions=[_decision(entry) for entry in history if entry.kind not in ("attempt", "check", "report")],
+        reports=[_report(entry) for entry in history if entry.kind == "report"],
         steps=[_step(step) for step in steps],
         next_cursor=cursor_after(skip + len(entries), after_at, after_digest) if has_next else None,
     )
@@ -51,6 +52,7 @@ async def read(tx: Transaction, partner_id: UUID, id_: UUID, cursor: str | None 
 def _call(entry: HistoryEntry, target: Target | None) -> Call:
     return Call(
         attempt=entry.attempt,
+        try_number=entry.try_number or 1,
         url=target and (target.url if entry.kind == "attempt" else target.reconcile_url),
         handler=target and target.handler,
         started_at=entry.started_at,
@@ -72,11 +74,24 @@ def _decision(entry: HistoryEntry) -> Decision:
     )
 
 
+def _report(entry: HistoryEntry) -> Report:
+    return Report(
+        at=entry.started_at,
+        try_number=entry.try_number,
+        step=entry.step,
+        outcome=entry.outcome,
+        final=entry.final,
+        result=entry.result,
+        reason=entry.error,
+        key_id=entry.key_id,
+    )
+
+
 def _step(step: StoredStep) -> Step:
     return Step(
         name=step.name,
         once=step.once,
-        state="done" if step.finished_at else "started",
+        state="started" if step.finished_at is None else "undone" if step.undone else "done",
         attempt=step.attempt,
         started_at=step.started_at,
         finished_at=step.finished_at,

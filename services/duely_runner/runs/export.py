@@ -19,8 +19,9 @@ _ROWS = 1000
 _COLUMNS = (
     *("id", "attempt", "state", "job", "external_id", "schedule_id", "batch_id", "index"),
     *("local_date", "nominal_at", "due_at", "started_at", "finished_at", "deadline", "error", "payload", "result"),
+    "try",
 )
-_values = attrgetter(*("record_index" if name == "index" else name for name in _COLUMNS))
+_values = attrgetter(*({"index": "record_index", "try": "try_number"}.get(name, name) for name in _COLUMNS))
 
 
 async def as_csv(db: Database, params: dict[str, Any], delimiter: str) -> StreamingResponse:

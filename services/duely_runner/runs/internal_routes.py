@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from duely_contracts.job_directory import MOST_SCHEDULES
 from duely_platform.db.sql import load_sql
 from duely_platform.http.routing import Db, new_router
+from duely_runner.queue import waking
 from duely_runner.runs import waits
 
 router = new_router("/internal")
@@ -19,14 +20,24 @@ class LastRuns(BaseModel):
     last_runs: dict[UUID, UUID | None] = Field(max_length=MOST_SCHEDULES)
 
 
-class Unfinished(BaseModel):
+class Standing(BaseModel):
+    live: set[UUID]
+    deleted: set[UUID]
+
+
+class Schedules(BaseModel):
     schedule_ids: list[UUID]
 
 
 @router.post("/unfinished")
-async def find_unfinished(db: Db, asked: LastRuns) -> Unfinished:
+async def find_unfinished(db: Db, asked: LastRuns) -> Schedules:
     schedules, runs = list(asked.last_runs), list(asked.last_runs.values())
-    return Unfinished(schedule_ids=await sql.unfinished(db, schedule_ids=schedules, run_ids=runs))
+    return Schedules(schedule_ids=await sql.unfinished(db, schedule_ids=schedules, run_ids=runs))
+
+
+@router.post("/due-tries")
+async def answer_due_tries(db: Db, said: Standing) -> Schedules:
+    return Schedules(schedule_ids=await waking.answer_due_tries(db, said.live, said.deleted))
 
 
 @router.post("/waiting")

@@ -44,6 +44,7 @@ class Call(BaseModel):
     """An attempt, or a check of that attempt. One in flight has no outcome yet."""
 
     attempt: int
+    try_number: int = Field(serialization_alias="try")
     url: str | None = Field(None, description="Where it went, if that is known.")
     handler: str | None = None
     started_at: datetime
@@ -62,10 +63,21 @@ class Decision(BaseModel):
     note: str | None
 
 
+class Report(BaseModel):
+    at: datetime
+    try_number: int = Field(serialization_alias="try")
+    step: str | None
+    outcome: Literal["applied", "declined", "reversed"]
+    final: bool
+    result: JsonText
+    reason: str | None
+    key_id: UUID | None
+
+
 class Step(BaseModel):
     name: str
     once: bool
-    state: Literal["started", "done"]
+    state: Literal["started", "done", "undone"]
     attempt: int
     started_at: datetime
     finished_at: datetime | None
@@ -82,17 +94,21 @@ class RunSummary(BaseModel):
     index: int | None
     state: State
     attempt: int
+    try_number: int = Field(serialization_alias="try", description="Rises when the first attempt of the next starts.")
+    declined: bool = Field(description="Its latest try was declined.")
     result: JsonText
+    progress: JsonText = Field(description="From the latest heartbeat that gave one.")
+    heartbeat_at: datetime | None
     error: str | None
     nominal_at: datetime | None
     local_date: date | None = Field(description="The date that the order is for, in its schedule's zone.")
     due_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
-    next_at: datetime | None = Field(description="Of the next attempt or check.")
+    next_at: datetime | None = Field(description="Of the next attempt or check, or when its wait times out.")
     deadline: datetime | None = Field(description="Until when the latest call may still take effect.")
     waiting_for: str | None = Field(None, description="Why it is unfinished and not being called, in a sentence.")
-    cancelling: bool = Field(description="It was cancelled in flight, and gets no further attempt.")
+    cancelling: bool = Field(description="It was cancelled while under way, and gets no further attempt.")
 
     @classmethod
     def of(cls, run: Run, **more: Any) -> Self:
@@ -106,14 +122,18 @@ class RunSummary(BaseModel):
             index=run.record_index,
             state=run.state,
             attempt=run.attempt,
+            try_number=run.try_number,
+            declined=run.is_declined,
             result=run.result,
+            progress=run.progress,
+            heartbeat_at=run.heartbeat_at,
             error=run.error,
             nominal_at=run.nominal_at,
             local_date=run.local_date,
             due_at=run.due_at,
             started_at=run.started_at,
             finished_at=run.finished_at,
-            next_at=run.ready_at,
+            next_at=run.ready_at or run.wake_at,
             deadline=run.deadline,
             cancelling=run.cancelling,
             **more,
@@ -132,9 +152,10 @@ class RunDetails(RunAndPayload):
     attempts: list[Call]
     checks: list[Call]
     decisions: list[Decision]
+    reports: list[Report]
     steps: list[Step]
     next_cursor: str | None = Field(
-        description="Null if those four lists are whole. Otherwise, GET the run with it as `cursor` for more of them."
+        description="Null if those five lists are whole. Otherwise, GET the run with it as `cursor` for more of them."
     )
 
 

@@ -6,7 +6,7 @@ from uuid import UUID
 from msgspec import Struct
 
 from duely_platform.db.sql import load_sql
-from duely_runner.policy.run import LockedRun, Run, RunWithPayload
+from duely_runner.policy.run import Run, RunWithPayload
 from duely_runner.policy.states import State
 
 sql = load_sql(__file__, "store")
@@ -24,6 +24,10 @@ class HistoryEntry(Struct):
     key_id: UUID | None = None
     decided_by: str | None = None
     note: str | None = None
+    try_number: int | None = None
+    step: str | None = None
+    final: bool | None = None
+    result: str | None = None
 
 
 class ListedEntry(HistoryEntry):
@@ -44,6 +48,7 @@ class StoredStep(Struct):
     started_at: datetime
     finished_at: datetime | None
     result: str | None
+    undone: bool
 
 
 class ListedStep(StoredStep):
@@ -77,4 +82,3 @@ page = sql.rows("page", ListedRun)
 page_with_payloads = sql.rows("page_with_payloads", ListedWithPayload)
 page_in_states = sql.rows("page_in_states", Position)
 count = sql.rows("count", StateCount)
-lock = sql.rows("lock", LockedRun)

@@ -7,7 +7,8 @@ FROM runs WHERE id = :id AND partner_id = :partner_id;
 SELECT {HistoryEntry}, has_next FROM (
     SELECT *, sum(size) OVER listed - size AS bytes_before, lead(true, 1, false) OVER listed AS has_next
     FROM (
-        SELECT *, :entry_bytes::int + octet_length(concat(error, note)) AS size FROM history WHERE run_id = :id
+        SELECT *, :entry_bytes::int + octet_length(concat(error, note)) + coalesce(octet_length(result), 0) AS size
+        FROM history WHERE run_id = :id
         ORDER BY position OFFSET :skip LIMIT :page_bytes::int / :entry_bytes + 2
     ) AS page
     WINDOW listed AS (ORDER BY position)
@@ -39,7 +40,7 @@ ORDER BY started_at, digest;
 SELECT {StoredRun}, (SELECT name FROM jobs WHERE id = job_id) AS job, has_next FROM (
     SELECT *, sum(size) OVER listed - size AS bytes_before, lead(true, 1, false) OVER listed AS has_next
     FROM (
-        SELECT *, coalesce(octet_length(result), 0) AS size
+        SELECT *, coalesce(octet_length(result), 0) + coalesce(octet_length(progress), 0) AS size
         FROM matching_runs(:partner_id, :job_id, :schedule_id, :external_ids, :batch_id, :state, :since, :until,
             :finished_from, :finished_until)
         WHERE (due_at, id) < (:before_at, :before_id)
@@ -55,7 +56,7 @@ ORDER BY due_at DESC, id DESC;
 SELECT {StoredRun}, (SELECT name FROM jobs WHERE id = job_id) AS job, payload, has_next FROM (
     SELECT *, sum(size) OVER listed - size AS bytes_before, lead(true, 1, false) OVER listed AS has_next
     FROM (
-        SELECT *, octet_length(payload) + coalesce(octet_length(result), 0) AS size
+        SELECT *, octet_length(payload) + coalesce(octet_length(result), 0) + coalesce(octet_length(progress), 0) AS size
         FROM matching_runs(:partner_id, :job_id, :schedule_id, :external_ids, :batch_id, :state, :since, :until,
             :finished_from, :finished_until)
         WHERE (due_at, id) < (:before_at, :before_id)
@@ -72,7 +73,7 @@ ORDER BY due_at DESC, id DESC;
 SELECT due_at, id FROM (
     SELECT due_at, id, sum(size) OVER (ORDER BY due_at DESC, id DESC) - size AS bytes_before
     FROM (
-        SELECT due_at, id, coalesce(octet_length(result), 0) AS size
+        SELECT due_at, id, coalesce(octet_length(result), 0) + coalesce(octet_length(progress), 0) AS size
         FROM matching_runs(:partner_id, :job_id, :schedule_id, :external_ids, :batch_id, :state, :since, :until,
             :finished_from, :finished_until)
         WHERE state = ANY(:states::text[]) AND (due_at, id) < (:before_at, :before_id)
@@ -91,8 +92,3 @@ GROUP BY state;
 
 -- name: complete_since$
 SELECT greatest(now() - :retention::interval, removed_before) FROM retention_mark;
-
--- name: lock
-SELECT {runs.StoredRun}, (SELECT name FROM jobs WHERE id = job_id) AS job, statement_timestamp() AS now
-FROM runs WHERE id = ANY(:ids::uuid[]) AND partner_id = :partner_id
-ORDER BY id FOR UPDATE;

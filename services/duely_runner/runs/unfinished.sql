@@ -4,7 +4,7 @@ SELECT ARRAY(
     SELECT asked.id FROM unnest(:schedule_ids::uuid[], :run_ids::uuid[]) AS asked (id, last_run)
     WHERE (
         SELECT true FROM runs
-        WHERE schedule_id BETWEEN asked.id AND asked.id AND (ready_at IS NOT NULL OR lease_until IS NOT NULL)
+        WHERE schedule_id BETWEEN asked.id AND asked.id AND coalesce(ready_at, lease_until, wake_at) IS NOT NULL
         ORDER BY schedule_id LIMIT 1
     ) OR (
         SELECT true FROM runs

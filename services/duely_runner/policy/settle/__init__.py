@@ -1,0 +1,39 @@
+"""What a run becomes, after a call, a report, a timeout or a person's decision. Pure functions.
+
+This is the one place where "never twice, and never failed while in doubt" is decided.
+"""
+
+from duely_runner.policy.run import Case
+from duely_runner.policy.settle.calls import after_attempt, after_check, instead_of_starting, start
+from duely_runner.policy.settle.people import (
+    bring_forward,
+    cancel,
+    reconcile,
+    resolve,
+    retry,
+    retry_among_many,
+    withdraw,
+)
+from duely_runner.policy.settle.reports import after_report, step_in_question, try_of_report
+from duely_runner.policy.settle.waits import after_heartbeat, next_try, wake
+
+__all__ = [
+    "Case",
+    "after_attempt",
+    "after_check",
+    "after_heartbeat",
+    "after_report",
+    "bring_forward",
+    "cancel",
+    "instead_of_starting",
+    "next_try",
+    "reconcile",
+    "resolve",
+    "retry",
+    "retry_among_many",
+    "start",
+    "step_in_question",
+    "try_of_report",
+    "wake",
+    "withdraw",
+]

@@ -1,0 +1,106 @@
+"""The few ways in which a run can go on, whoever brings the news: it succeeds, waits, is tried again or stops."""
+
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from duely_runner.policy.results import refusal, result_fault
+from duely_runner.policy.run import Outcome, Rules, Run, Wait, unpack_rules
+from duely_runner.policy.states import State
+
+ELSEWHERE = "the job has been pointed elsewhere since, where nothing is known of that call"
+
+
+def succeed(run: Run, outcome: Outcome, now: datetime) -> Run:
+    # A record's result may say that it was refused, so one that cannot be read is no success.
+    fault = result_fault(run, outcome.result)
+    if fault or (outcome.result_lost and run.batch_id):
+        error = f"the call succeeded, but its result {fault}" if fault else outcome.error
+        doubt = run.but(unsettled=True, doubted=True, deadline=None)
+        return doubt.to("needs_review", now, result=outcome.result, error=error)
+    if error := refusal(run, outcome.result):
+        return give_up(run.but(unsettled=False, deadline=None), "failed", error, now).but(result=outcome.result)
+    return run.to("done", now, unsettled=False, deadline=None, try_end=None, result=outcome.result, error=outcome.error)
+
+
+def wait(run: Run, rule: Wait, now: datetime, ends_at: datetime | None = None) -> Run:
+    """The partner has the order, so the run is in doubt until it says more."""
+    if run.steps.open:
+        run = run.with_steps(run.steps.in_phase("pending"))
+    ends_at = ends_at or now + rule.timeout
+    wake_at = min(ends_at, now + (rule.heartbeat or rule.timeout))
+    run = run.but(unsettled=True, doubted=True, refused=False, try_end=None, error=None)
+    return run.to("waiting", now, wake_at=wake_at, wait_ends_at=ends_at)
+
+
+def decline(run: Run, rules: Rules, final: bool, now: datetime) -> Run:
+    """For a decline that is beyond doubt: nothing else gives a run a new key by itself."""
+    final = final or run.try_end == "final"
+    run = run.but(unsettled=False, refused=False, try_end="final" if final else "declined", result=None)
+    if run.cancelling:
+        return give_up(run, "cancelled", joined(run.error, "cancelled"), now)
+    delay = None if final else rules.delay_after_decline(run.try_number)
+    if delay is None:
+        return give_up(run, "failed", joined(run.error, "the decline is final" if final else "no tries are left"), now)
+    wake_at = max(now + delay, quiet_at(run, now))
+    if rules.is_expired(run.due_at, wake_at):
+        return give_up(run, "failed", joined(run.error, "expired"), now)
+    return run.to("retrying", now, wake_at=wake_at)
+
+
+def retry(run: Run, rules: Rules, not_before: datetime, now: datetime) -> Run:
+    made = run.attempt - run.attempt_base
+    ready_at = max(not_before, now + rules.delay(made))
+    if run.cancelling:
+        return give_up(run, "cancelled", joined(run.error, "cancelled"), now)
+    if made >= rules.max_attempts:
+        return give_up(run, "failed", joined(run.error, "no attempts are left"), now)
+    if rules.is_expired(run.due_at, ready_at):
+        return give_up(run, "failed", joined(run.error, "expired"), now)
+    return run.to("retrying", now, ready_at)
+
+
+def give_up(run: Run, state: State, error: str | None, now: datetime) -> Run:
+    """`failed` and `cancelled` mean that no effect stands. Any other run is undone first, or waits for a person."""
+    steps = run.steps
+    if run.unsettled or steps.open or steps.has_lasting_effect:
+        doubt = "a once step has had its effect" if steps.has_lasting_effect else "an attempt may have had an effect"
+        return run.to("needs_review", now, error=joined(error, doubt))
+    if steps.to_undo:
+        undoing = replace(steps, phase="undoing", ending="cancelled" if state == "cancelled" else "failed")
+        return go_on_undoing(run.with_steps(undoing).but(error=error), now)
+    return run.to(state, now, error=error)
+
+
+def go_on_undoing(run: Run, now: datetime) -> Run:
+    steps = run.steps
+    if steps.to_undo:
+        return run.to("reconciling", now, quiet_at(run, now), checks=0)
+    # Under the same key, a provider would replay what has just been taken back.
+    run = run.with_steps(steps.in_phase("running")).but(try_end=run.try_end or "undone")
+    return run.to(steps.ending, now, result=run.result)
+
+
+def has_check(run: Run, rules: Rules) -> bool:
+    """Or, for a handler, anything else that a replay can do without calling an action."""
+    steps = run.steps
+    if not steps.is_used:
+        return rules.has_check
+    return steps.phase in ("answered", "undoing") or (bool(steps.open) and all(one.has_check for one in steps.open))
+
+
+def why_no_check(run: Run, rules: Rules) -> str | None:
+    """Another shop's check would truthfully say "not applied", and another handler would take a replay for an order."""
+    called = unpack_rules(run.rules) if run.rules else rules
+    if not has_check(run, rules):
+        return "its step has no check" if run.steps.is_used else "the job has no check"
+    has_moved = called.url != rules.url and called.reconcile_url != rules.reconcile_url
+    return ELSEWHERE if has_moved or called.handler != rules.handler else None
+
+
+def quiet_at(run: Run, now: datetime) -> datetime:
+    return max(now, run.deadline or now)
+
+
+def joined(error: str | None, more: str) -> str:
+    return f"{error}; {more}" if error and more not in error else error or more
