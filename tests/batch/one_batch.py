@@ -17,6 +17,7 @@ from duely_batch.pipeline.scatter import Scatter
 from duely_batch.pipeline.stages import StageQueue
 from duely_batch.storage import records
 from duely_batch.storage.objects import Objects
+from duely_batch.storage.tasks import SHOWN
 from duely_bus import outbox
 from duely_contracts.batches import Records, Result, Results, Upload
 from duely_contracts.job_directory import KnownJob
@@ -44,6 +45,8 @@ class OneBatch:
         return await queue.claim(4, [])
 
     async def run(self, queue):
+        if (await self.row())["reversed"]:  # skips the wait for more reversals
+            await self.db.call("execute", "UPDATE batches SET work = 'waiting', work_at = now() WHERE id = $1", self.id)
         [claim] = await self.claim(queue)
         finished = [(claim, await queue.perform(claim))]
         await queue.finish(finished * 2)
@@ -63,8 +66,8 @@ class OneBatch:
         await self.steer(release.approve, None, accepted, repeats)
         await self.run(self.scatter)
 
-    async def answer(self, *indexes, sequence=1, state="done", result=None, redrive=0):
-        answers = [Result(index, redrive, sequence, state, Raw(json.dumps(result)), None) for index in indexes]
+    async def answer(self, *indexes, sequence=1, state="done", result=None, redrive=0, error=None):
+        answers = [Result(index, redrive, sequence, state, Raw(json.dumps(result)), error) for index in indexes]
         await self.deliver([Results(self.id, answers)])
 
     async def deliver(self, messages):
@@ -85,7 +88,7 @@ class OneBatch:
 
     async def states(self):
         [stored] = await batches.lock(self.db, ids=[self.id])
-        return [entry[1].state.name.lower() async for some in records.read(self.db, stored) for entry in some]
+        return [SHOWN[entry[1].state] async for some in records.read(self.db, stored) for entry in some]
 
     async def row(self):
         return await self.db.call("fetchrow", "SELECT * FROM batches WHERE id = $1", self.id)

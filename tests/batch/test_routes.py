@@ -8,7 +8,7 @@ from tests.batch.formats.workbooks import handmade
 from tests.batch.uploads import OK, summary, upload
 from tests.support.waiting import wait_for
 
-NONE_UNSENT = {"not_run": 0, "duplicates": 0}
+NONE_UNSENT = {"not_run": 0, "duplicates": 0, "reversed": 0}
 
 
 @pytest.fixture

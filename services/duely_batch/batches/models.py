@@ -28,6 +28,7 @@ class Counts(BaseModel):
     needs_review: int = Field(description="Nobody knows whether these took effect. Resolve their runs.")
     not_run: int = Field(description="The part of `failed` that was never sent. A redrive runs them.")
     duplicates: int = Field(description="The part of `failed` that was left out as a repeat, or as a settled row.")
+    reversed: int = Field(description="The part of `failed` that was reversed. A redrive leaves them out.")
 
 
 class Total(BaseModel):
@@ -67,7 +68,7 @@ class Batch(BaseModel):
     error: str | None = Field(
         description="Why the batch failed or cannot go on. For a bad file, the place and the cause."
     )
-    revision: int = Field(description="Counts the summaries. A redrive, or resolving a record, writes another.")
+    revision: int = Field(description="Counts the summaries. A redrive, a reversal or a resolve writes another.")
     created_at: datetime
     finished_at: datetime | None
     warnings: list[Caution] = Field(description="More may come once the file has been read.")
@@ -81,7 +82,7 @@ class Batch(BaseModel):
             job_id=row.job_id,
             state=row.state,
             stopping=row.stop is not None and row.state not in ENDED,
-            waiting_for=waiting.of_own(row) or waiting_for,
+            waiting_for=waiting.of_own(row) or waiting.of_records(row, waiting_for),
             counts=Counts(**counts(row)),
             totals=[Total.model_validate(one) for one in Totals.read(row.totals).shown(not row.pending)]
             if row.totals

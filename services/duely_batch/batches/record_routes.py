@@ -15,6 +15,7 @@ from duely_batch.batches import store as batches
 from duely_batch.batches.models import Record, RecordState, Summary
 from duely_batch.storage import records, summaries
 from duely_batch.storage.objects import Store
+from duely_batch.storage.tasks import SHOWN
 from duely_contracts.batches import record_run_id
 from duely_contracts.identity import Partner
 from duely_platform.http.lanes import DOWNLOADS, in_lane
@@ -44,7 +45,7 @@ async def list_batch_records(
             index=index,
             row=row,
             run_id=record_run_id(id, task.call, task.redrive) if task.sequence > 0 else None,
-            state=cast(RecordState, task.state.name.lower()),
+            state=cast(RecordState, SHOWN[task.state]),
             request=Raw(request),
             response=Raw(response),
         )

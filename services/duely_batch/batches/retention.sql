@@ -5,12 +5,13 @@ WITH removed AS (
         WHERE finished_at < :before AND state IN ('done', 'failed', 'cancelled') AND pending = 0 AND needs_review = 0
             AND NOT EXISTS (SELECT FROM drops WHERE batch_id = batches.id AND (stale OR writer IS NOT NULL))
             -- A batch is compared again before it sends, and would run once more what a removed one had run.
-            AND NOT (succeeded > 0 AND EXISTS (
+            AND NOT (succeeded + reversed > 0 AND EXISTS (
                 SELECT FROM batches AS repeated
                 WHERE repeated.id = batches.duplicate_of AND repeated.created_at < batches.created_at
-                    AND (repeated.finished_at IS NULL OR repeated.started AND repeated.failed > repeated.duplicates)
+                    AND (repeated.finished_at IS NULL
+                        OR repeated.started AND repeated.failed > repeated.duplicates + repeated.reversed)
             ))
-            AND NOT (succeeded > 0 AND EXISTS (
+            AND NOT (succeeded + reversed > 0 AND EXISTS (
                 SELECT FROM batches AS waiting
                 WHERE waiting.job_id = batches.job_id AND waiting.finished_at IS NULL AND NOT waiting.started
                     AND waiting.duplicate_of IS NOT NULL AND (waiting.extends = batches.id OR (

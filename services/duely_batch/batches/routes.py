@@ -109,7 +109,8 @@ async def approve_batch(db: Db, partner: Partner, id: UUID, approval: Approval |
 async def cancel_batch(db: Db, partner: Partner, id: UUID) -> Batch:
     """Start no more records. Those that were not sent count as `not_run`, and a redrive runs them.
 
-    The batch is `stopping` until the records in flight have their outcome. Then it is `cancelled`, with a summary.
+    The batch is `stopping` until the records that were sent have their outcome, also those that wait for a report.
+    Then it is `cancelled`, with a summary.
     A large file that has not been read to its end is read no further, and its summary is empty.
     """
     async with db.transaction() as tx:
@@ -121,7 +122,7 @@ async def cancel_batch(db: Db, partner: Partner, id: UUID) -> Batch:
 
 @router.post("/{id}/redrive", response_model=Batch)
 async def redrive_batch(partner: Partner, creating: Creating, id: UUID) -> Response:
-    """Run the failed records again as new runs, never those that need review, and write a new summary.
+    """Run the failed records again as new runs, never those that need review or were reversed, and write a new summary.
 
     Repeats stay left out, as does a record that a summary, a repeat or a file with its `unique_by` values has run
     since. A 409 while any record is pending. With no failed record, nothing changes.
@@ -137,6 +138,6 @@ async def redrive_batch(partner: Partner, creating: Creating, id: UUID) -> Respo
             raise Problem(409, f"its file could not be read, so upload a corrected one: {batch.error}")
         if not batch.started and (batch.total or batch.stop):
             raise Problem(409, "the batch was never let run, so upload its file again")
-        return Batch.from_row(await feed.redrive(tx, batch) if batch.failed > batch.duplicates else batch)
+        return Batch.from_row(await feed.redrive(tx, batch) if batch.redrivable else batch)
 
     return await creating.once(partner.id, redrive)

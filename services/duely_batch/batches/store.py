@@ -22,7 +22,7 @@ from duely_platform.http.problems import not_found
 sql = load_sql(__file__, "store")
 
 ENDED = ("done", "failed", "cancelled")
-COUNTS = ("total", "pending", "succeeded", "failed", "needs_review", "not_run", "duplicates")
+COUNTS = ("total", "pending", "succeeded", "failed", "needs_review", "not_run", "duplicates", "reversed")
 
 BatchState = Literal["received", "held", "scheduled", "processing", "gathering", "done", "failed", "cancelled"]
 
@@ -80,6 +80,8 @@ class StoredBatch(Struct):
     needs_review: int
     not_run: int
     duplicates: int
+    reversed: int
+    waiting: int  # the part of `pending` that waits for a report or its next try
     settled: int  # the part of `duplicates` that a summary showed as settled
     told: list[str]  # the states that a run's event has announced since the last redrive
     changes: int
@@ -90,6 +92,11 @@ class StoredBatch(Struct):
     failures: int
     created_at: datetime
     finished_at: datetime | None
+
+    @property
+    def redrivable(self) -> int:
+        """The failures that a redrive runs, and that `max_failed` counts."""
+        return self.failed - self.duplicates - self.reversed
 
     def file_rules(self) -> FileRules:
         return msgspec.json.decode(self.rules, type=FileRules)
@@ -120,6 +127,7 @@ page = sql.rows("page", ListedBatch)
 lock = sql.rows("lock", StoredBatch)
 reading = sql.one_row("reading", Reading)
 begin_gathering = sql.one_row("begin_gathering", StoredBatch)
+resume = sql.one_row("resume", StoredBatch)
 mark_stopped = sql.one_row("mark_stopped", StoredBatch)
 redrive = sql.one_row("redrive", StoredBatch)
 _add_to_counts = sql.one_row("add_to_counts", StoredBatch)
@@ -177,11 +185,13 @@ def counts(batch: StoredBatch) -> dict[str, int]:
 
 
 async def add_to_counts(tx: Transaction, batch: StoredBatch, moves: Counter[str], totals: str | None) -> StoredBatch:
-    """`moves` go by `Task.count`, so their `failed` lacks its two named parts."""
-    failed = moves["failed"] + moves["not_run"] + moves["duplicates"]
-    return await _add_to_counts(
-        tx, id=batch.id, totals=totals, **{name: moves[name] for name in COUNTS} | {"failed": failed}
-    )
+    """`moves` go by `Task.count`, so their `pending` and `failed` lack their named parts."""
+    wholes = {
+        "pending": moves["pending"] + moves["waiting"],
+        "failed": moves["failed"] + moves["not_run"] + moves["duplicates"] + moves["reversed"],
+    }
+    named = {name: moves[name] for name in (*COUNTS, "waiting")}
+    return await _add_to_counts(tx, id=batch.id, totals=totals, **named | wholes)
 
 
 async def announce(tx: Transaction, batch_id: UUID, type: str) -> None:

@@ -52,12 +52,24 @@ UPDATE batches SET state = 'failed', error = :error, finished_at = now() WHERE i
 UPDATE batches
 SET pending = pending + :pending, succeeded = succeeded + :succeeded, failed = failed + :failed,
     needs_review = needs_review + :needs_review, duplicates = duplicates + :duplicates,
-    not_run = greatest(not_run + :not_run, 0), totals = coalesce(:totals, totals), changes = changes + 1
+    not_run = greatest(not_run + :not_run, 0), waiting = waiting + :waiting, reversed = reversed + :reversed,
+    totals = coalesce(:totals, totals), changes = changes + 1,
+    ran_until = CASE
+        WHEN ran_until IS NULL AND :waiting = 0 AND :reversed = 0 THEN NULL
+        WHEN :pending::int < :waiting::int THEN now()
+        ELSE coalesce(ran_until, finished_at, now())
+    END
 WHERE id = :id
 RETURNING {StoredBatch};
 
 -- name: begin_gathering
 UPDATE batches SET state = 'gathering' WHERE id = :id RETURNING {StoredBatch};
+
+-- name: resume
+-- A gather that is under way loses its lease.
+UPDATE batches SET state = 'processing', error = NULL, finished_at = NULL, work = NULL, work_at = NULL
+WHERE id = :id
+RETURNING {StoredBatch};
 
 -- name: publish_summary!
 UPDATE batches SET state = :state, error = :error, summary_key = :key, revision = revision + 1, finished_at = now()
@@ -88,8 +100,8 @@ RETURNING {StoredBatch};
 -- name: redrive
 -- A gather that is under way loses its lease.
 UPDATE batches
-SET state = 'processing', redrive = redrive + 1, pending = failed - duplicates, failed = duplicates, not_run = 0,
-    totals = :totals, told = '{}', changes = changes + 1, stop = NULL, stop_reason = NULL, error = NULL,
-    finished_at = NULL, unscreened = true, work = 'waiting', work_at = now(), failures = 0
+SET state = 'processing', redrive = redrive + 1, pending = failed - duplicates - reversed,
+    failed = duplicates + reversed, not_run = 0, totals = :totals, told = '{}', changes = changes + 1, stop = NULL,
+    stop_reason = NULL, error = NULL, finished_at = NULL, unscreened = true, work = 'waiting', work_at = now(), failures = 0
 WHERE id = :id
 RETURNING {StoredBatch};

@@ -50,7 +50,7 @@ class Totals:
             if is_at_rest:
                 failed = _sum(total, succeeded.copy_negate(), review.copy_negate())
             else:
-                failed = _sum(*(sums.get(count, _ZERO) for count in ("failed", "not_run", "duplicates")))
+                failed = _sum(*(sums.get(count, _ZERO) for count in ("failed", "not_run", "duplicates", "reversed")))
             # Each with as many decimals as the total.
             zero = _add(total, total.copy_negate())
             figures = {"total": total, "succeeded": succeeded, "failed": failed, "needs_review": review}

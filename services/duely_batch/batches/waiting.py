@@ -15,7 +15,7 @@ async def of_running(jobs: JobDirectory, batches: Sequence[StoredBatch]) -> dict
 def of_own(batch: StoredBatch) -> str | None:
     if batch.state in ENDED:
         return None
-    if batch.error:
+    if batch.error and batch.error != batch.stop_reason:
         return f"The operator has to step in: {batch.error}."
     if batch.state == "held":
         return "A person has to approve it."
@@ -24,3 +24,10 @@ def of_own(batch: StoredBatch) -> str | None:
     if batch.unscreened:
         return "It is being compared with other batches."
     return {"received": "Its file is being read.", "gathering": "Its summary is being written."}.get(batch.state)
+
+
+def of_records(batch: StoredBatch, from_runner: str | None) -> str | None:
+    if not batch.waiting or batch.waiting < batch.pending:
+        return from_runner
+    which = "1 record is" if batch.waiting == 1 else f"{batch.waiting:,} records are"
+    return f"{which} waiting for a report or for another try. {from_runner or ''}".rstrip()

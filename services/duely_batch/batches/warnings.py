@@ -13,7 +13,7 @@ def warnings_of(batch: StoredBatch) -> list[Caution]:
     # A record with an outcome shows that the job has been resumed.
     if (
         batch.job_paused
-        and batch.pending + batch.duplicates == batch.total
+        and batch.pending - batch.waiting + batch.duplicates == batch.total
         and batch.state not in ENDED
         and not batch.redrive
     ):

@@ -15,7 +15,7 @@ from duely_batch.checks.records import BadRecord
 from duely_batch.formats import Record
 from duely_batch.storage import chunks
 from duely_batch.storage.chunks import Place, StoredChunk
-from duely_batch.storage.tasks import Task
+from duely_batch.storage.tasks import State, Task
 from duely_platform.db.database import Database
 from duely_platform.db.sql import load_sql
 
@@ -49,6 +49,8 @@ class Origins:
         if not (last and last.batch_id == batch_id and 0 <= index - last.first_index < len(last.tasks)):
             self._last = last = await self._open(batch_id, index)
         at = index - last.first_index
+        if record.again and last.tasks[at].state is not State.REVERSED:
+            raise BadRecord("duely_state is again, which is only for a record that was reversed, and this one is not")
         if last.tasks[at].is_left_out:
             return None
         for name, was, now in _changed(last.records[at], record.text):
@@ -57,6 +59,8 @@ class Origins:
                     f"{name} was {was!r} and is now {now!r}, as when a spreadsheet takes it for a number; "
                     "correct the summary in format=xlsx instead, where every cell is text"
                 )
+        if record.again:  # a new order, which starts at the reversed record
+            return Place(batch_id, last.first_index, index, again=True)
         return (last.origins and last.origins[at]) or Place(batch_id, last.first_index, index)
 
     async def _open(self, batch_id: UUID, index: int) -> _Opened:

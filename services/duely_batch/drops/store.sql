@@ -34,7 +34,7 @@ WHERE key = :key;
 -- name: last_that_ran$
 -- Or that may have run, since it is yet to be read or is no longer kept.
 SELECT id FROM unnest(:ids::uuid[]) WITH ORDINALITY AS earlier (id, place) LEFT JOIN batches USING (id)
-WHERE state IS NULL OR state = 'received' OR pending + succeeded + needs_review > 0
+WHERE state IS NULL OR state = 'received' OR pending + succeeded + needs_review + reversed > 0
 ORDER BY place DESC LIMIT 1;
 
 -- name: claim

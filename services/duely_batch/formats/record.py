@@ -11,9 +11,10 @@ class Record(Struct, gc=False):
     text: bytes
     # Its row as a spreadsheet numbers it, or its line in JSON Lines.
     row: int | None = None
-    # From a summary: the name of the record that it was, and whether that succeeded or needs review.
+    # From a summary: the name of the record that it was, and whether that succeeded, was reversed or needs review.
     origin: str | None = None
     settled: bool = False
+    again: bool = False  # a person asks for this reversed record to be paid again
 
 
 class Findings(Struct):

@@ -13,18 +13,27 @@ from duely_platform.json_text import check_limits
 
 NAMES = re.compile(OURS + "(?:index|state|message|response|record|request)", re.IGNORECASE)
 
-_SETTLED = {"succeeded": True, "needsreview": True, "failed": False, "pending": False}
+# Only a person writes this state, to have a reversed record paid again.
+_AGAIN = "again"
+_SETTLED = {"succeeded": True, "needsreview": True, "reversed": True, "failed": False, "pending": False, _AGAIN: False}
+_STATE_NAMES = "succeeded, needs_review, reversed, again, failed or pending"
 _without_spacing = re.compile(r"[\s_-]+").sub
 
 
 class _Response(Struct, gc=False):
     success: bool | None
+    duely_reversed: object = False
+
+    @property
+    def is_settled(self) -> bool:
+        return self.success is not False or self.duely_reversed is True
 
 
 class _Element(Struct, gc=False, forbid_unknown_fields=True):
     request: Raw
     response: _Response
     duely_record: str | None = None
+    duely_state: str | None = None
 
 
 _element = msgspec.json.Decoder(_Element).decode
@@ -37,9 +46,18 @@ def from_json(text: bytes, row: int | None = None) -> Record:
     if element := as_element(text):
         text, origin = bytes(element.request), (element.duely_record or "").strip()
         check_limits(text)
-        return Record(text, row, origin or None, element.response.success is not False)
+        if element.duely_state not in (None, _AGAIN):
+            raise ValueError(f"has a {OURS}state, which can only be {_AGAIN}, to pay a reversed record again")
+        again = element.duely_state == _AGAIN
+        return _checked(Record(text, row, origin or None, element.response.is_settled and not again, again))
     check_limits(text)
     return Record(text, row)
+
+
+def _checked(record: Record) -> Record:
+    if record.again and not record.origin:
+        raise ValueError(f"has the {OURS}state {_AGAIN}, so its {OURS}record must name a record that was reversed")
+    return record
 
 
 def as_element(text: bytes) -> _Element | None:
@@ -100,7 +118,11 @@ class Summary:
             text = msgspec.json.encode({name: self._restore(row.cells[at]) for name, at in self._columns})
         row.returned = any(ours.values())
         origin = self._restore(ours.get("record", ""))
-        record = Record(text, row.number, origin or None, self._is_settled(row, ours))
+        again = ours.get("state", "").lower() == _AGAIN
+        try:
+            record = _checked(Record(text, row.number, origin or None, self._is_settled(row, ours), again))
+        except ValueError as error:
+            raise self._places.fault(row.number, f"this row {error}", self._ours["state"]) from None
         row.trimmed = [cell if name else "" for name, cell in zip(self.names, row.trimmed, strict=True)]
         return record
 
@@ -120,11 +142,11 @@ class Summary:
     def _is_settled(self, row: Row, ours: dict[str, str]) -> bool:
         if state := ours.get("state"):
             if (settled := _SETTLED.get(_without_spacing("", state.lower()))) is None:
-                cause = f"{OURS}state is {state[:40]!r}, and must be succeeded, needs_review, failed or pending"
+                cause = f"{OURS}state is {state[:40]!r}, and must be {_STATE_NAMES}"
                 raise self._places.fault(row.number, cause, self._ours["state"])
             return settled
         try:
-            return _response(self._restore(ours.get("response", ""))).success is not False
+            return _response(self._restore(ours.get("response", ""))).is_settled
         except (msgspec.DecodeError, RecursionError):
             pass
         # Only a row that may run again has a name, so the lack of one is a doubt where nothing else gives the state.

@@ -28,7 +28,9 @@ async def advance(tx: Transaction, batch: StoredBatch) -> StoredBatch:
     """`batch` is locked, so exactly one transaction sees `pending` reach 0."""
     if batch.state == "received" or batch.unscreened:
         return batch  # screening calls this again
-    if not batch.stop and batch.max_failed is not None and batch.failed - batch.duplicates > batch.max_failed:
+    if batch.pending and batch.state in ("gathering", *batches.ENDED):
+        batch = await batches.resume(tx, id=batch.id)  # a record has left review, and waits again
+    if not batch.stop and batch.max_failed is not None and batch.redrivable > batch.max_failed:
         return await stop(tx, batch, "failed", f"more records failed than max_failed, which is {batch.max_failed}")
     if batch.pending and batch.stop:
         batch = await _fail_unsent(tx, batch)

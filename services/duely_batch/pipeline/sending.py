@@ -27,10 +27,13 @@ async def send_more(tx: Transaction, batch: StoredBatch) -> None:
 
 
 async def _cautiously(tx: Transaction, batch: StoredBatch, max_failed: int) -> list[Records]:
-    """No more than could fail before the batch must stop, and a lead that grows with its successes."""
+    """No more than could fail before the batch must stop, and a lead that grows with its successes.
+
+    A record that waits counts as a success until it fails, or each few records would take days.
+    """
     flying = await chunks.in_flight(tx, batch_id=batch.id)
-    lead = min(batch.succeeded // 10, batch.concurrency * batch.records_per_call)
-    room = max_failed + 1 - (batch.failed - batch.duplicates) + lead - flying.records
+    lead = min((batch.succeeded + batch.waiting + batch.reversed) // 10, batch.concurrency * batch.records_per_call)
+    room = max_failed + 1 - batch.redrivable + lead - flying.records
     messages: list[Records] = []
     while room > 0 and len(messages) + flying.chunks < WINDOW:
         if (chunk := await chunks.first_unsent(tx, batch_id=batch.id)) is None:

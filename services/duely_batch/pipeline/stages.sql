@@ -1,6 +1,10 @@
 -- name: enqueue!
 -- A repeated message finds the work waiting, leased, dead or done, and changes nothing.
-UPDATE batches SET work = 'waiting', work_at = now(), failures = 0
+-- Reversals come in bursts, so their summary waits for more of them: the longer, the more it costs to write.
+UPDATE batches SET work = 'waiting', failures = 0, work_at = now() + CASE
+    WHEN reversed > 0 THEN least(interval '1 second' + total * interval '0.1 milliseconds', interval '5 minutes')
+    ELSE interval '0'
+END
 WHERE id IN (
     SELECT id FROM batches WHERE id = ANY(:ids::uuid[]) AND stage = :state AND work IS NULL
     ORDER BY id FOR NO KEY UPDATE

@@ -1,5 +1,6 @@
 """Lets one record at a time stand for a key: its `unique_by` values, or the order that a summary's row names."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import timedelta
 from uuid import UUID
@@ -10,7 +11,7 @@ from duely_batch.batches.store import StoredBatch
 from duely_batch.formats.effort import Effort
 from duely_batch.screening import marks
 from duely_batch.storage import chunks
-from duely_batch.storage.chunks import DetailedTasks, Place, StoredTasks
+from duely_batch.storage.chunks import DetailedTasks, Details, Place, StoredTasks
 from duely_batch.storage.tasks import State
 from duely_contracts.ids import derive_id
 from duely_platform.db.database import Database
@@ -19,9 +20,11 @@ from duely_platform.db.sql import load_sql
 sql = load_sql(__file__, "keys")
 
 # An order's key has to outlast the batch that it came from.
-_ORDER_KEPT = timedelta(days=3650)
+ORDER_KEPT = timedelta(days=3650)
 _MOST_REMEMBERED = 10_000
 _FORGET_CHUNKS = 5
+
+_Wanted = dict[int, list[tuple[UUID, Place | None]]]
 
 
 class _Holder(Struct, gc=False):
@@ -39,6 +42,7 @@ class _HoldersChunk(StoredTasks):
 _next_pending = sql.row_or_none("next_pending", DetailedTasks)
 _with_failed_keys = sql.rows("with_failed_keys", DetailedTasks)
 _holders = sql.rows("holders", _Holder)
+_reopened = sql.rows("reopened", _Holder)
 _holders_chunk = sql.row_or_none("holders_chunk", _HoldersChunk)
 
 
@@ -63,21 +67,24 @@ class Keys:
 
     async def _screen_chunk(self, chunk: DetailedTasks) -> None:
         batch, first, period = self.batch, chunk.first_index, self.batch.file_rules().unique_for
-        wanted = self._wanted(chunk)
+        details = chunks.details_of(chunk.details)
+        wanted = self._wanted(chunk, details)
         asked = [key for own in wanted.values() for key, _ in own]
         holders = {one.key: one for one in await _holders(self.db, keys=asked, period=period)}
         taken: dict[UUID, tuple[int, timedelta]] = {}
-        left_out = set()
+        left_out = await self._reopened_elsewhere(wanted, asked, bool(details.origins))
         for index, own in wanted.items():
+            if index in left_out:
+                continue
             for key, origin in own:
-                if key in taken or await self._is_taken(index, holders.get(key), origin):
+                if key in taken or await self._is_taken(index, holders.get(key), origin, own[-1][1]):
                     left_out.add(index)
                     break
             else:
                 for key, origin in own:
                     # A record has its own order without a row, until another takes it.
                     if key in holders or origin is None or origin.batch_id != batch.id:
-                        taken[key] = index, _ORDER_KEPT if origin else period
+                        taken[key] = index, ORDER_KEPT if origin else period
         if taken or left_out:
             async with marks.leased(self.db, batch) as (tx, locked):
                 indexes, periods = [index for index, _ in taken.values()], [kept for _, kept in taken.values()]
@@ -87,9 +94,9 @@ class Keys:
                     await marks.leave_out(tx, locked, first, left_out)
             self._states.pop((batch.id, first), None)
 
-    def _wanted(self, chunk: DetailedTasks) -> dict[int, list[tuple[UUID, Place | None]]]:
+    def _wanted(self, chunk: DetailedTasks, details: Details) -> _Wanted:
         """For each pending record, its keys. The key of an order comes with the first record that stood for it."""
-        details, batch = chunks.details_of(chunk.details), self.batch
+        batch = self.batch
         wanted = {}
         for at, task in enumerate(chunks.tasks_of(chunk)):
             if task.state is State.PENDING:
@@ -101,13 +108,35 @@ class Keys:
                 wanted[index] = own
         return wanted
 
-    async def _is_taken(self, index: int, holder: _Holder | None, origin: Place | None) -> bool:
+    async def _reopened_elsewhere(self, wanted: _Wanted, asked: list[UUID], has_origins: bool) -> set[int]:
+        """The records whose order stands in one whose ending has changed, and which may have lost its keys."""
+        others: defaultdict[UUID, list[_Holder]] = defaultdict(list)
+        for holder in await _reopened(self.db, keys=asked, period=self.batch.file_rules().unique_for):
+            others[holder.key].append(holder)
+        found = set()
+        for index, own in wanted.items() if others or has_origins else ():
+            named = own[-1][1] if own else None
+            if named and (states := await self._states_of(named.batch_id, named.first_index)):
+                state = states[named.index - named.first_index]
+                if state not in (State.PENDING, State.FAILED) and not (named.again and state == State.REVERSED):
+                    found.add(index)
+            for key, origin in own:
+                for holder in others.get(key, ()):
+                    if await self._is_taken(index, holder, origin, named):
+                        found.add(index)
+        return found
+
+    async def _is_taken(self, index: int, holder: _Holder | None, origin: Place | None, named: Place | None) -> bool:
+        """`origin` comes with this key, and `named` with the record."""
         other = holder or origin
         if other is None or (other.batch_id, other.index) == (self.batch.id, index):
             return False
         states = await self._states_of(other.batch_id, other.first_index)
         state = State.SUCCEEDED if states is None else states[other.index - other.first_index]
-        if state == State.SUCCEEDED and holder and not origin:
+        if state == State.REVERSED and named and named.again:
+            # The order's key keeps one request from paying twice, even if its first payment was reversed too.
+            return origin is not None and (other.batch_id, other.index) != (named.batch_id, named.index)
+        if state in (State.SUCCEEDED, State.REVERSED) and holder and not origin:
             return holder.is_recent
         return state != State.FAILED
 

@@ -7,15 +7,19 @@ WITH this AS (
     UNION
     SELECT batches.id FROM batches, this
     WHERE batches.job_id = this.job_id AND batches.finished_at > this.created_at - this.looks_back
+        -- Reports and reversals that came days later do not make next week's file a repeat.
+        AND coalesce(batches.ran_until, batches.finished_at) > this.created_at - this.looks_back
     UNION
     SELECT extends FROM this WHERE extends IS NOT NULL
 )
-SELECT other.id, other.name, other.state, other.created_at, other.finished_at, other.total - other.settled AS records,
+SELECT other.id, other.name, other.state, other.created_at, other.total - other.settled AS records,
+    CASE WHEN other.finished_at IS NOT NULL THEN coalesce(other.ran_until, other.finished_at) END AS finished_at,
     other.unscreened OR NOT other.started AS waits,
     coalesce(other.target <> this.target AND other.finished_at < this.target_since, false) AS went_elsewhere,
     coalesce(other.duplicate_of NOT IN (SELECT id FROM recent), false) AS inherits
 FROM batches AS other JOIN recent USING (id), this
-WHERE other.id <> this.id AND other.state <> 'received' AND other.pending + other.succeeded + other.needs_review > 0
+WHERE other.id <> this.id AND other.state <> 'received'
+    AND other.pending + other.succeeded + other.needs_review + other.reversed > 0
     -- Where both have the same `unique_by`, their keys decide.
     AND (this.unique_by = other.unique_by) IS NOT TRUE
     AND CASE

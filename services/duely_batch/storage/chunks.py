@@ -19,10 +19,11 @@ MOST_RECORDS = 1000
 _MOST_BYTES = 256 * 1024
 
 
-class Place(Struct, frozen=True, array_like=True, gc=False):
+class Place(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     batch_id: UUID
     first_index: int  # of its chunk
     index: int
+    again: bool = False  # this record was reversed, and a person has asked for it to be paid again
 
 
 class Details(Struct, omit_defaults=True):
@@ -53,6 +54,8 @@ class StoredTasks(Struct):
     tasks: bytes
     withheld: bool
     redriven_as: int | None
+    sent: bool
+    sent_until: int
 
 
 class DetailedTasks(StoredTasks):
@@ -62,8 +65,6 @@ class DetailedTasks(StoredTasks):
 class StoredChunk(DetailedTasks):
     total: int
     records: bytes
-    sent: bool
-    sent_until: int
 
 
 class StoredResponses(Struct):
@@ -109,7 +110,7 @@ def tasks_of(chunk: StoredTasks) -> list[Task]:
         calls: dict[int, int] = {}
         for offset, task in enumerate(tasks):
             if task.state in (State.FAILED, State.PENDING) and not task.is_left_out:
-                tasks[offset] = Task(calls.setdefault(task.call, chunk.first_index + offset), redrive)
+                tasks[offset] = task.redriven(calls.setdefault(task.call, chunk.first_index + offset), redrive)
     return tasks
 
 

@@ -24,12 +24,13 @@ SELECT count(*) FROM gone;
 
 -- name: fill_window
 -- A chunk fills the window only by the share of it that is pending, so a few slow records do not stop the rest.
+-- Records that wait may do so for days, and fill none of it. Here and below, `pending > 0` is for the index.
 WITH next AS (
-    SELECT first_index FROM chunks WHERE batch_id = :batch_id AND NOT sent AND pending > 0
+    SELECT first_index FROM chunks WHERE batch_id = :batch_id AND NOT sent AND pending > 0 AND pending > waiting
     ORDER BY first_index
     LIMIT (
-        SELECT greatest(0, :window::int - ceil(coalesce(sum(pending::float / total), 0)))::int
-        FROM chunks WHERE batch_id = :batch_id AND sent AND pending > 0
+        SELECT greatest(0, :window::int - ceil(coalesce(sum((pending - waiting)::float / total), 0)))::int
+        FROM chunks WHERE batch_id = :batch_id AND sent AND pending > 0 AND pending > waiting
     )
 ), marked AS (
     UPDATE chunks SET sent = true
@@ -39,12 +40,14 @@ WITH next AS (
 SELECT {StoredChunk} FROM marked ORDER BY first_index;
 
 -- name: in_flight
--- Of the chunks that were sent whole. Each counts by the share of it that is pending.
-SELECT ceil(coalesce(sum(pending::float / total), 0))::int AS chunks, coalesce(sum(pending), 0) AS records
-FROM chunks WHERE batch_id = :batch_id AND sent AND pending > 0;
+-- Of the chunks that were sent whole. Each counts by the share of it that is pending and does not wait.
+SELECT ceil(coalesce(sum((pending - waiting)::float / total), 0))::int AS chunks,
+    coalesce(sum(pending - waiting), 0) AS records
+FROM chunks WHERE batch_id = :batch_id AND sent AND pending > 0 AND pending > waiting;
 
 -- name: first_unsent
-SELECT {StoredChunk} FROM chunks WHERE batch_id = :batch_id AND NOT sent AND pending > 0 ORDER BY first_index LIMIT 1;
+SELECT {StoredChunk} FROM chunks WHERE batch_id = :batch_id AND NOT sent AND pending > 0 AND pending > waiting
+ORDER BY first_index LIMIT 1;
 
 -- name: mark_sent!
 UPDATE chunks SET sent = :whole, sent_until = :until WHERE batch_id = :batch_id AND first_index = :first_index;
@@ -62,10 +65,11 @@ WHERE batch_id = :batch_id AND first_index = ANY(ARRAY(
 -- name: update_tasks!
 UPDATE chunks
 SET tasks = new.tasks, pending = new.pending, failed = new.failed, needs_review = new.needs_review,
-    duplicates = new.duplicates, withheld = false, redriven_as = NULL
+    duplicates = new.duplicates, waiting = new.waiting, reversed = new.reversed, withheld = false, redriven_as = NULL
 FROM unnest(
-    :first_indexes::int[], :tasks::bytea[], :pending::int[], :failed::int[], :needs_review::int[], :duplicates::int[]
-) AS new (first_index, tasks, pending, failed, needs_review, duplicates)
+    :first_indexes::int[], :tasks::bytea[], :pending::int[], :failed::int[], :needs_review::int[], :duplicates::int[],
+    :waiting::int[], :reversed::int[]
+) AS new (first_index, tasks, pending, failed, needs_review, duplicates, waiting, reversed)
 WHERE batch_id = :batch_id AND chunks.first_index = new.first_index;
 
 -- name: store_responses!
@@ -77,19 +81,20 @@ ON CONFLICT (batch_id, call, redrive) DO UPDATE SET responses = excluded.respons
 -- name: withhold_unsent
 -- Fails the pending records of up to `limit` chunks that were never sent.
 WITH unsent AS (
-    SELECT first_index, pending FROM chunks WHERE batch_id = :batch_id AND NOT sent AND pending > 0
+    SELECT first_index, pending - waiting AS pending FROM chunks
+    WHERE batch_id = :batch_id AND NOT sent AND pending > 0 AND pending > waiting
     ORDER BY first_index LIMIT :limit
 ), marked AS (
-    UPDATE chunks SET withheld = true, redriven_as = NULL, failed = failed + pending, pending = 0
+    UPDATE chunks SET withheld = true, redriven_as = NULL, failed = failed + pending - waiting, pending = waiting
     WHERE batch_id = :batch_id AND first_index = ANY(ARRAY(SELECT first_index FROM unsent))
 )
 SELECT count(*) AS chunks, coalesce(sum(pending), 0) AS records FROM unsent;
 
 -- name: redrive_failed!
 UPDATE chunks
-SET redriven_as = :redrive, withheld = false, sent = false, sent_until = 0, pending = failed - duplicates,
-    failed = duplicates
-WHERE batch_id = :batch_id AND failed > duplicates;
+SET redriven_as = :redrive, withheld = false, sent = false, sent_until = 0,
+    pending = failed - duplicates - reversed, failed = duplicates + reversed
+WHERE batch_id = :batch_id AND failed > duplicates + reversed;
 
 -- name: next_with
 -- The chunk that holds record `start` or, if it has no record in this state, the next one that has.

@@ -32,10 +32,12 @@ async def store(tx: Transaction, batch: StoredBatch, changed: Sequence[tuple[Sto
         batch_id=batch.id,
         first_indexes=[chunk.first_index for chunk, _ in changed],
         tasks=[chunks.pack(tasks) for _, tasks in changed],
-        pending=[tally["pending"] for tally in tallies],
-        failed=[tally["failed"] + tally["not_run"] + tally["duplicates"] for tally in tallies],
+        pending=[tally["pending"] + tally["waiting"] for tally in tallies],
+        failed=[tally["failed"] + tally["not_run"] + tally["duplicates"] + tally["reversed"] for tally in tallies],
         needs_review=[tally["needs_review"] for tally in tallies],
         duplicates=[tally["duplicates"] for tally in tallies],
+        waiting=[tally["waiting"] for tally in tallies],
+        reversed=[tally["reversed"] for tally in tallies],
     )
     return await batches.add_to_counts(tx, batch, counts, totals.text() if totals else None)
 

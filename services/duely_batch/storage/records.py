@@ -7,7 +7,7 @@ from duely_batch.batches.store import StoredBatch
 from duely_batch.storage import chunks
 from duely_batch.storage.chunks import StoredChunk
 from duely_batch.storage.responses import NOT_SENT, OK
-from duely_batch.storage.tasks import State, Task
+from duely_batch.storage.tasks import SHOWN, State, Task
 from duely_platform.db.database import Database, Transaction
 
 _BYTES = 2 * 1024 * 1024
@@ -20,7 +20,7 @@ async def read(
     db: Database | Transaction, batch: StoredBatch, start: int = 1, state: str | None = None
 ) -> AsyncGenerator[list[Entry], None]:
     """The records from index `start` on, some at a time."""
-    wanted = set(State) if state is None else {State[state.upper()]}
+    wanted = {one for one, name in SHOWN.items() if state in (None, name)}
     while start <= batch.total:
         chunk = await chunks.next_with(db, batch_id=batch.id, start=start, state=state)
         if chunk is None:

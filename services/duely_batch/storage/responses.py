@@ -15,6 +15,7 @@ NOT_SENT = {
     SETTLED: b'{"success":false,"message":"Left out: the summary that it came from shows it as settled."}',
 }
 
+_REVERSED = b'{"success":false,"duely_reversed":true,"message":'
 _STATES = {b"true": "succeeded", b"false": "failed", b"null": "needs_review"}
 
 
@@ -35,7 +36,7 @@ def for_records(result: Result, count: int, listed: bool) -> list[tuple[State, b
     if result.state == "failed" and not listed and (refusal := _from_value(text))[0] is State.FAILED:
         return [refusal]
     if result.state != "done":
-        return [(State.FAILED, _reason(False, result.error or f"The run ended as {result.state}."))] * count
+        return [_not_done(result)] * count
     if text == b"null" or not listed:
         return [_from_value(text)] * count
     values = _split(text)
@@ -44,8 +45,18 @@ def for_records(result: Result, count: int, listed: bool) -> list[tuple[State, b
     return [_from_value(bytes(value)) for value in values]
 
 
+def _not_done(result: Result) -> tuple[State, bytes]:
+    if result.state == "waiting":
+        return State.WAITING, b"null"
+    if result.state == "reversed":
+        return State.REVERSED, b"%b%b}" % (_REVERSED, msgspec.json.encode(result.error or "It was reversed."))
+    return State.FAILED, _reason(False, result.error or f"The run ended as {result.state}.")
+
+
 def state_of(response: bytes) -> str:
-    return _STATES[bytes(_verdict(response).success)]
+    """As a summary's `duely_state` gives it."""
+    state = _STATES[bytes(_verdict(response).success)]
+    return "reversed" if state == "failed" and response.startswith(_REVERSED) else state
 
 
 def message_of(response: bytes) -> str | None:

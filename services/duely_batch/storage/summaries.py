@@ -82,8 +82,9 @@ def _read(
                 record = _decode(line.rstrip(b",\n"))
                 response = bytes(record.response)
                 state = responses.state_of(response)
-                if wanted in (None, state):
-                    name = f"{batch_id}/{index}" if state == "failed" else ""
+                has_failed = state in ("failed", "reversed")
+                if wanted in (None, "failed" if has_failed else state):
+                    name = f"{batch_id}/{index}" if has_failed else ""
                     yield index, state, bytes(record.request), response, name
 
 
