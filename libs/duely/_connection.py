@@ -130,6 +130,7 @@ class Connection:
         key: str | None = None,
         if_match: str | None = None,
         only_reads: bool = False,
+        safe_to_repeat: bool = False,
         upload: tuple[int, Callable[[], Iterable[bytes]]] | None = None,
         read: Callable[[httpx.Response], Any] = _json,
     ) -> Any:
@@ -164,8 +165,8 @@ class Connection:
                 may_have_acted, may_pass = not isinstance(fault, _NEVER_LEFT), True
             # A later refusal says nothing about an earlier try.
             in_doubt |= may_have_acted and not only_reads
-            if not may_pass or (in_doubt and not key) or retries <= 0 or delay > _LONGEST_DELAY:
-                error.outcome_unknown, error.idempotency_key = in_doubt, key
+            if not may_pass or (in_doubt and not (key or safe_to_repeat)) or retries <= 0 or delay > _LONGEST_DELAY:
+                error.outcome_unknown, error.idempotency_key, error.safe_to_repeat = in_doubt, key, safe_to_repeat
                 raise error
             time.sleep(delay)
             retries, backoff = retries - 1, min(backoff * 2, _LONGEST_DELAY)

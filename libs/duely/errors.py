@@ -10,15 +10,19 @@ KEY_REUSED = "urn:duely:key-reused"
 
 
 class DuelyError(Exception):
-    """With `outcome_unknown` the request may have taken effect. Repeat it only with its `idempotency_key`."""
+    """With `outcome_unknown` the request may have taken effect.
+
+    Repeat it only with its `idempotency_key`, or if it is `safe_to_repeat` without one.
+    """
 
     outcome_unknown = False
+    safe_to_repeat = False
     idempotency_key: str | None = None
 
     def __str__(self) -> str:
         if not self.outcome_unknown:
             return self._cause()
-        advice = "check before you repeat it"
+        advice = "it is safe to repeat" if self.safe_to_repeat else "check before you repeat it"
         if self.idempotency_key:
             advice = f"it is safe to repeat with the idempotency key {self.idempotency_key}"
         return f"{self._cause()} (the outcome is unknown: {advice})"

@@ -28,6 +28,16 @@ class Retry(TypedDict, total=False):
     max_delay: Duration
 
 
+class Wait(TypedDict, total=False):
+    timeout: Duration
+    heartbeat: Duration | None
+
+
+class Declines(TypedDict, total=False):
+    statuses: Sequence[int]
+    retry_after: Sequence[Duration]
+
+
 class Files(TypedDict, total=False):
     hold: Literal["never", "on_warning", "always"]
     hold_for: Duration
@@ -55,6 +65,8 @@ class JobOptions(TypedDict, total=False):
     timeout: Duration
     expires_after: Duration | None
     retry: Retry
+    wait: Wait | None
+    declines: Declines | None
     concurrency: int
     calls_per_second: float | Decimal | None
     records_per_call: int
@@ -106,6 +118,7 @@ class ScheduleSettings(Timing, total=False):
     missed_after: Duration
     overlap: Overlap
     remind_before: Duration | None
+    pause_after_failures: int | None
 
 
 class ScheduleOptions(ScheduleSettings, total=False):
@@ -153,15 +166,32 @@ class Remark(TypedDict, total=False):
     by: str | None
 
 
+class RetryOptions(Remark, total=False):
+    payload: Any
+
+
 class Resolution(Remark, total=False):
     result: Any
     retry: bool
     attempt: int | None
+    step: str | None
+
+
+class ReportOptions(TypedDict, total=False):
+    step: str | None
+    result: Any
+    reason: str | None
+    final: bool
+
+
+class HeartbeatOptions(TypedDict, total=False):
+    progress: Any
 
 
 class RunResolution(TypedDict, total=False):
     id: Required[Id]
     attempt: int | None
+    step: str | None
     outcome: Required[Literal["applied", "not_applied"]]
     result: Any
     retry: bool

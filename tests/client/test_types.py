@@ -38,7 +38,7 @@ def document(duely):
 
 def typed_dicts(module):
     found = {name: kind for name, kind in vars(module).items() if is_typeddict(kind)}
-    return {name: get_type_hints(kind) for name, kind in found.items() if kind.__module__ == module.__name__}
+    return {name: get_type_hints(kind) for name, kind in found.items() if kind.__module__.startswith(module.__name__)}
 
 
 def properties(document, name, side):

@@ -7,8 +7,29 @@ from typing import Any, Literal, Unpack, cast
 
 from duely._connection import Resource, route
 from duely.errors import DuelyError
-from duely.inputs import Id, Remark, Resolution, RunFilter, RunResolution, Time
-from duely.results import Changed, ResolvedItem, RunAndPayload, RunDetails, RunSummary, Series, Stats
+from duely.inputs import (
+    HeartbeatOptions,
+    Id,
+    Remark,
+    ReportOptions,
+    Resolution,
+    RetryOptions,
+    RunFilter,
+    RunResolution,
+    Time,
+)
+from duely.results import (
+    Changed,
+    HeartbeatReply,
+    Reported,
+    ReportedOutcome,
+    ResolvedItem,
+    RunAndPayload,
+    RunDetails,
+    RunSummary,
+    Series,
+    Stats,
+)
 
 
 class Runs(Resource):
@@ -21,7 +42,7 @@ class Runs(Resource):
         run = self._api.get(route("runs", id))
         while run["next_cursor"]:
             earlier, run = run, self._api.get(route("runs", id), {"cursor": run["next_cursor"]})
-            run |= {name: earlier[name] + run[name] for name in ("attempts", "checks", "decisions", "steps")}
+            run |= {name: earlier[name] + run[name] for name in ("attempts", "checks", "decisions", "steps", "reports")}
         return cast(RunDetails, run)
 
     def list(self, **where: Unpack[RunFilter]) -> Iterator[RunSummary]:
@@ -47,6 +68,17 @@ class Runs(Resource):
         query = {"job": job, "from": since, "until": until, "step": step}
         return cast(Series, self._api.get(route("runs", "series"), query))
 
+    def report(
+        self, id: Id, outcome: ReportedOutcome, *, try_number: int | None = None, **more: Unpack[ReportOptions]
+    ) -> Reported:
+        """Give the provider's word on a try. `try_number` is the call's `try`, and is needed once there are several."""
+        body = {"outcome": outcome, "try": try_number, **more}
+        return cast(Reported, self._api.send("POST", route("runs", id, "report"), body, safe_to_repeat=True))
+
+    def heartbeat(self, id: Id, **more: Unpack[HeartbeatOptions]) -> HeartbeatReply:
+        """Say that the work goes on. If the reply has `cancelling`, stop it and report `declined`."""
+        return cast(HeartbeatReply, self._api.send("POST", route("runs", id, "heartbeat"), more, safe_to_repeat=True))
+
     def resolve(self, id: Id, outcome: Literal["applied", "not_applied"], **more: Unpack[Resolution]) -> RunDetails:
         """Say whether a run that needs review had its effect. With `retry`, one that had not is tried again."""
         return cast(RunDetails, self._api.send("POST", route("runs", id, "resolve"), {"outcome": outcome, **more}))
@@ -56,12 +88,15 @@ class Runs(Resource):
         reply = self._api.send("POST", route("runs", "resolve"), {"items": items, "by": by})
         return cast(Sequence[ResolvedItem], reply["items"])
 
-    def retry(self, id: Id, **remark: Unpack[Remark]) -> RunDetails:
-        """Give a failed run a fresh allowance of attempts, or bring forward one that waits for a retry."""
-        return cast(RunDetails, self._api.send("POST", route("runs", id, "retry"), remark))
+    def retry(self, id: Id, **more: Unpack[RetryOptions]) -> RunDetails:
+        """Give a failed run a fresh allowance of attempts, or bring forward one that waits for a retry or a next try.
+
+        `payload` replaces the run's, and makes a new try.
+        """
+        return cast(RunDetails, self._api.send("POST", route("runs", id, "retry"), more))
 
     def reconcile(self, id: Id, **remark: Unpack[Remark]) -> RunDetails:
-        """Ask the check of a run that needs review again."""
+        """Ask the check now, about a run that needs review or is waiting."""
         return cast(RunDetails, self._api.send("POST", route("runs", id, "reconcile"), remark))
 
     def cancel(self, id: Id, **remark: Unpack[Remark]) -> RunDetails:
