@@ -70,7 +70,9 @@ def _show_outcome(cli: Session, batch: Batch, output: Path | None) -> None:
         review = cli.line("runs", "list", "--batch", id, "--state", "needs_review")
         raise Failure(f"some records need review. See: {review}", Exit.NEEDS_REVIEW)
     if batch["counts"]["failed"] and path:
-        what = "failed" if batch["counts"]["failed"] > batch["counts"]["duplicates"] else "were left out as repeats"
+        counts = batch["counts"]
+        others = "were reversed" if counts["reversed"] else "were left out as repeats"
+        what = "failed" if counts["failed"] > counts["duplicates"] + counts["reversed"] else others
         failures = cli.line("batches", "records", id, "--state", "failed")
         raise Failure(f"some records {what}. See: {failures}", Exit.FAILED)
     if batch["state"] != "done":

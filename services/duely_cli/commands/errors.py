@@ -11,7 +11,8 @@ def as_failure(error: BaseException, advice: str | None, waiting: bool) -> Failu
         code = Exit.STILL_RUNNING
     if isinstance(error, DuelyError) and error.outcome_unknown:
         code = Exit.UNKNOWN
-        advice = advice or "It may have taken effect: look before you repeat it."
+        then = "it is safe to repeat" if error.safe_to_repeat else "look before you repeat it"
+        advice = advice or f"It may have taken effect: {then}."
     elif isinstance(error, Unreachable):
         advice = advice or "Is it running, and is DUELY_URL right?"
     return Failure(f"{cause.rstrip('.')}. {advice}" if advice else cause, code)

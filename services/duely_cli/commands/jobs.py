@@ -1,5 +1,6 @@
 """`duely jobs`."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -22,8 +23,9 @@ from duely_cli.commands.options import (
     require_change,
     text_of,
 )
-from duely_cli.commands.output import Column, remark
+from duely_cli.commands.output import Column, Item, remark
 from duely_cli.commands.session import Session
+from duely_cli.commands.wait_options import Outcomes
 from duely_cli.failure import Exit, Failure
 
 group = Group()
@@ -81,13 +83,14 @@ def _header(text: str) -> tuple[str, str]:
 def create(
     cli: Session,
     fields: Fields,
+    outcomes: Outcomes,
     rules: Rules,
     name: Annotated[str, Argument(metavar="NAME")],
     data: Data = None,
     key: Key = None,
 ) -> None:
     """Make a job, from --http-url or --handler."""
-    body = request(data, JobOptions, fields.given() | rules.given())
+    body = request(data, JobOptions, fields.given() | outcomes.given() | rules.given())
     if not body.keys() & {"http", "handler"}:
         raise Failure("give --http-url, the endpoint to call, or --handler", Exit.USAGE)
     with cli.once(key) as key:
@@ -100,7 +103,13 @@ def create(
 @group.command("list")
 def list_jobs(cli: Session, limit: Limit = 50) -> None:
     """List jobs, newest first."""
-    cli.table(cli.client.jobs.list(), _COLUMNS, "No jobs yet. Try: duely jobs create hello --handler echo", limit)
+
+    def with_warnings() -> Iterator[Item]:
+        for job in cli.client.jobs.list():
+            cli.warn({**one, "detail": f"{job['name']}: {one['detail']}"} for one in job["warnings"])
+            yield job
+
+    cli.table(with_warnings(), _COLUMNS, "No jobs yet. Try: duely jobs create hello --handler echo", limit)
 
 
 @group.command("show")
@@ -113,6 +122,7 @@ def show(cli: Session, job: Job) -> None:
 def edit(
     cli: Session,
     fields: Fields,
+    outcomes: Outcomes,
     rules: Rules,
     job: Job,
     name: Annotated[str | None, Option(help="A new name.")] = None,
@@ -120,7 +130,7 @@ def edit(
     data: Data = None,
 ) -> None:
     """Change what is given, and keep the rest."""
-    options = fields.given() | rules.given() | given(name=name)
+    options = fields.given() | outcomes.given() | rules.given() | given(name=name)
     require_change(options, data)
     current = cli.client.jobs.get(job)
     cli.show(cli.client.jobs.update(current["id"], if_match=if_match, **request(data, JobChanges, options, current)))

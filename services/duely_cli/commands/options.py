@@ -31,7 +31,7 @@ Data = Annotated[
     str | None, Option(metavar=JSON, help="Any of the API's fields, as an object. Other options override it.")
 ]
 
-_WITH_PARTS = ("http", "retry", "calendar", "files")
+_WITH_PARTS = ("http", "retry", "wait", "declines", "calendar", "files")
 # A number with a fraction is sent as it was typed.
 _decode = msgspec.json.Decoder(float_hook=msgspec.Raw).decode
 

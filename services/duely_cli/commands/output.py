@@ -27,8 +27,10 @@ _LONGEST_PROSE = 60
 _MOST_LEADING_ZEROS = 40
 _STYLES = {
     **dict.fromkeys(("done", "succeeded", "success", "active", "applied"), "green"),
-    **dict.fromkeys(("retrying", "reconciling", "paused", "suspended", "held", "slowed"), "yellow"),
-    **dict.fromkeys(("failed", "down"), "red"),
+    **dict.fromkeys(
+        ("waiting", "declined", "retrying", "reconciling", "paused", "suspended", "held", "slowed"), "yellow"
+    ),
+    **dict.fromkeys(("failed", "reversed", "down"), "red"),
     "needs_review": "bold magenta",
 }
 
@@ -64,6 +66,10 @@ def as_json(value: object) -> str:
     return "\n".join(map(plain, msgspec.json.format(_encode(value)).decode().split("\n")))
 
 
+def as_json_line(value: object) -> str:
+    return _encode(value).decode()
+
+
 def print_json(value: object) -> None:
     print(as_json(value), flush=True)
 
@@ -84,7 +90,7 @@ def print_fields(item: Item) -> None:
     console = _console()
     for name, value in shown.items():
         # Quotes tell the payload "1" from the payload 1.
-        text = _cell(name, _encode(value).decode() if name in ("payload", "result") else value)
+        text = _cell(name, _encode(value).decode() if name in ("payload", "result", "progress") else value)
         console.print(Text.assemble((name.ljust(width), "bold"), "  ", text))
 
 

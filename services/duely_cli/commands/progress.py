@@ -1,5 +1,6 @@
 """A batch's progress, on stderr: a bar on a terminal, and a line now and then in a log."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,8 @@ from duely.results import Batch
 from duely_cli.commands.output import counted, plain, remark
 
 _LOG_EVERY_SECONDS = 10
+# A batch of direct debits may stand still for days.
+_REPEAT_EVERY_SECONDS = 600
 _WORDS = {"needs_review": "to review", "not_run": "not run", "duplicates": "left out as repeats"}
 
 # Takes a description, the amount done, and the total.
@@ -31,13 +34,14 @@ def progress() -> Iterator[Update]:
 
 
 def _logger() -> Update:
-    next_at = 0.0
+    last_line, last_at = "", -math.inf
 
     def update(text: str, done: int, total: int) -> None:
-        nonlocal next_at
-        if time.monotonic() >= next_at:
-            next_at = time.monotonic() + _LOG_EVERY_SECONDS
-            remark(f"{text} ({done * 100 // total}%)" if total else text)
+        nonlocal last_line, last_at
+        line = f"{text} ({done * 100 // total}%)" if total else text
+        if time.monotonic() - last_at >= (_REPEAT_EVERY_SECONDS if line == last_line else _LOG_EVERY_SECONDS):
+            last_line, last_at = line, time.monotonic()
+            remark(line)
 
     return update
 
@@ -45,7 +49,7 @@ def _logger() -> Update:
 def describe(batch: Batch) -> str:
     counts: dict[str, Any] = {**batch["counts"]}
     total = counts.pop("total")
-    counts["failed"] -= counts["not_run"] + counts["duplicates"]
+    counts["failed"] -= counts["not_run"] + counts["duplicates"] + counts["reversed"]
     parts = [f"{count:,} {_WORDS.get(state, state)}" for state, count in counts.items() if count]
     tally = f"{', '.join(parts)} of {counted(total, 'record')}" if total else None
     return ": ".join(part for part in (batch["state"], tally, batch["error"], batch["waiting_for"]) if part)

@@ -1,14 +1,16 @@
 """Waiting for a run, and the exit code that its outcome gives."""
 
+from collections.abc import Iterator
+
 from duely import ApiError, StillRunning
 from duely._polling import polls
 from duely.results import RunDetails
-from duely_cli.commands.output import remark
+from duely_cli.commands.output import as_json_line, remark
 from duely_cli.commands.run_view import show_run
 from duely_cli.commands.session import Session
 from duely_cli.failure import Exit, Failure
 
-AT_REST = ("done", "failed", "cancelled", "skipped", "needs_review")
+AT_REST = ("done", "failed", "cancelled", "skipped", "reversed", "needs_review")
 
 
 def follow(cli: Session, id: str, timeout: float | None) -> None:
@@ -25,22 +27,36 @@ def follow(cli: Session, id: str, timeout: float | None) -> None:
         raise Failure(f"the run ended {run['state']}: {run['error'] or 'no reason is recorded'}", Exit.FAILED)
 
 
-def in_doubt(run: RunDetails, attempt: int) -> str:
+def in_doubt(run: RunDetails, attempt: int, step: str | None = None) -> str:
     """Names the attempt, or the step, that a verdict is about."""
-    step = next((one["name"] for one in run["steps"] if one["once"] and one["state"] == "started"), None)
+    step = step or next((one["name"] for one in run["steps"] if one["once"] and one["state"] == "started"), None)
     return f"attempt {attempt}" if step is None else f"the step {step} in attempt {attempt}"
 
 
 def _at_rest(cli: Session, id: str, timeout: float | None) -> RunDetails:
-    said = None
+    said: list[str] = []
     for _ in polls(timeout):
         try:
             if (run := cli.client.runs.get(id))["state"] in AT_REST:
                 return run
-            if run["waiting_for"] not in (None, said):
-                remark(said := str(run["waiting_for"]))
+            before, said = said, list(_standing(cli, run))
+            for line in said:
+                if line not in before:
+                    remark(line)
         except ApiError as error:
             # A triggered run is not found until the runner has read the scheduler's activation.
             if error.status != 404:
                 raise
     raise StillRunning(f"the run has not ended after {timeout:g} s")
+
+
+def _standing(cli: Session, run: RunDetails) -> Iterator[str]:
+    if is_declined := run["declined"] and run["state"] == "retrying":
+        yield f"Try {run['try']} was declined: {run['error'] or 'no reason is recorded'}"
+    if run["waiting_for"]:
+        yield run["waiting_for"]
+    if is_declined or run["state"] == "waiting":
+        again = cli.line("runs", "wait", run["id"])
+        yield f"This can take days. Ctrl-C stops only the waiting, and this takes it up again: {again}"
+    if run["progress"] is not None:
+        yield f"Progress: {as_json_line(run['progress'])}"

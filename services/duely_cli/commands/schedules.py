@@ -63,6 +63,9 @@ class Fields:
     missed_after: Annotated[str | None, duration("A shorter downtime only makes runs late.")] = None
     overlap: Annotated[Overlap | None, Option(help="While a run is unfinished.")] = None
     remind_before: Annotated[str | None, duration("Emit schedule.upcoming this long before each run.")] = None
+    pause_after_failures: Annotated[
+        int | None, Option(metavar="N", help="Pause it when this many of its runs in a row have failed.")
+    ] = None
 
     def given(self) -> dict[str, Any]:
         return given(**vars(self)) | json_field("payload", self.payload)
