@@ -6,9 +6,9 @@ import { label, localZone, moment } from "./words.js";
 
 const TONES = {
   good: ["done", "active", "succeeded", "delivered", "success", "applied", "enabled"],
-  busy: ["scheduled", "started", "pending", "received", "processing", "gathering", "retrying", "reconciling"],
-  warn: ["needs_review", "ambiguous", "unknown", "paused", "held", "stopping", "transient", "slowed"],
-  bad: ["failed", "permanent", "disabled", "down"],
+  busy: ["scheduled", "started", "waiting", "pending", "received", "processing", "gathering", "retrying", "reconciling"],
+  warn: ["needs_review", "ambiguous", "unknown", "paused", "held", "stopping", "transient", "declined", "slowed"],
+  bad: ["failed", "reversed", "permanent", "disabled", "down"],
 };
 
 export const toneOf = (state) => Object.keys(TONES).find((tone) => TONES[tone].includes(state)) ?? "plain";

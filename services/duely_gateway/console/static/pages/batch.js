@@ -6,7 +6,7 @@ import { button, confirm } from "../forms.js";
 import { card, facts, heading, link, notice, time, toast, warningList } from "../widgets.js";
 import { count, counted, secondsBetween, span } from "../words.js";
 import { approve, totalsTable } from "./batch_approval.js";
-import { hasEnded, isWaiting, nameOf, neverRan, progressBar, progressWords, redrivable, stateOf, unsentWords } from "./batch_progress.js";
+import { hasEnded, isWaiting, nameOf, neverRan, progressBar, progressWords, redrivable, stateOf, failureWords } from "./batch_progress.js";
 import { recordList } from "./batch_records.js";
 import { tally } from "../tally.js";
 
@@ -52,7 +52,7 @@ function part(draw, shownOf) {
 }
 
 const figures = (batch) => [
-  h("p", null, progressWords(batch), " ", unsentWords(batch)),
+  h("p", null, progressWords(batch), " ", failureWords(batch)),
   progressBar(batch),
   totalsTable(batch.totals, !isWaiting(batch)),
 ];

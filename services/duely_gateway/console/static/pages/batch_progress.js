@@ -31,8 +31,9 @@ export function progressBar({ counts }) {
     }));
 }
 
-export function unsentWords({ counts }) {
-  const parts = [counts.not_run > 0 && `${count(counts.not_run)} never sent`, counts.duplicates > 0 && `${count(counts.duplicates)} left out as repeats`];
+export function failureWords({ counts }) {
+  const kinds = { not_run: "never sent", duplicates: "left out as repeats", reversed: "reversed" };
+  const parts = Object.entries(kinds).map(([kind, words]) => counts[kind] > 0 && `${count(counts[kind])} ${words}`);
   return parts.some(Boolean) && `Of the failed records: ${parts.filter(Boolean).join(", and ")}.`;
 }
 

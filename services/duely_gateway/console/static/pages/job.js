@@ -4,10 +4,10 @@ import { get, JsonText, newIdempotencyKey, path, post, remove, withQuery } from 
 import { h } from "../dom.js";
 import { lasting } from "../durations.js";
 import { button, confirm, field, input } from "../forms.js";
-import { card, code, facts, heading, link, notice, time, toast } from "../widgets.js";
+import { card, code, facts, heading, link, notice, time, toast, warningList } from "../widgets.js";
 import { count } from "../words.js";
 import { showSecret } from "./job_secret.js";
-import { pace, retries, stateOf, whenInDoubt } from "./job_words.js";
+import { declines, pace, retries, stateOf, waits, whenInDoubt } from "./job_words.js";
 import { tally } from "../tally.js";
 
 export async function show(page) {
@@ -32,6 +32,7 @@ export async function show(page) {
     heading(job.name, { back: ["/jobs", "Jobs"], state: stateOf(job), actions }),
     job.paused && notice("warn", "Its runs are held, and spend no attempts. Resume the job to let them go."),
     health(job.health),
+    warningList(job.warnings),
     card("Runs", runs.element, h("div", { class: "row job-links" },
       link(`/runs?job=${job.id}`, "All its runs"),
       link(`/schedules?job=${job.id}`, "Its schedules"),
@@ -67,6 +68,8 @@ const care = (job) => card("How carefully", facts({
   Idempotent: job.idempotent ? "Yes: a second call for one run is taken to be harmless" : "Not marked so",
   Timeout: `${lasting(job.timeout)} for each call`,
   Attempts: retries(job),
+  "After a 202": job.wait && waits(job.wait),
+  Declines: job.declines && declines(job.declines),
   Expiry: job.expires_after ? `No attempt starts more than ${lasting(job.expires_after)} late` : "None: a run starts however late it is",
   "At most": pace(job),
   Breaker: !job.breaker && "Off: its calls are never slowed or stopped",

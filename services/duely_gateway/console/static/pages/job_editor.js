@@ -24,6 +24,8 @@ const NAMED = {
   timeout: "timeout",
   expires_after: "expiry",
   retry: "attempts and waits",
+  wait: "wait for a report",
+  declines: "declines",
   concurrency: "calls at once",
   calls_per_second: "calls a second",
   records_per_call: "records in a call",

@@ -20,6 +20,15 @@ export function retries({ retry }) {
   return `Up to ${counted(retry.max_attempts, "attempt")}, with waits that double from ${lasting(retry.initial_delay)} to ${lasting(retry.max_delay)}`;
 }
 
+export function waits({ timeout, heartbeat }) {
+  return `Waits up to ${lasting(timeout)} for a report${heartbeat ? `, and up to ${lasting(heartbeat)} for each heartbeat` : ""}`;
+}
+
+export function declines({ statuses, retry_after }) {
+  const what = statuses.length ? `HTTP ${statuses.join(" or ")} is a decline.` : "No HTTP status is a decline.";
+  return `${what} ${retry_after.length ? `A new try follows after ${retry_after.map(lasting).join(", then ")}` : "No new try follows"}`;
+}
+
 export function pace(job) {
   const rate = number(job.calls_per_second);
   return `${counted(job.concurrency, "call")} at once${rate ? `, ${rate} a second` : ""}`;

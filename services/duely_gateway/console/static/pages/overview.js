@@ -19,9 +19,9 @@ const RANGES = {
 const GROUPS = {
   good: ["Done", "done"],
   plain: ["Cancelled or skipped", "cancelled", "skipped"],
-  busy: ["Under way", "scheduled", "started", "retrying", "reconciling"],
+  busy: ["Under way", "scheduled", "started", "waiting", "retrying", "reconciling"],
   warn: ["Needs review", "needs_review"],
-  bad: ["Failed", "failed"],
+  bad: ["Failed or reversed", "failed", "reversed"],
 };
 
 export async function show(page) {
@@ -59,8 +59,9 @@ async function firstSteps() {
 function tiles({ counts, lateness }, inReview, within) {
   const tile = (name, value, note, target, tone) =>
     h(target ? "a" : "div", { class: `card tile ${tone ?? ""}`, href: target && `#${target}` }, name, h("strong", null, value), h("small", null, note));
+  const byState = ["done", "waiting", "reversed"].filter((state) => state === "done" || counts[state]).map((state) => `${count(counts[state])} ${state}`).join(", ");
   return h("div", { class: "tiles" },
-    tile("Runs", count(total(counts)), `${count(counts.done)} done`, withQuery("/runs", within)),
+    tile("Runs", count(total(counts)), byState, withQuery("/runs", within)),
     tile("Need review", count(inReview), "of any age", withQuery("/review", { job: within.job }), inReview ? "warn" : null),
     tile("Failed", count(counts.failed), "with no effect", withQuery("/runs", { ...within, state: "failed" }), counts.failed ? "bad" : null),
     tile("Lateness", lateness ? span(number(lateness.p99)) : "–", lateness ? `99th percentile; median ${span(number(lateness.p50))}` : "no run to measure"));

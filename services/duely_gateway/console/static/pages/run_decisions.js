@@ -5,17 +5,21 @@ import { h } from "../dom.js";
 import { button, confirm, field, input } from "../forms.js";
 import { code, notice, time, toast } from "../widgets.js";
 
-const UNFINISHED = ["scheduled", "started", "retrying", "reconciling"];
+const UNFINISHED = ["scheduled", "started", "waiting", "retrying", "reconciling"];
 
 export const openStep = (run) => run.steps.find((step) => step.once && step.state === "started");
 
-export function decisions(page, run) {
+// `job` is null if it has been deleted.
+export function decisions(page, run, job) {
   const offer = (text, ask, kind) => button(text, async () => (await ask(run)) && page.reload(), kind);
+  // The API does not say whether a handler has a check.
+  const mayHaveCheck = Boolean(job?.handler || job?.http.reconcile_url);
   return [
-    run.state === "needs_review" && [offer("Ask the check again", reconcile), offer("Resolve", resolve, "primary")],
+    run.state === "needs_review" && [mayHaveCheck && offer("Ask the check again", reconcile), offer("Resolve", resolve, "primary")],
+    run.state === "waiting" && [mayHaveCheck && offer("Ask the check now", askNow), offer("Resolve", resolve)],
     run.state === "reconciling" && offer("Resolve", resolve),
-    run.state === "retrying" && offer("Retry now", hurry),
-    run.state === "failed" && !run.batch_id && offer("Retry", retry, "primary"),
+    run.state === "retrying" && (run.declined ? offer("Try again now", tryAgain) : offer("Retry now", hurry)),
+    run.state === "failed" && !run.batch_id && job && offer("Retry", run.declined ? tryAgain : retry, "primary"),
     UNFINISHED.includes(run.state) && !run.cancelling && offer("Cancel the run", cancel, "danger"),
   ];
 }
@@ -32,7 +36,7 @@ function resolve(run) {
       choice("retry", "No, and try it again", "If it did take effect after all, it will happen twice."),
     ]);
   result.hidden = true;
-  const early = new Date(run.deadline) > new Date();
+  const early = run.state !== "waiting" && new Date(run.deadline) > new Date();
   const warning = early && notice("warn", "The call may still take effect until ", time(run.deadline), ". Before then, you can only say that it has.");
   return decide(run, "resolve", "Resolve this run", [warning, choices, result], "Confirm", ({ verdict, result }) => ({
     outcome: verdict === "applied" ? "applied" : "not_applied",
@@ -46,14 +50,24 @@ function resolve(run) {
 const reconcile = (run) =>
   decide(run, "reconcile", "Ask the check again?", h("p", null, "If the check says that it had no effect, the run may be tried again."), "Ask");
 
+const askNow = (run) =>
+  decide(run, "reconcile", "Ask the check now?", h("p", null, "If the check says that it is still pending, the run goes on waiting."), "Ask");
+
+const tryAgain = (run) =>
+  decide(run, "retry", "Make a new try now?", h("p", null, `Try ${run.try} was declined. The next is made now, under a new idempotency key.`), "Try again");
+
 const retry = (run) =>
   decide(run, "retry", "Retry this run?", h("p", null, "It gets a fresh allowance of attempts, under the same idempotency key."), "Retry");
 
 const hurry = (run) =>
   decide(run, "retry", "Retry this run now?", h("p", null, "Its next attempt is brought forward."), "Retry");
 
-const cancel = (run) =>
-  decide(run, "cancel", "Cancel this run?", h("p", null, "It gets no further attempt. A call that is under way cannot be taken back. If it may have taken effect, it goes to review."), "Cancel the run");
+function cancel(run) {
+  const what = run.state === "waiting"
+    ? "Its call has been accepted, and may still take effect. The run goes on waiting for its report, and gets no further try. The reply to a heartbeat tells the job of the cancel."
+    : "It gets no further attempt. A call that is under way cannot be taken back. If it may have taken effect, it goes to review.";
+  return decide(run, "cancel", "Cancel this run?", h("p", null, what), "Cancel the run");
+}
 
 function decide(run, route, title, content, action, fieldsOf = () => ({})) {
   const remark = [field("Note (optional)", input("note", { maxlength: 2000 })), field("Your name (optional)", input("by", { maxlength: 200 }))];

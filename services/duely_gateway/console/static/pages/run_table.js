@@ -5,7 +5,7 @@ import { field, select } from "../forms.js";
 import { badge, clipped, code, link, notice, time } from "../widgets.js";
 
 export const STATES = [
-  "scheduled", "started", "retrying", "reconciling", "needs_review", "done", "failed", "cancelled", "skipped",
+  "scheduled", "started", "waiting", "retrying", "reconciling", "needs_review", "done", "failed", "cancelled", "skipped", "reversed",
 ];
 
 export const COLUMNS = {

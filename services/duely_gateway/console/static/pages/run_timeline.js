@@ -1,4 +1,4 @@
-// A run's attempts, steps, checks and decisions, in the order in which they happened.
+// A run's attempts, steps, checks, reports and decisions, in the order in which they happened.
 
 import { h } from "../dom.js";
 import { badge, code, json, time, toneOf } from "../widgets.js";
@@ -7,26 +7,34 @@ import { secondsBetween, span } from "../words.js";
 const DECIDED = { resolve: "Resolved", retry: "Retried", reconcile: "Check asked again", cancel: "Cancelled" };
 const MEANINGS = {
   ambiguous: "it may have taken effect",
+  pending: "its outcome comes later",
+  declined: "no effect",
   transient: "no effect",
   permanent: "no effect, and no use in trying again",
 };
 
 export function timeline(run) {
+  const ofTry = (one) => (run.try > 1 ? ` (try ${one.try})` : "");
   const entries = [
     { at: run.due_at, title: "Due" },
-    ...run.attempts.map((one) => call(`Attempt ${one.attempt}`, one)),
+    ...run.attempts.map((one) => call(`Attempt ${one.attempt}${ofTry(one)}`, one)),
     ...run.steps.map((one) => step(run, one)),
-    ...run.checks.map((one) => call(`Check of attempt ${one.attempt}`, one)),
+    ...run.checks.map((one) => call(one.outcome === "undone" ? "Undo" : `Check of attempt ${one.attempt}${ofTry(one)}`, one)),
+    ...run.reports.map((one) => report(one, ofTry(one))),
     ...run.decisions.map(decision),
   ].sort((a, b) => new Date(a.at) - new Date(b.at));
   if (run.next_at && run.state !== "scheduled") {
-    entries.push({ at: run.next_at, title: run.state === "reconciling" ? "Next check" : "Next attempt", state: "pending" });
+    entries.push({ at: run.next_at, title: nextUp(run), state: "pending" });
   }
   return h("ol", { class: "timeline" }, entries.map(({ at, until, title, state, details }) =>
     h("li", { class: toneOf(state) },
       h("div", { class: "row" }, h("strong", null, title), state && badge(state)),
       details,
       h("small", null, time(at), until && `, for ${span(secondsBetween(at, until))}`))));
+}
+
+function nextUp({ state, declined }) {
+  return { reconciling: "Next check", waiting: "The wait times out" }[state] ?? (declined ? "Next try" : "Next attempt");
 }
 
 function call(title, { started_at, finished_at, outcome, status, error, url, handler }) {
@@ -39,12 +47,22 @@ function call(title, { started_at, finished_at, outcome, status, error, url, han
 }
 
 function step(run, { name, once, state, started_at, finished_at, result }) {
-  const inDoubt = once && state === "started" && run.state !== "started";
+  const isOpen = once && state === "started" && run.state !== "started";
+  const inDoubt = isOpen && run.state !== "waiting";
   const details = [
     inDoubt && h("p", { class: "muted" }, "It may run only once, and it began but did not finish."),
+    state === "undone" && h("p", { class: "muted" }, "Its effect was taken back, and a retry runs it again."),
     result !== null && h("details", null, h("summary", null, "Its result"), json(result)),
   ];
-  return { at: started_at, until: finished_at, title: ["Step ", code(name)], state: inDoubt ? "unknown" : state, details };
+  return { at: started_at, until: finished_at, title: ["Step ", code(name)], state: inDoubt ? "unknown" : isOpen ? "waiting" : state, details };
+}
+
+function report({ at, step, outcome, final, result, reason }, ofTry) {
+  const details = [
+    (reason || final) && h("p", null, reason, " ", final && h("span", { class: "muted" }, "(final: no further try)")),
+    result !== null && h("details", null, h("summary", null, "Its result"), json(result)),
+  ];
+  return { at, title: ["Report", step && [" on step ", code(step)], ofTry], state: outcome, details };
 }
 
 function decision({ action, at, outcome, by, note }) {

@@ -6,7 +6,7 @@ import { lasting } from "../durations.js";
 import { button, confirm, field, input } from "../forms.js";
 import { pagedTable } from "../table.js";
 import { card, code, empty, facts, heading, json, link, notice, time, toast } from "../widgets.js";
-import { count, label } from "../words.js";
+import { count, counted, label } from "../words.js";
 import { ON_MISSED, OVERLAP } from "./schedule_fields.js";
 import { upcoming } from "./upcoming.js";
 import { dateAndClock, wallAt, zoneWords } from "./wall_clock.js";
@@ -86,6 +86,7 @@ function summary(schedule) {
       Jitter: schedule.jitter !== "PT0S" && `Up to ${lasting(schedule.jitter)}`,
       Downtime: `${ON_MISSED[schedule.on_missed]}, if it was over ${lasting(schedule.missed_after)}`,
       Overlap: OVERLAP[schedule.overlap],
+      "Pauses itself": schedule.pause_after_failures && `After ${counted(schedule.pause_after_failures, "failed run")} in a row`,
       Reminder: schedule.remind_before && `${lasting(schedule.remind_before)} before`,
     })),
     card("What runs",

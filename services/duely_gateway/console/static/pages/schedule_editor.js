@@ -23,6 +23,7 @@ const NAMED = {
   missed_after: "missed after",
   overlap: "overlap",
   remind_before: "reminder",
+  pause_after_failures: "pause after failures",
   changes: "changes that wait",
   state: "state",
   pauses: "booked pauses",

@@ -46,6 +46,8 @@ export function scheduleFields(schedule, jobs) {
     side(
       field("Overlap", select("overlap", Object.entries(OVERLAP), schedule.overlap)),
       field("Remind before", text("remind_before", { placeholder: "P1D" }), "Emits schedule.upcoming this long before.")),
+    field("Pause after failures", text("pause_after_failures", { type: "number", min: 1, placeholder: "Never" }),
+      "Pauses the schedule when this many of its runs in a row have failed."),
     field("More closed dates", input("dates", { value: calendar?.dates.join(", "), placeholder: "2030-12-24, 2030-12-31" }),
       "They roll as holidays do. Alone, they close no weekends.")));
   // The browser cannot point at a fault that is folded away.
@@ -97,6 +99,7 @@ export function apiFields(values) {
     missed_after: values.missed_after || "PT5M",
     overlap: values.overlap,
     remind_before: values.remind_before || null,
+    pause_after_failures: values.pause_after_failures ? Number(values.pause_after_failures) : null,
     effective_at: values.effective_at || undefined,
   };
 }
