@@ -50,7 +50,7 @@ def install(package, clone, folder):
 
 def test_the_demo_works_when_installed_from_git(clone, tmp_path):
     programs = install(f"git+{clone.as_uri()}", clone, tmp_path)
-    assert run(programs / "duely", "demo", cwd=tmp_path).count("ok: ") == 3
+    assert run(programs / "duely", "demo", cwd=tmp_path).count("ok: ") == 4
 
 
 def test_the_wheel_holds_the_console_and_its_demo_commands_and_client_work(clone, tmp_path, duely, api):
@@ -64,7 +64,7 @@ def test_the_wheel_holds_the_console_and_its_demo_commands_and_client_work(clone
         assert {"duely_gateway/console/static/index.html", "duely/py.typed", *static} <= set(archive.namelist())
 
     programs = install(wheel, clone, tmp_path)
-    assert run(programs / "duely", "demo", cwd=tmp_path).count("ok: ") == 3
+    assert run(programs / "duely", "demo", cwd=tmp_path).count("ok: ") == 4
 
     use = partial(run, cwd=tmp_path, DUELY_URL=duely.url, DUELY_KEY=api.key)
     (tmp_path / "prices.json").write_text('[{"price": 19.990}]')

@@ -1,4 +1,4 @@
-"""The demo's partner: a shop that charges every call it gets, and deduplicates nothing."""
+"""The demo's partner: a shop that charges every call that it does not decline, however often it comes."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -18,6 +18,7 @@ class Shop:
     url: str
     secrets: list[str] = field(default_factory=list)
     ledger: list[dict[str, Any]] = field(default_factory=list)
+    keys: list[str] = field(default_factory=list)
     events: list[dict[str, Any]] = field(default_factory=list)
 
     def charges(self, run_id: str) -> list[dict[str, Any]]:
@@ -27,6 +28,11 @@ class Shop:
         call = await self._verified(request)
         if datetime.fromisoformat(call["deadline"]) < datetime.now(UTC):
             raise web.HTTPRequestTimeout
+        if call["payload"].get("card") == "empty until payday":
+            self.keys.append(request.headers["Idempotency-Key"])
+            # As a provider does, it replays the decline for a key that it has declined.
+            if self.keys[-1] == self.keys[0]:
+                return web.json_response({"message": "Insufficient funds"}, status=402)
         charge = {"receipt": f"R-{len(self.ledger) + 1}", "run_id": call["run_id"], **call["payload"]}
         self.ledger.append(charge)
         if call["payload"].get("slow"):

@@ -15,7 +15,7 @@ from duely_cli.demo.shop import Shop, open_shop
 from duely_cli.failure import Failure
 
 _PATIENCE_SECONDS = 90
-_AT_REST = ("done", "failed", "cancelled", "skipped", "needs_review")
+_AT_REST = ("done", "failed", "cancelled", "skipped", "reversed", "needs_review")
 _RECORDS = [{"itemNo": "1", "price": "30"}, {"itemNo": "2", "price": "-28"}, {"itemNo": "3", "price": "19.990"}]
 
 
@@ -29,6 +29,7 @@ async def tell(url: str, admin_token: str, console: Console) -> None:
         await story.open_for_business()
         await story.standing_order()
         await story.checkout_that_times_out()
+        await story.decline()
         await story.file()
 
 
@@ -41,7 +42,9 @@ class _Story:
     async def open_for_business(self) -> None:
         shop = self.shop.url
         checkout = {"url": f"{shop}/checkout", "reconcile_url": f"{shop}/check"}
+        renewal = {"http": checkout, "declines": {"statuses": [402], "retry_after": ["PT1S"]}}
         for path, body in [
+            ("/v1/jobs", {"name": "renewal", **renewal}),
             ("/v1/jobs", {"name": "checkout", "http": checkout}),
             ("/v1/jobs", {"name": "set-price", "http": {"url": f"{shop}/price"}, "idempotent": True}),
             ("/v1/subscriptions", {"events": ["run.*"], "webhook": {"url": f"{shop}/events"}}),
@@ -80,8 +83,20 @@ class _Story:
         once = len(charges) == 1 and run["result"] == {"receipt": charges[0]["receipt"]}
         self.expect(f"reconciled, and charged once: {json.dumps(run['result'])}", once, charges)
 
+    async def decline(self) -> None:
+        self.heading("3. A card is declined. Duely tries again later, under a new idempotency key")
+        payload = {"amount": "12.00", "card": "empty until payday"}
+        run = await self.call("POST", "/v1/runs", {"job": "renewal", "payload": payload})
+        run = await self.at_rest(f"/v1/runs/{run['id']}")
+        keys = list(dict.fromkeys(self.shop.keys))
+        _require(keys == [run["id"], f"{run['id']}.2"], f"the shop saw the keys {keys}")
+        for attempt in run["attempts"]:
+            self.say(f"try {attempt['try']}: key {keys[attempt['try'] - 1]:38}  {attempt['outcome']}")
+        charges = self.shop.charges(run["id"])
+        self.expect("paid on the second try, and charged once", run["try"] == 2 and len(charges) == 1, charges)
+
     async def file(self) -> None:
-        self.heading("3. A file goes in, and its summary comes out")
+        self.heading("4. A file goes in, and its summary comes out")
         self.say(f"in   {json.dumps({'records': _RECORDS})}")
         batch = await self.call("POST", "/v1/batches?job=set-price&name=prices.json", {"records": _RECORDS})
         batch = await self.at_rest(f"/v1/batches/{batch['id']}")
