@@ -1,5 +1,6 @@
 """Runs that wait, are declined or are reversed."""
 
+from tests.cli.steps_in_doubt import step_states, with_an_undo_in_doubt, with_two_steps_in_doubt
 from tests.support.runs import start
 from tests.support.shop import answer, charge
 from tests.support.waiting import wait_for
@@ -66,6 +67,7 @@ def test_a_declined_run_is_tried_again_with_another_payload(cli, api, shop):
     id = api.until(start(api, payload="old card"), "retrying")["id"]
     assert "Try 1 was declined" in cli(f"runs wait {id} --timeout 0", code=8).stderr
     cli("runs retry --job checkout --payload 1 --yes", code=2)
+    cli(f"runs retry {id} --payload null", code=2)
     cli(f"runs retry {id} --payload", '"new card"')
     assert "attempt 2 (try 2)" in cli(f"runs wait {id}").stdout
     assert [call.json["payload"] for call in shop.calls] == ["old card", "new card"]
@@ -87,3 +89,13 @@ def test_a_batch_with_a_reversed_record_does_not_pass_for_a_success(cli, api, sh
     done = cli(f"batches wait {batch}", code=6)
     assert "done: 1 succeeded, 1 reversed of 2 records" in done.stdout
     assert "some records were reversed" in done.stderr
+
+
+def test_a_verdict_names_its_step_or_undo(cli, duely, api):
+    id = with_two_steps_in_doubt(duely, api)
+    assert "debit, credit" in cli(f"runs resolve {id} --outcome applied --yes", code=3).stderr
+    assert "the step credit in attempt 1" in cli(f"runs resolve {id} --outcome applied --step credit", code=2).stderr
+    cli(f"runs resolve {id} --outcome applied --step credit --yes")
+    assert step_states(api, id) == {"debit": "started", "credit": "done"}
+    id = with_an_undo_in_doubt(duely, api)
+    assert "the undo of step reserve had its effect" in cli(f"runs wait {id}", code=7).stderr

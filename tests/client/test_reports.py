@@ -27,21 +27,23 @@ def test_a_report_and_a_heartbeat_are_sent_again_when_their_reply_is_lost(client
     assert (run["result"], [one["outcome"] for one in run["reports"]], len(proxy.requests)) == (17, ["applied"], 5)
 
 
-def test_a_retry_keeps_the_payload_unless_it_gives_one_even_null(client, api, shop):
+def test_a_retry_keeps_the_payload_unless_it_gives_one(client, api, shop):
     shop.script = [answer(402), answer(402), charge]
     shop.job(api, declines={"retry_after": ["P3D", "P3D"]})
     id = until(client, client.runs.create("checkout", {"card": 1})["id"], "retrying")["id"]
     client.runs.retry(id)
     wait_for(lambda: (run := client.runs.get(id))["try"] == 2 and run["state"] == "retrying")
-    client.runs.retry(id, payload=None)
+    client.runs.retry(id, payload={"card": 2})
     assert until(client, id, "done")["try"] == 3
-    assert [call.json["payload"] for call in shop.calls] == [{"card": 1}, {"card": 1}, None]
+    assert [call.json["payload"]["card"] for call in shop.calls] == [1, 1, 2]
 
 
-def test_reports_are_gathered_from_every_page_of_a_history(client, api, shop):
+def test_reports_are_gathered_from_every_page_of_a_history(client, duely, api, shop):
     shop.script = [answer(202)]
     shop.job(api, wait={})
     id = until(client, client.runs.create("checkout")["id"], "waiting")["id"]
-    client.runs.report(id, "applied", result="x" * 1000)
-    client.runs.report(id, "reversed", reason="Returned")
+    client.runs.report(id, "applied")
+    duely.query(f"UPDATE runner.history SET note = repeat('x', 5000000) WHERE run_id = '{id}' AND kind = 'report'")
+    client.runs.report(id, "reversed")
+    assert len(api.read(f"/v1/runs/{id}")["reports"]) == 1
     assert [one["outcome"] for one in client.runs.get(id)["reports"]] == ["applied", "reversed"]

@@ -4,9 +4,11 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.cli.steps_in_doubt import step_states, with_an_undo_in_doubt, with_two_steps_in_doubt
 from tests.console.tab import MARKUP, press
 from tests.support.runs import start
 from tests.support.shop import answer
+from tests.support.waiting import wait_for
 
 
 def test_a_run_is_followed_from_a_decline_through_a_wait_to_a_reversal(tab, api, shop):
@@ -58,3 +60,33 @@ def test_edits_keep_the_fields_that_they_do_not_touch(tab, api, shop):
     press(tab.main, "Save changes")
     expect(tab.main.get_by_role("heading", level=1)).to_have_text("rent")
     expect(tab.main).to_contain_text("After 3 failed runs in a row")
+
+
+def test_a_verdict_names_its_step_or_undo(tab, duely, api):
+    id = with_two_steps_in_doubt(duely, api)
+    tab.open(f"/runs/{id}")
+    press(tab.main, "Resolve")
+    tab.dialog.get_by_label("The verdict is on").select_option("credit")
+    tab.dialog.get_by_label("Yes, it took effect").check()
+    press(tab.dialog, "Confirm")
+    expect(tab.dialog).to_have_count(0)
+    assert step_states(api, id) == {"debit": "started", "credit": "done"}
+
+    tab.open(f"/runs/{with_an_undo_in_doubt(duely, api)}")
+    expect(tab.main.get_by_role("button")).to_have_text(["Resolve"])
+    press(tab.main, "Resolve")
+    tab.dialog.get_by_label("Yes, it has been undone").check()
+    press(tab.dialog, "Confirm")
+    expect(tab.main.get_by_role("listitem").filter(has_text="Step reserve")).to_contain_text("Undone")
+
+
+def test_a_batch_shows_a_reversed_record_and_offers_no_redrive_of_it(tab, api, shop):
+    shop.job(api)
+    batch = "/v1/batches/" + api.call("POST", "/v1/batches", [1, 2], job="checkout")["id"]
+    api.until(batch, "done")
+    api.call("POST", f"/v1/runs/{shop.ledger[0]}/report", {"outcome": "reversed", "reason": "Mandate cancelled"})
+    wait_for(lambda: api.read(batch)["revision"] == 2)
+    tab.open(batch.removeprefix("/v1"))
+    expect(tab.main).to_contain_text("Of the failed records: 1 reversed.")
+    expect(tab.main.locator(".batch-records tbody tr")).to_have_text([re.compile("Reversed.*Mandate cancelled")])
+    expect(tab.main.get_by_role("button", name="Redrive")).to_have_count(0)

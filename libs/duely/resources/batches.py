@@ -93,7 +93,7 @@ class Batches(Resource):
         return cast(Batch, self._api.send("POST", route("batches", id, "approve"), body))
 
     def redrive(self, id: Id, *, idempotency_key: str | None = None) -> Batch:
-        """Run the failed records again, never those that need review."""
+        """Run the failed records again, never those that need review or were reversed."""
         return cast(Batch, self._api.create(route("batches", id, "redrive"), None, idempotency_key))
 
     def cancel(self, id: Id) -> Batch:

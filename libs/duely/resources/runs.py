@@ -20,7 +20,7 @@ from duely.inputs import (
 )
 from duely.results import (
     Changed,
-    HeartbeatReply,
+    Heard,
     Reported,
     ReportedOutcome,
     ResolvedItem,
@@ -75,9 +75,9 @@ class Runs(Resource):
         body = {"outcome": outcome, "try": try_number, **more}
         return cast(Reported, self._api.send("POST", route("runs", id, "report"), body, safe_to_repeat=True))
 
-    def heartbeat(self, id: Id, **more: Unpack[HeartbeatOptions]) -> HeartbeatReply:
-        """Say that the work goes on. If the reply has `cancelling`, stop it and report `declined`."""
-        return cast(HeartbeatReply, self._api.send("POST", route("runs", id, "heartbeat"), more, safe_to_repeat=True))
+    def heartbeat(self, id: Id, **more: Unpack[HeartbeatOptions]) -> Heard:
+        """Say that the work goes on. If the reply has `cancelling`, stop; report `declined` if it had no effect."""
+        return cast(Heard, self._api.send("POST", route("runs", id, "heartbeat"), more, safe_to_repeat=True))
 
     def resolve(self, id: Id, outcome: Literal["applied", "not_applied"], **more: Unpack[Resolution]) -> RunDetails:
         """Say whether a run that needs review had its effect. With `retry`, one that had not is tried again."""
@@ -91,7 +91,7 @@ class Runs(Resource):
     def retry(self, id: Id, **more: Unpack[RetryOptions]) -> RunDetails:
         """Give a failed run a fresh allowance of attempts, or bring forward one that waits for a retry or a next try.
 
-        `payload` replaces the run's, and makes a new try.
+        A `payload` other than None replaces the run's, and makes a new try.
         """
         return cast(RunDetails, self._api.send("POST", route("runs", id, "retry"), more))
 

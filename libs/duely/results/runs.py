@@ -105,7 +105,7 @@ class Reported(_OfTry):
     state: RunState
 
 
-class HeartbeatReply(TypedDict):
+class Heard(TypedDict):
     cancelling: bool
 
 

@@ -163,12 +163,13 @@ def redrive(
     key: Key = None,
     yes: Yes = False,
 ) -> None:
-    """Run the failed records again, never those that need review."""
+    """Run the failed records again, never those that need review or were reversed."""
     require_wait(wait, output=output, timeout=timeout)
     batch = cli.client.batches.get(id)
     if wait:
         summary_file.check(output, _namesake(batch, output))
-    failed = counted(batch["counts"]["failed"] - batch["counts"]["duplicates"], "failed record")
+    counts = batch["counts"]
+    failed = counted(counts["failed"] - counts["duplicates"] - counts["reversed"], "failed record")
     twice = "Any that you have sent again without their duely_record column could run twice."
     cli.confirm(yes, f"{twice} Run {failed} through {batch['job']} again?")
     with cli.once(key) as key:

@@ -95,7 +95,10 @@ def retry(
     if payload is not None and not id:
         raise Failure("--payload goes only with a run's id", Exit.USAGE)
     runs = cli.client.runs
-    one = partial(runs.retry, **json_field("payload", payload))
+    fields = json_field("payload", payload)
+    if fields == {"payload": None}:
+        raise Failure("--payload: null would keep the old payload; leave it out if you mean that", Exit.USAGE)
+    one = partial(runs.retry, **fields)
     _decide(cli, id, where, why, yes, "Retry every failed run that no person has closed,", one, runs.retry_matching)
 
 

@@ -38,12 +38,13 @@ def heartbeat(
     id: Id,
     progress: Annotated[str | None, Option(metavar=JSON, help="How far the work has got. The run shows it.")] = None,
 ) -> None:
-    """Say that a run's work goes on. It exits with 6 if the run has been cancelled."""
+    """Say that a run's work goes on. It exits with 6 if the work should stop."""
     fields = json_field("progress", progress)
     reply = cli.client.runs.heartbeat(id, **fields)
     cli.report(reply, "The heartbeat is recorded.")
     if reply["cancelling"]:
         stopped = cli.line("runs", "report", id, "--outcome", "declined")
         raise Failure(
-            f"the run has been cancelled. If you stop the work with no effect, say so: {stopped}", Exit.FAILED
+            f"the run was cancelled or has failed. Stop the work, and if it had no effect, say so: {stopped}",
+            Exit.FAILED,
         )

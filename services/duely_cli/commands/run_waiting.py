@@ -1,5 +1,6 @@
 """Waiting for a run, and the exit code that its outcome gives."""
 
+import re
 from collections.abc import Iterator
 
 from duely import ApiError, StillRunning
@@ -11,6 +12,7 @@ from duely_cli.commands.session import Session
 from duely_cli.failure import Exit, Failure
 
 AT_REST = ("done", "failed", "cancelled", "skipped", "reversed", "needs_review")
+_UNDO_IN_DOUBT = re.compile(r"A person has to say whether step (.+) has been undone\.")
 
 
 def follow(cli: Session, id: str, timeout: float | None) -> None:
@@ -28,9 +30,14 @@ def follow(cli: Session, id: str, timeout: float | None) -> None:
 
 
 def in_doubt(run: RunDetails, attempt: int, step: str | None = None) -> str:
-    """Names the attempt, or the step, that a verdict is about."""
-    step = step or next((one["name"] for one in run["steps"] if one["once"] and one["state"] == "started"), None)
-    return f"attempt {attempt}" if step is None else f"the step {step} in attempt {attempt}"
+    """Names the attempt, the step or the undo that a verdict is about."""
+    if undoing := _UNDO_IN_DOUBT.fullmatch(run["waiting_for"] or ""):
+        return f"the undo of step {undoing[1]}"
+    unfinished = [one for one in run["steps"] if one["state"] == "started"]
+    if step := step or next((one["name"] for one in unfinished if one["once"]), None):
+        return f"the step {step} in attempt {attempt}"
+    # The API does not say whether a plain step is in doubt, or was safe to repeat.
+    return f"attempt {attempt}" + "".join(f" (with its unfinished step {one['name']})" for one in unfinished[-1:])
 
 
 def _at_rest(cli: Session, id: str, timeout: float | None) -> RunDetails:

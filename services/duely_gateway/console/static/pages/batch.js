@@ -129,7 +129,7 @@ async function redrive(page, batch) {
   const key = `redrive-${batch.id}-${batch.revision}`;
   const failed = counted(redrivable(batch), "failed record");
   const done = await confirm(`Run ${failed} again?`, [
-    h("p", null, "Each goes to ", h("strong", null, batch.job), " as a new run, with a new id. Records that succeeded, are in review or are repeats are left alone."),
+    h("p", null, "Each goes to ", h("strong", null, batch.job), " as a new run, with a new id. Records that succeeded, are in review, were reversed or are repeats are left alone."),
     notice("warn", "Any that you have uploaded again without their duely_record column could run twice."),
   ], { action: "Redrive", submit: () => post(path`/v1/batches/${batch.id}/redrive`, undefined, key) });
   if (!done) return;

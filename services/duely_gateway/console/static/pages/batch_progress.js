@@ -13,7 +13,7 @@ export const neverRan = (batch) => hasEnded(batch) && !batch.revision;
 export const isWaiting = (batch) => ["held", "scheduled"].includes(batch.state);
 
 // Those that a redrive would run.
-export const redrivable = ({ counts }) => counts.failed - counts.duplicates;
+export const redrivable = ({ counts }) => counts.failed - counts.duplicates - counts.reversed;
 
 export const stateOf = (batch) => (batch.stopping ? "stopping" : batch.state);
 

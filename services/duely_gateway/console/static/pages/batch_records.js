@@ -20,7 +20,7 @@ const folded = (line, value) => h("details", { class: "batch-record" }, h("summa
 const COLUMNS = {
   "No.": (record) => count(record.index),
   Row: ({ row }) => row && count(row),
-  State: (record) => badge(record.state),
+  State: (record) => badge(record.state === "failed" && record.response?.duely_reversed ? "reversed" : record.state),
   Record: ({ request }) => folded(inBrief(request), request),
   Response: ({ response }) => response && folded(cut(reason(response), 300), response),
 };

@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { h } from "../dom.js";
 import { card, code, facts, heading, json, link, notice, time } from "../widgets.js";
 import { secondsBetween, span } from "../words.js";
-import { decisions, openStep } from "./run_decisions.js";
+import { decisions, openStep, undoInDoubt } from "./run_decisions.js";
 import { origin } from "./run_table.js";
 import { timeline } from "./run_timeline.js";
 
@@ -46,6 +46,9 @@ const jobOf = (run) => get(`/v1/jobs/${run.job_id}`).catch((error) => (error.sta
 
 function advice(run) {
   const cause = run.error && h("p", null, h("strong", null, run.error));
+  if (undoInDoubt(run)) {
+    return notice("warn", cause, h("p", null, "Find out whether the step ", code(undoInDoubt(run)), " has been undone, or undo it yourself. Then resolve the run."));
+  }
   if (run.state === "needs_review") {
     const what = openStep(run) ? ["the step ", code(openStep(run).name)] : "the call";
     const where = h("p", null, "Look up the run's id in the system that it calls, to see whether ", what, " took effect. Then resolve it.");

@@ -2,22 +2,30 @@
 
 import { JsonText, post } from "../api.js";
 import { h } from "../dom.js";
-import { button, confirm, field, input } from "../forms.js";
+import { button, confirm, field, input, select } from "../forms.js";
 import { code, notice, time, toast } from "../widgets.js";
 
 const UNFINISHED = ["scheduled", "started", "waiting", "retrying", "reconciling"];
 
-export const openStep = (run) => run.steps.find((step) => step.once && step.state === "started");
+const unfinishedSteps = (run) => run.steps.filter((step) => step.state === "started");
+
+export const openStep = (run) => unfinishedSteps(run).find((step) => step.once);
+
+// The name of the step whose undo did not finish. Only this sentence tells of it.
+export const undoInDoubt = (run) => run.waiting_for?.match(/^A person has to say whether step (.+) has been undone\.$/)?.[1];
 
 // `job` is null if it has been deleted.
 export function decisions(page, run, job) {
   const offer = (text, ask, kind) => button(text, async () => (await ask(run)) && page.reload(), kind);
+  if (undoInDoubt(run)) return [offer("Resolve", resolveUndo, "primary")];
   // The API does not say whether a handler has a check.
   const mayHaveCheck = Boolean(job?.handler || job?.http.reconcile_url);
+  // Between steps, as while they are undone, nothing is in question.
+  const isInQuestion = !run.steps.length || unfinishedSteps(run).length > 0;
   return [
     run.state === "needs_review" && [mayHaveCheck && offer("Ask the check again", reconcile), offer("Resolve", resolve, "primary")],
-    run.state === "waiting" && [mayHaveCheck && offer("Ask the check now", askNow), offer("Resolve", resolve)],
-    run.state === "reconciling" && offer("Resolve", resolve),
+    run.state === "waiting" && [mayHaveCheck && offer("Ask the check now", askNow), isInQuestion && offer("Resolve", resolve)],
+    run.state === "reconciling" && isInQuestion && offer("Resolve", resolve),
     run.state === "retrying" && (run.declined ? offer("Try again now", tryAgain) : offer("Retry now", hurry)),
     run.state === "failed" && !run.batch_id && job && offer("Retry", run.declined ? tryAgain : retry, "primary"),
     UNFINISHED.includes(run.state) && !run.cancelling && offer("Cancel the run", cancel, "danger"),
@@ -25,12 +33,16 @@ export function decisions(page, run, job) {
 }
 
 function resolve(run) {
-  const step = openStep(run);
+  const unfinished = unfinishedSteps(run);
+  const step = unfinished.length === 1 && openStep(run);
+  // The API does not say which plain steps are in doubt, but it refuses a verdict on one that is not.
+  const names = [...unfinished.map(({ name }) => [name, `The step ${name}`]), ...(openStep(run) ? [] : [["", "The run as a whole"]])];
+  const which = unfinished.length > 0 && !step && field("The verdict is on", select("step", names, names[0][0]));
+  const afterYes = run.cancelling || !unfinished.length ? "The run ends as done." : step ? "The handler goes on from that step." : "After a step, the handler goes on.";
   const result = field("Result, as JSON (optional)", h("textarea", { name: "result", rows: 2 }), "What the call would have returned.");
-  const choice = (value, text, hint) => field(text, input("verdict", { type: "radio", value, required: true }), hint);
   const choices = h("fieldset", { class: "stack", onchange: ({ target }) => (result.hidden = target.value !== "applied") },
-    h("legend", null, step ? ["Did the step ", code(step.name), " take effect?"] : `Did attempt ${run.attempt} take effect?`),
-    choice("applied", "Yes, it took effect", step && !run.cancelling ? "The handler goes on from that step." : "The run ends as done."),
+    h("legend", null, step ? ["Did the step ", code(step.name), " take effect?"] : which ? "Did it take effect?" : `Did attempt ${run.attempt} take effect?`),
+    choice("applied", "Yes, it took effect", afterYes),
     run.state === "needs_review" && [
       choice("not_applied", "No, and leave it there", run.batch_id ? "The record fails, and a redrive can run it again." : "No further call is made."),
       choice("retry", "No, and try it again", "If it did take effect after all, it will happen twice."),
@@ -38,14 +50,26 @@ function resolve(run) {
   result.hidden = true;
   const early = run.state !== "waiting" && new Date(run.deadline) > new Date();
   const warning = early && notice("warn", "The call may still take effect until ", time(run.deadline), ". Before then, you can only say that it has.");
-  return decide(run, "resolve", "Resolve this run", [warning, choices, result], "Confirm", ({ verdict, result }) => ({
+  return decide(run, "resolve", "Resolve this run", [warning, which, choices, result], "Confirm", ({ verdict, result, step: chosen }) => ({
     outcome: verdict === "applied" ? "applied" : "not_applied",
     retry: verdict === "retry",
     result: verdict === "applied" ? new JsonText(result, "result") : undefined,
     // Someone else may have retried the run while this dialog was open.
     attempt: run.attempt,
+    step: step ? step.name : chosen || undefined,
   }));
 }
+
+function resolveUndo(run) {
+  const step = undoInDoubt(run);
+  const choices = h("fieldset", { class: "stack" },
+    h("legend", null, "Has the step ", code(step), " been undone?"),
+    choice("applied", "Yes, it has been undone", "Any earlier steps are undone next."),
+    choice("not_applied", "No, run its undo again", "If it was undone after all, that will happen twice."));
+  return decide(run, "resolve", "Resolve this run", choices, "Confirm", ({ verdict }) => ({ outcome: verdict, retry: verdict !== "applied", attempt: run.attempt, step }));
+}
+
+const choice = (value, text, hint) => field(text, input("verdict", { type: "radio", value, required: true }), hint);
 
 const reconcile = (run) =>
   decide(run, "reconcile", "Ask the check again?", h("p", null, "If the check says that it had no effect, the run may be tried again."), "Ask");
@@ -56,8 +80,12 @@ const askNow = (run) =>
 const tryAgain = (run) =>
   decide(run, "retry", "Make a new try now?", h("p", null, `Try ${run.try} was declined. The next is made now, under a new idempotency key.`), "Try again");
 
-const retry = (run) =>
-  decide(run, "retry", "Retry this run?", h("p", null, "It gets a fresh allowance of attempts, under the same idempotency key."), "Retry");
+function retry(run) {
+  const what = run.steps.some((step) => step.state === "undone")
+    ? "It gets a fresh allowance of attempts, and the steps that were undone run again."
+    : "It gets a fresh allowance of attempts, under the same idempotency key.";
+  return decide(run, "retry", "Retry this run?", h("p", null, what), "Retry");
+}
 
 const hurry = (run) =>
   decide(run, "retry", "Retry this run now?", h("p", null, "Its next attempt is brought forward."), "Retry");

@@ -61,11 +61,19 @@ function notices({ error, paused_until, pauses, changes, timezone }) {
     changed.includes("timing") && h("p", null, description),
     changed.includes("payload") && json(payload));
   return [
-    error && notice("bad", `Duely paused this schedule: ${error}. ${error === "its job was deleted" ? "Give it another job with “duely schedules edit --job”, and resume it." : "Edit its timing to go on."}`),
+    error && notice("bad", whyPaused(error)),
     paused_until && notice("warn", `Paused until ${said(paused_until)}. The times before then never run, and are not in the calendar.`),
     pauses.map(({ from, until }) => notice("warn", `A pause is booked from ${said(from)}, until ${until ? said(until) : "you resume it"}.`)),
     changes.map(waiting),
   ];
+}
+
+function whyPaused(error) {
+  const cause = error.replace(/^pause_after_failures: /, "");
+  const mend = cause !== error ? "Mend the cause, and resume it."
+    : error === "its job was deleted" ? "Give it another job with “duely schedules edit --job”, and resume it."
+    : "Edit its timing to go on.";
+  return `Duely paused this schedule: ${cause}. ${mend}`;
 }
 
 function summary(schedule) {
