@@ -19,7 +19,7 @@ MOST_RECORDS = 1000
 _MOST_BYTES = 256 * 1024
 
 
-class Place(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+class Place(Struct, frozen=True, array_like=True, gc=False):
     batch_id: UUID
     first_index: int  # of its chunk
     index: int
