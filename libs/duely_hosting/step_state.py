@@ -11,7 +11,9 @@ Phase = Literal[
     "unused",  # the latest attempt has begun no step
     "running",
     "pending",  # the open step has been handed over, and waits for a report
-    "answered",  # a report has finished that step, and the handler is to go on
+    "answered",  # a report or a person has finished a step, and the handler is to go on
+    "declined",  # a step was declined, which ends the try even if its worker dies now
+    "final",  # likewise, and no other try is to follow
     "undoing",
     "undo_begun",  # the undo of the last of `to_undo` has begun, and is not known to have ended
 ]
@@ -31,13 +33,15 @@ class Entry(NamedTuple):
     what: Literal["begun", "finished", "abandoned", "undo_begun", "undo_abandoned", "undone"]
     step: Step
     result: str | None = None
+    then: Phase = "running"  # after an abandoned step
 
 
 class StepState(Struct, frozen=True, omit_defaults=True):
     phase: Phase = "unused"
     open: tuple[Step, ...] = ()  # begun, not safe to repeat, and not known to have ended
     abandoned: Step | None = None  # the latest, until it begins again
-    has_lasting_effect: bool = False  # a `once` step with no undo has finished
+    once_finished: bool = False
+    has_lasting_effect: bool = False  # such a step has no undo
     to_undo: tuple[str, ...] = ()  # in the order in which they finished
     ending: Literal["failed", "cancelled"] = "failed"  # of the run, once they are undone
 
@@ -48,6 +52,10 @@ class StepState(Struct, frozen=True, omit_defaults=True):
     @property
     def is_undoing(self) -> bool:
         return self.phase in ("undoing", "undo_begun")
+
+    @property
+    def is_declined(self) -> bool:
+        return self.phase in ("declined", "final") and not self.open
 
     def text(self) -> str | None:
         return None if self == _UNUSED else msgspec.json.encode(self).decode()
@@ -66,10 +74,11 @@ class StepState(Struct, frozen=True, omit_defaults=True):
             case "finished":
                 lasts = self.has_lasting_effect or (step.once and not step.has_undo)
                 to_undo = (*self.to_undo, step.name) if step.has_undo else self.to_undo
-                return replace(self, phase="running", open=others, has_lasting_effect=lasts, to_undo=to_undo)
+                effects = {"once_finished": self.once_finished or step.once, "has_lasting_effect": lasts}
+                return replace(self, phase="running", open=others, to_undo=to_undo, **effects)
             case "abandoned":
                 abandoned = self.abandoned if step.is_repeatable else step
-                return replace(self, phase="running", open=others, abandoned=abandoned)
+                return replace(self, phase=entry.then, open=others, abandoned=abandoned)
             case "undo_begun":
                 return self.in_phase("undo_begun")
             case "undo_abandoned":

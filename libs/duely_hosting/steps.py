@@ -89,8 +89,7 @@ class Steps:
             await self._close(Entry("abandoned", step))
             raise
         except Declined as declined:
-            await self._close(Entry("abandoned", step))
-            self.stop(f"step {step.name} was declined", declined)
+            await self._decline(step, declined)
         except Pending as pending:
             if step.is_repeatable:
                 await self._write(Entry("begun", replace(step, is_repeatable=False)))
@@ -113,11 +112,16 @@ class Steps:
             verdict = raised
         except Exception as error:
             self.stop(f"the check of step {name}: {type(error).__name__}: {error}")
-        said = verdict if isinstance(verdict, Pending | Declined) else None
-        if isinstance(verdict, NotApplied | Declined):
+        if isinstance(verdict, Declined):
+            await self._decline(step, verdict)
+        if isinstance(verdict, NotApplied):
             await self._close(Entry("abandoned", step))
-            self.stop(f"step {name} was not applied", said)
-        self.stop(f"the check of step {name} cannot tell", said)
+            self.stop(f"step {name} was not applied")
+        self.stop(f"the check of step {name} cannot tell", verdict if isinstance(verdict, Pending) else None)
+
+    async def _decline(self, step: Step, declined: Declined) -> NoReturn:
+        await self._close(Entry("abandoned", step, then="final" if declined.final else "declined"))
+        self.stop(f"step {step.name} was declined", declined)
 
     async def _replay_for_undo(self, step: Step, undo: Undo | None) -> Any:
         """The undos run inside the last step that has one, while what the handler has opened for them is open."""

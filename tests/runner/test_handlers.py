@@ -99,7 +99,10 @@ def test_resolving_a_step_of_a_cancelled_run_starts_no_other(duely, api, shop):
     handler_job(api, "charge-and-ship", timeout=600)
     path = start(api, payload=addresses(shop))
     hurried(duely, api, path)
-    assert (resolve(api, path, "applied")["state"], len(shop.calls)) == ("done", 1)
+    resolve(api, path, "applied")
+    run = at_rest(api, path)
+    assert (run["state"], len(shop.calls)) == ("needs_review", 1)
+    assert run["error"] == "cancelled; a once step has had its effect"
 
 
 def test_steps_of_an_earlier_attempt_do_not_excuse_doubt_in_code_without_any(api, shop):

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from tests.runner.payment_world import PaymentWorld
 from tests.runner.world import World
 
 
@@ -26,3 +27,19 @@ def test_a_run_comes_to_rest_with_each_effect_at_most_once_and_failed_means_none
     calls = {"check", "lost lease", *(["step reserve", "step pay", "step in doubt"] if with_steps else ["ambiguous"])}
     endings = {"done", "failed", "cancelled", "needs_review"}
     assert {what for what in edits | people | calls | endings if seen[what] < 20} == set()
+
+
+@pytest.mark.parametrize("with_steps", [False, True])
+async def test_a_payment_is_taken_at_most_once_whenever_its_reports_come(with_steps):
+    seen = Counter()
+    for seed in range(2000):
+        world = PaymentWorld(random.Random(seed), with_steps)
+        try:
+            await world.live()
+        except AssertionError as error:
+            raise AssertionError(f"seed {seed}: {error}: {world.log}") from error
+        seen.update({*world.log, world.run.state})
+
+    reports = {f"{when} report" for when in ("early", "waiting", "repeated", "old", "needs_review", "done")}
+    wanted = {*reports, "timeout", "next try", "cancel", "resolve", "done", "failed", "cancelled"}
+    assert {what for what in wanted | ({"undone", "resolve undo"} if with_steps else set()) if seen[what] < 10} == set()

@@ -8,6 +8,7 @@ from uuid import uuid4
 
 from msgspec.structs import replace
 
+from duely_hosting.step_state import Entry, Step
 from duely_platform.http.problems import Problem
 from duely_runner.jobs.store import StoredJob, rules_of
 from duely_runner.policy import settle
@@ -40,8 +41,8 @@ def blank(kind, **fields):
 class World:
     def __init__(self, rng, with_steps):
         self.rng, self.with_steps, self.log = rng, with_steps, []
-        counters = dict.fromkeys(["lease_token", "attempt", "attempt_base", "checks"], 0)
-        self.run = blank(Run, id=uuid4(), state="scheduled", due_at=START, ready_at=START, **counters)
+        counters = dict.fromkeys(["lease_token", "attempt", "attempt_base", "checks", "held_reports"], 0)
+        self.run = blank(Run, id=uuid4(), state="scheduled", due_at=START, ready_at=START, try_number=1, **counters)
         delays = {"initial_delay": SECOND, "max_delay": 5 * SECOND, "max_attempts": rng.randint(1, 4)}
         idempotent = not with_steps and rng.random() < 0.3
         self.job = blank(StoredJob, idempotent=idempotent, expires_after=rng.choice([None, None, TIMEOUT]), **delays)
@@ -51,6 +52,10 @@ class World:
         self.charges, self.finished_steps = Counter(), set()
         self.charged_at = self.called_at = None
         self.repeatable = True  # whether every charge so far was made under `idempotent`
+
+    @property
+    def open_step(self):
+        return next((step.name for step in self.run.steps.open), None)
 
     def point_job(self):
         if self.with_steps:
@@ -105,10 +110,10 @@ class World:
         return self.log.append(what if what == "delete" else f"edit {what}")
 
     def decide(self, action):
-        run = self.run
-        applied = bool(self.charges[run.open_step] if run.open_step else self.charges)
+        run, open_step = self.run, self.open_step
+        applied = bool(self.charges[open_step] if open_step else self.charges)
         if action == "resolve":
-            if self.with_steps and not run.open_step:
+            if self.with_steps and not open_step:
                 applied = len(self.charges) == len(STEPS)
             again = not applied and self.rng.random() < 0.5 and (not self.charges or self.called_at == self.place)
             name = "resolve applied" if applied else "resolve not_applied"
@@ -122,8 +127,8 @@ class World:
             self.log.append(name)
             if action == "resolve":
                 assert applied or self.now >= self.quiet_at, "resolved while the call could still take effect"
-                if run.open_step:
-                    self.close_step(applied)
+                if open_step and applied:
+                    self.finished_steps.add(open_step)
 
     def work(self):
         rules = rules_of(self.job)
@@ -158,13 +163,14 @@ class World:
         return outcome
 
     def take_steps(self):
-        """Changes the run as the statements of steps.sql do."""
-        assert not self.run.open_step, "an attempt began while a step was in doubt"
+        assert not self.open_step, "an attempt began while a step was in doubt"
         for name in [name for name in STEPS if name not in self.finished_steps]:
             ending = self.rng.choice(["ok", "ok", "ok", "transient", "permanent", "in doubt", "in doubt", "not begun"])
             if ending == "not begun":
                 return LOST
-            self.run = replace(self.run, uses_steps=True, open_step=name, step_checked=self.checked)
+            self.run = self.run.with_steps(
+                self.run.steps.after(Entry("begun", Step(name, True, has_check=self.checked)))
+            )
             if ending == "ok" or (ending == "in doubt" and self.rng.random() < 0.5):
                 self.charge(name)
             self.log.append(f"step {name if ending == 'ok' else ending}")
@@ -177,15 +183,18 @@ class World:
 
     def close_step(self, applied):
         if applied:
-            self.finished_steps.add(self.run.open_step)
-        self.run = replace(self.run, open_step=None, step_applied=self.run.step_applied or applied)
+            self.finished_steps.add(self.open_step)
+        steps = self.run.steps
+        self.run = self.run.with_steps(steps.after(Entry("finished" if applied else "abandoned", *steps.open)))
 
     def check(self):
         """It knows only of what its own shop or handler did."""
         self.log.append("check")
+        if self.with_steps and not self.open_step:
+            return Outcome("success" if len(self.finished_steps) == len(STEPS) else "applied")
         if self.rng.random() < 0.4:
             return Outcome("unknown")
-        applied = self.charged_at == self.place and bool(self.charges[self.run.open_step or "order"])
+        applied = self.charged_at == self.place and bool(self.charges[self.open_step or "order"])
         if self.with_steps:
             self.close_step(applied)
             if len(self.finished_steps) == len(STEPS):

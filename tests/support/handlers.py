@@ -8,7 +8,7 @@ from pathlib import Path
 
 import httpx
 
-from duely import Applied, NotApplied, Permanent, Transient, handler, listener
+from duely import Applied, Declined, NotApplied, Pending, Permanent, Transient, handler, listener
 from examples import standing_order  # noqa: F401
 
 
@@ -43,6 +43,27 @@ def once_checked(run):
 @handler("charge-and-ship")
 def charge_and_ship(run):
     return [run.step(name, lambda name=name: post(run, step=name), once=True) for name in ("charge", "ship")]
+
+
+def pay(run, step):
+    with httpx.Client(timeout=None) as client:
+        reply = client.post(run.payload["url"], json={"run_id": run.id, "step": step, "key": run.idempotency_key})
+    if reply.status_code in (202, 400, 402):
+        raise {202: Pending, 400: Permanent, 402: Declined}[reply.status_code]
+    return reply.raise_for_status().json()
+
+
+@handler("order")
+def order(run):
+    for name in ("reserve", "label"):
+        run.step(name, lambda name=name: pay(run, name), undo=lambda _, name=name: pay(run, f"undo {name}"))
+    price = run.step("price", lambda: run.payload.get("price"), once=False)
+    return [price, *(run.step(name, lambda name=name: pay(run, name), once=True) for name in ("charge", "ship"))]
+
+
+@handler("come-back")
+def come_back(run):
+    raise Transient("not yet", retry_after=run.payload)
 
 
 @handler("step-then-wait")

@@ -7,7 +7,7 @@ from tests.support.waiting import PATIENCE, wait_for
 QUICK = {"initial_delay": 0.05, "max_delay": 0.2}
 # For a job whose deadline a test has to sit out. Any shorter, and a stalled machine would fail a call that is sound.
 SHORT_TIMEOUT = 4
-AT_REST = ("done", "failed", "needs_review", "cancelled", "skipped")
+AT_REST = ("done", "failed", "needs_review", "cancelled", "skipped", "reversed")
 
 
 def handler_job(api, handler, name="checkout", max_attempts=3, **fields):

@@ -14,6 +14,7 @@ UPDATE runs SET step_state = json_build_object(
     'open', CASE WHEN open_step IS NULL THEN '[]' ELSE json_build_array(
         json_build_object('name', open_step, 'once', true, 'has_check', step_checked)
     ) END,
+    'once_finished', step_applied,
     'has_lasting_effect', step_applied
 )::text
 WHERE uses_steps OR open_step IS NOT NULL OR step_applied;

@@ -20,7 +20,7 @@ def instead_of_starting(run: Run, rules: Rules, job_deleted: bool, now: datetime
     if job_deleted:
         return cancel(run, "its job was deleted", now)
     # An order that was paid in time is carried through, however long the payment took to settle.
-    if rules.is_expired(run.due_at, now) and run.steps.phase != "answered":
+    if rules.is_expired(run.due_at, now) and not (rules.wait and run.steps.phase == "answered"):
         return give_up(run, "skipped" if run.state == "scheduled" else "failed", joined(run.error, "expired"), now)
     if run.try_end == "declined" and rules.delay_after_decline(run.try_number) is None:
         return give_up(run, "failed", joined(run.error, "its job no longer allows another try"), now)
@@ -68,6 +68,8 @@ def _before_later_attempt(run: Run, rules: Rules) -> Run:
 def after_attempt(run: Run, rules: Rules, outcome: Outcome, now: datetime, spared: bool = False) -> Run:
     """A `spared` attempt was turned away for the endpoint's own reasons, and is not counted."""
     steps = run.steps
+    if steps.is_declined:
+        run, outcome = _as_declined(run, outcome)
     if outcome.kind == "success" and not steps.open:
         if not (run.doubted and not steps.is_used and (error := refusal(run, outcome.result))):
             return paths.succeed(run, outcome, now)
@@ -85,6 +87,13 @@ def after_attempt(run: Run, rules: Rules, outcome: Outcome, now: datetime, spare
         why = "another step was at work" if rules.wait else "its job has no wait"
         outcome = Outcome("ambiguous", error=f"it is pending, but {why}", over=False)
     return _after_failure(run, rules, outcome, in_doubt, now, spared)
+
+
+def _as_declined(run: Run, outcome: Outcome) -> tuple[Run, Outcome]:
+    """A step's decline has been stored, so it holds though its worker has died since."""
+    error = outcome.error if outcome.kind == "declined" else "a step was declined"
+    declined = Outcome("declined", error=error, sent=True, final=run.steps.phase == "final")
+    return run.with_steps(run.steps.in_phase("running")), declined
 
 
 def _after_failure(run: Run, rules: Rules, outcome: Outcome, in_doubt: bool, now: datetime, spared: bool) -> Run:
@@ -126,6 +135,8 @@ def after_check(run: Run, rules: Rules, outcome: Outcome, now: datetime, spared:
     run = run.but(deadline=run.deadline if steps.phase == "undo_begun" else None, checks=run.checks - spared)
     if steps.is_undoing:
         return _after_undo(run, rules, outcome, now)
+    if steps.is_declined:
+        run, outcome = _as_declined(run, outcome)
     if outcome.kind == "pending":
         if rules.wait:
             return paths.wait(run, rules.wait, now)
@@ -152,10 +163,8 @@ def _after_doubt(run: Run, rules: Rules, outcome: Outcome, now: datetime) -> Run
     """The check has found no effect, or has finished a step that is not the handler's last."""
     if outcome.kind == "applied":
         run = run.but(try_end=None, refused=False)
-        if run.wait_ends_at:
-            run = run.with_steps(run.steps.in_phase("answered")).but(attempt_base=run.attempt)
-            if not run.cancelling:
-                return run.to("retrying", now, now)
+        if run.wait_ends_at and not run.cancelling:
+            return paths.go_on(run, now)
     elif outcome.kind == "declined" or run.is_declined:
         error = outcome.error if outcome.kind == "declined" else run.error
         # A run that had failed before a report disputed it is not tried again unasked.

@@ -33,6 +33,13 @@ def wait(run: Run, rule: Wait, now: datetime, ends_at: datetime | None = None) -
     return run.to("waiting", now, wake_at=wake_at, wait_ends_at=ends_at)
 
 
+def go_on(run: Run, now: datetime) -> Run:
+    """A step in doubt has had its effect. A cancelled run starts no other, but a replay shows if any is left."""
+    run = run.with_steps(run.steps.in_phase("answered")).but(unsettled=False, refused=False, try_end=None, error=None)
+    state: State = "reconciling" if run.cancelling else "retrying"
+    return run.to(state, now, quiet_at(run, now), attempt_base=run.attempt, checks=0)
+
+
 def decline(run: Run, rules: Rules, final: bool, now: datetime) -> Run:
     """For a decline that is beyond doubt: nothing else gives a run a new key by itself."""
     final = final or run.try_end == "final"

@@ -102,9 +102,8 @@ def _step_to_resolve(run: Run, name: str | None) -> Step | None:
 
 def _applied(case: Case, step: Step | None, result: str | None) -> Run:
     run, now = case.run.but(try_end=None), case.now
-    if step and not (case.job_deleted or run.cancelling):
-        goes_on = run.with_steps(run.steps.in_phase("answered")) if run.wait_ends_at else run
-        return _again(goes_on, now)
+    if step:
+        return paths.go_on(run.but(cancelling=run.cancelling or case.job_deleted), now)
     if fault := result_fault(run, result):
         raise invalid("result", fault)
     if error := refusal(run, result):

@@ -77,7 +77,7 @@ def _of_step(run: Run, rules: Rules, report: Report, now: datetime) -> Run:
     steps = run.steps
     step = next((one for one in steps.open if one.name == report.step), None)
     # After a crash, a report that names no step may as well be about one that had finished.
-    is_clear = report.names_step or steps.phase == "pending" or not steps.has_lasting_effect
+    is_clear = report.names_step or steps.phase == "pending" or not steps.once_finished
     if step and is_clear and report.outcome != "reversed":
         applied = report.outcome == "applied"
         steps = steps.after(Entry("finished" if applied else "abandoned", step))
@@ -85,9 +85,9 @@ def _of_step(run: Run, rules: Rules, report: Report, now: datetime) -> Run:
             return run.with_steps(steps).to("needs_review", now)
         if not applied:
             return paths.decline(run.with_steps(steps).but(error=_said(report)), rules, report.final, now)
-        run = run.with_steps(steps.in_phase("answered")).but(unsettled=False, refused=False, try_end=None, error=None)
-        # A cancelled run starts no step, but a replay shows whether that was its last.
-        return run.to("reconciling" if run.cancelling else "retrying", now, now, attempt_base=run.attempt, checks=0)
+        return paths.go_on(run.with_steps(steps).but(deadline=None), now)
+    if report.outcome == "applied" and steps.has_lasting_effect and not (report.names_step or run.try_end):
+        return run
     was_abandoned = steps.abandoned is not None and steps.abandoned.name == report.step
     if not steps.open and (was_abandoned or run.try_end or run.state in ENDED):
         is_of_finished_step = report.names_step and report.outcome == "applied" and not was_abandoned
