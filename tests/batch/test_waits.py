@@ -64,6 +64,13 @@ async def test_a_file_is_sent_whole_while_its_records_wait(pay, small_window, ma
     assert (await batch.responses(), await events(batch)) == ([OK] * 14, ["batch.started", "batch.done"])
 
 
+async def test_a_chunk_fills_the_window_only_by_the_records_that_do_not_wait(pay, small_window, monkeypatch):
+    monkeypatch.setattr(sending, "WINDOW", 2)
+    batch = await pay.send("abcdefghijkl")
+    await batch.answer(1, 2, 4, 5, state="waiting")
+    assert await sent(batch) == "abcdefghi"
+
+
 @pytest.mark.parametrize(("max_failed", "not_run"), [(None, 2), (0, 3)])
 async def test_a_stop_never_fails_a_record_that_waits(pay, small_window, max_failed, not_run):
     batch = await pay.send("abcde", max_failed=max_failed)
