@@ -23,9 +23,11 @@ def partner_of(duely, receiver):
     return api
 
 
-def four_runs(api):
+def five_runs(api):
     statuses = {"needs_review": 500, "retrying": 429, "failed": 400, "done": 200}
     paths = {state: start(api, "pay", status) for state, status in statuses.items()}
+    api.call("PATCH", "/v1/jobs/pay", {"wait": {}})
+    paths["waiting"] = start(api, "pay", 202)
     for state, path in paths.items():
         api.until(path, state)
     return api, paths
@@ -59,7 +61,7 @@ def old(postgres, tmp_path_factory):
         work = SimpleNamespace(
             duely=duely,
             receiver=receiver,
-            runs=four_runs(partner_of(duely, receiver)),
+            runs=five_runs(partner_of(duely, receiver)),
             deliveries=two_deliveries(partner_of(duely, receiver), receiver),
             batches=two_batches(partner_of(duely, receiver)),
             scheduled=a_scheduled_run(partner_of(duely, receiver)),
@@ -77,7 +79,7 @@ def is_gone(api, path):
 def test_ended_runs_are_removed_and_no_others(old):
     api, paths = old.runs
     wait_for(lambda: is_gone(api, paths["done"]) and is_gone(api, paths["failed"]))
-    for state in ("needs_review", "retrying"):
+    for state in ("needs_review", "retrying", "waiting"):
         run = api.read(paths[state])
         assert (run["state"], len(run["attempts"])) == (state, 1)
     assert old.duely.query("SELECT count(*) FROM runner.history WHERE run_id NOT IN (SELECT id FROM runner.runs)") == 0

@@ -11,7 +11,7 @@ import pytest
 from tests.support.ports import free_port
 from tests.support.processes import Api, Up
 from tests.support.runs import at_rest, handler_job, hurried, start
-from tests.support.shop import addresses, charge, charge_then, hang
+from tests.support.shop import addresses, answer, charge, charge_then, hang
 from tests.support.waiting import wait_for
 
 # Makes a write wait for the test, when the run's job is named after it.
@@ -112,6 +112,40 @@ async def test_a_kill_at_each_write_of_the_standing_order_charges_once(duely, ap
         # Nothing showed yet that this handler uses steps; and a step that had not finished runs again.
         expected |= {"prepare-begins": ("needs_review", 0, 0), "prepare-ends": ("done", 2, 1)}
     assert seen == expected
+
+
+def test_reports_heartbeats_and_undos_outlive_a_kill(duely, api, shop, receiver):
+    def report_then_hang(shop, call):
+        shop.charge(call)
+        api.call("POST", f"/v1/runs/{call.json['run_id']}/report", {"outcome": "applied"})
+        reported.set()
+        call.hang()
+
+    reported, undos = threading.Event(), []
+    shop.script = [lambda shop, call: (report_then_hang if call.json["job"] == "debit" else answer(202))(shop, call)]
+    shop.job(api, name="debit", wait={}, timeout=600)
+    shop.job(api, name="export", wait={"heartbeat": 600})
+    handler_job(api, "order", "order", timeout=600)
+
+    def step(call):
+        if (name := call.json["step"]).startswith("undo"):
+            undos.append(name)
+        return call.hang() if name == "undo label" else call.reply(400 if name == "charge" else 200, {})
+
+    debit, export = start(api, "debit"), start(api, "export")
+    order = start(api, "order", {"url": receiver.url("/step", step)})
+    api.until(export, "waiting")
+    wait_for(lambda: reported.is_set() and undos)
+    duely.process.kill()
+    # As if Duely had been away for longer than the heartbeat.
+    duely.query("UPDATE runner.runs SET wake_at = now() WHERE state = 'waiting'")
+    duely.process.start().ready()
+
+    assert (at_rest(api, debit)["state"], len(shop.ledger)) == ("done", 1)
+    assert (api.read(export)["state"], len(shop.calls)) == ("waiting", 2)
+    assert "may or may not" in at_rest(api, order)["error"]
+    api.call("POST", f"{order}/resolve", {"outcome": "applied"})
+    assert (at_rest(api, order)["state"], undos) == ("failed", ["undo label", "undo reserve"])
 
 
 def test_a_runner_woken_after_losing_its_lease_records_nothing(duely, api, shop):
