@@ -59,8 +59,9 @@ def _of_undo(steps: Steps, ending: Ending) -> Ending:
         return Ending("undone")
     if state.phase == "undo_begun":
         return Ending("ambiguous", error=ending.error, exception=ending.exception, timed_out=ending.timed_out)
-    if steps.said:
-        return _meaning(steps.said)
+    if steps.said:  # an undo has no later try, so a decline of one is a refusal
+        said = _meaning(steps.said)
+        return Ending("permanent", error=said.error) if said.outcome == "declined" else said
     if ending.outcome in ("transient", "ambiguous"):
         ending.outcome = "transient"
         return ending
@@ -103,6 +104,10 @@ async def _run(function: Callable[..., Any], facts: dict[str, Any], steps: Steps
             return Ending("ambiguous", error="the handler timed out", timed_out=True)
         if is_own_cancellation(error):
             raise
+        # A TaskGroup wraps what a step raised. Any step that it cancelled for that stays open.
+        only = error.exceptions[0] if isinstance(error, ExceptionGroup) and len(error.exceptions) == 1 else None
+        if steps.used and isinstance(only, Transient | Permanent):
+            return _meaning(only)
         return Ending("ambiguous", error=f"{type(error).__name__}: {error}", exception=error)
 
 

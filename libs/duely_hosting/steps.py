@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any, NoReturn
 
 from msgspec.structs import replace
@@ -17,6 +18,8 @@ from duely_platform.json_text import check_limits
 LONGEST_NAME = 200
 MOST_STEPS = 1000
 MOST_UNDOS = 100
+
+_enclosing_step: ContextVar[str | None] = ContextVar("enclosing_step", default=None)
 
 
 class Steps:
@@ -78,13 +81,16 @@ class Steps:
         return self._seen[name]
 
     async def _run(self, step: Step, action: Action) -> Any:
+        if step.has_undo and (outer := _enclosing_step.get()):
+            # A replay does not enter the outer step, so it would never find this undo.
+            raise RuntimeError(f"step {step.name} has an undo, so it may not be inside step {outer}")
         if step.once:
             if self._once_at_work:
                 raise RuntimeError(f"the once step {step.name} may not start while {self._once_at_work} is unfinished")
             self._once_at_work = step.name
         await self._write(Entry("begun", step))
         try:
-            result = _as_text(step, await _call(action))
+            result = _as_text(step, await _call_inside(step, action))
         except (Transient, Permanent):
             await self._close(Entry("abandoned", step))
             raise
@@ -184,6 +190,14 @@ def _as_text(step: Step, result: Any) -> str:
     except ValueError as error:
         raise ValueError(f"the result of step {step.name} {error}") from None
     return text.decode()
+
+
+async def _call_inside(step: Step, action: Action) -> Any:
+    token = _enclosing_step.set(step.name)
+    try:
+        return await _call(action)
+    finally:
+        _enclosing_step.reset(token)
 
 
 async def _call(function: Callable[..., Any], *arguments: Any) -> Any:
