@@ -40,6 +40,14 @@ async def test_the_example_resumes_after_a_checkout_that_was_not_applied(order, 
     assert (shop.ledger, len(receiver.calls_to("/carts"))) == ([order.id], 1)
 
 
+async def test_the_example_takes_a_402_as_a_decline(order, shop, receiver):
+    shop.script = [answer(402), charge]
+    trial = Trial(standing_order, declines={"retry_after": ["P3D"]})
+    assert (await trial.run(crash_after="prepare"), await trial.advance("P3D")) == ("retrying", "done")
+    assert [call.headers["Idempotency-Key"] for call in shop.calls] == [trial.id, f"{trial.id}.2"]
+    assert (shop.ledger, len(receiver.calls_to("/carts"))) == ([trial.id], 2)
+
+
 async def test_numbers_stay_exact_and_a_step_gives_the_same_value_when_replayed():
     seen = []
 
