@@ -93,14 +93,19 @@ class JobDirectory:
     async def due_tries(self, live: Collection[UUID], deleted: Collection[UUID]) -> set[UUID]:
         """Let go the due tries of the `live` schedules' runs, and cancel those of the `deleted`.
 
-        Returns some of the schedules that still have a try due. A ConnectionError if the runner cannot say.
+        Returns some of the schedules that still have a try due. A ConnectionError if the runner is away.
         """
         answers = {"live": list(map(str, live)), "deleted": list(map(str, deleted))}
         try:
             reply = await self._client.post("/internal/due-tries", json=answers)
-            return set(map(UUID, reply.raise_for_status().json()["schedule_ids"]))
         except _NO_ANSWER as error:
             raise ConnectionError(f"the runner cannot say which tries are due: {describe(error)}") from None
+        if reply.status_code == 503:
+            raise ConnectionError("the runner cannot say which tries are due: it is not ready")
+        # Anything else would not pass by itself, and holds up every later try.
+        if reply.is_error:
+            raise RuntimeError(f"the runner answered {reply.status_code} about due tries: {reply.text[:500]}")
+        return set(map(UUID, reply.json()["schedule_ids"]))
 
     async def why_waiting(self, jobs_of: Mapping[UUID, UUID]) -> dict[UUID, str]:
         """Takes the job of each running batch. Gives a sentence for those whose records wait."""

@@ -61,3 +61,9 @@ async def test_an_answer_that_did_not_reach_the_runner_is_looked_up_again(db, re
         ({str(active), str(paused), str(done)}, {str(unknown)}),
         ({str(paused), str(done)}, {str(unknown), str(active)}),
     ]
+
+
+async def test_a_runner_that_refuses_the_question_is_a_failure_and_not_an_absence(db, receiver, runner):
+    receiver.url("/internal/due-tries", lambda call: call.reply(401, {"detail": "wrong token"}))
+    with pytest.raises(RuntimeError, match=r"answered 401.*wrong token"):
+        await LaterTries(db, runner).one_pass()
