@@ -51,7 +51,7 @@ def test_a_run_is_resolved_from_the_inbox_by_keyboard_alone(tab, api, shop):
     expect(tab.page.get_by_role("navigation").get_by_role("link", name="Review")).to_have_text(
         "Review", use_inner_text=True
     )
-    assert '"state":"done","attempt":1,"result":{"paid": 19.990}' in api.get(path).text
+    assert re.search(r'"state":"done","attempt":1,[^{]*"result":{"paid": 19\.990}', api.get(path).text)
     assert len(shop.ledger) == 1
 
 
