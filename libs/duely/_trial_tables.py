@@ -38,7 +38,8 @@ class StepTable:
             case "begun":
                 rows[step.name] = _Row(step.is_repeatable and not step.has_undo, next(self._ticks))
             case "finished":
-                rows[step.name].finished_at, rows[step.name].result = next(self._ticks), entry.result or "null"
+                row = rows.setdefault(step.name, _Row(False, next(self._ticks)))
+                row.finished_at, row.result = next(self._ticks), entry.result or "null"
             case "abandoned":
                 rows.pop(step.name, None)
             case "undone":

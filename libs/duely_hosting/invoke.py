@@ -113,7 +113,7 @@ async def _run(function: Callable[..., Any], facts: dict[str, Any], steps: Steps
 
 def _meaning(said: Exception) -> Ending:
     error = str(said) or type(said).__name__
-    if isinstance(said, Transient):
+    if isinstance(said, Transient) and not isinstance(said, Permanent):
         return Ending("transient", error=error, retry_after=said.retry_after)
     if isinstance(said, Declined):
         return Ending("declined", error=error, final=said.final)

@@ -39,6 +39,7 @@ class Entry(NamedTuple):
 class StepState(Struct, frozen=True, omit_defaults=True):
     phase: Phase = "unused"
     open: tuple[Step, ...] = ()  # begun, not safe to repeat, and not known to have ended
+    to_repeat: tuple[Step, ...] = ()  # likewise, but safe to repeat and with an undo; twice if begun again
     abandoned: Step | None = None  # the latest, until it begins again
     once_finished: bool = False
     has_lasting_effect: bool = False  # such a step has no undo
@@ -63,7 +64,23 @@ class StepState(Struct, frozen=True, omit_defaults=True):
     def in_phase(self, phase: Phase) -> "StepState":
         return replace(self, phase=phase)
 
+    def with_no_repeat(self) -> "StepState":
+        """For a run that stops: only running such a step again would show whether there is an effect to undo."""
+        in_doubt = tuple(replace(step, is_repeatable=False) for step in dict.fromkeys(self.to_repeat))
+        return replace(self, phase="running", open=self.open + in_doubt, to_repeat=()) if in_doubt else self
+
     def after(self, entry: Entry) -> "StepState":
+        step = entry.step
+        left = list(self.to_repeat)
+        if entry.what == "begun" and step.is_repeatable and step.has_undo:
+            left += [step] * (left.count(step) < 2)
+        elif entry.what == "abandoned" and step in left:
+            left.remove(step)  # this time it had no effect, which says nothing of an earlier time
+        elif entry.what == "finished":
+            left = [one for one in left if one.name != step.name]
+        return replace(self, to_repeat=tuple(left))._after(entry)
+
+    def _after(self, entry: Entry) -> "StepState":
         step = entry.step
         others = tuple(one for one in self.open if one.name != step.name)
         match entry.what:

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any, NoReturn
 
@@ -18,6 +19,12 @@ from duely_platform.json_text import check_limits
 LONGEST_NAME = 200
 MOST_STEPS = 1000
 MOST_UNDOS = 100
+_BESIDE_SECONDS = 0.5
+
+
+class _NotRun(Transient, Permanent):
+    """In place of what a step raised before, so that a handler which caught that goes the same way again."""
+
 
 _enclosing_step: ContextVar[str | None] = ContextVar("enclosing_step", default=None)
 
@@ -133,10 +140,11 @@ class Steps:
         """The undos run inside the last step that has one, while what the handler has opened for them is open."""
         to_undo = self.journal.state.to_undo
         if step.name not in self.results:
-            self.said = self.said or Permanent(f"the handler stopped at step {step.name}, before it named each undo")
             if not self.in_thread:
-                await self._undos_ended.wait()  # a step beside this one may be running them
-            self.stop(f"step {step.name} is not run, as the run is being undone")
+                await self._wait_for_undos()
+            if self.stopped:
+                self.stop(self.stopped)
+            raise _NotRun(f"the handler stopped at step {step.name}, before it named each undo")
         if step.name in to_undo:
             if undo is None:
                 self.stop("an undo is missing", Permanent(f"step {step.name} no longer has an undo"))
@@ -144,6 +152,13 @@ class Steps:
             if self._undos.keys() >= set(to_undo):
                 await self._undo_all()
         return decode(self.results[step.name])
+
+    async def _wait_for_undos(self) -> None:
+        """A step beside this one may be about to run them, and the handler must not end before they have."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._undos_ended.wait(), _BESIDE_SECONDS)
+        if self._undos.keys() >= set(self.journal.state.to_undo):
+            await self._undos_ended.wait()
 
     async def _undo_all(self) -> NoReturn:
         try:

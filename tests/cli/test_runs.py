@@ -36,9 +36,8 @@ def test_a_repeated_verdict_does_not_retry_a_later_attempt(cli, duely, api, shop
 
 
 def test_the_question_names_the_step_that_is_in_doubt():
-    steps = [{"name": "debit", "once": True, "state": "done"}, {"name": "credit", "once": True, "state": "started"}]
-    assert in_doubt({"steps": steps, "waiting_for": None}, 1) == "the step credit in attempt 1"
-    assert in_doubt({"steps": steps[:1], "waiting_for": None}, 1) == "attempt 1"
+    assert in_doubt({"steps_in_doubt": [{"name": "credit", "undo": False}]}, 1) == "the step credit in attempt 1"
+    assert in_doubt({"steps_in_doubt": []}, 1) == "attempt 1"
 
 
 def test_failed_runs_are_retried_singly_or_by_filter(cli, api, shop):

@@ -243,3 +243,43 @@ async def test_a_handler_cannot_carry_on_past_a_step_that_is_declined_or_pending
     assert (await trial.run(), world.log) == (state, [])
     world.verdict = Applied()
     assert (await trial.advance("P8D"), world.log.count("ship")) == ("done", 1)
+
+
+@pytest.mark.parametrize("later", [ZeroDivisionError, Permanent])
+async def test_a_repeatable_step_that_was_cut_short_is_not_left_standing(later):
+    stock, errors = [], [ZeroDivisionError, later]
+
+    def reserve():
+        stock[:] = ["reserved"]
+        raise errors.pop(0)
+
+    @handler(f"cut-short-{later.__name__}")
+    async def order(run):
+        await run.step("reserve", reserve, once=False, undo=lambda _: stock.clear())
+        raise Permanent
+
+    trial = Trial(order, retry={"max_attempts": 2})
+    await trial.run()
+    assert (trial.state, stock) == ("needs_review", ["reserved"])
+    trial.resolve("applied")
+    await trial.run()
+    assert (trial.state, stock) == ("failed", [])
+
+
+async def test_a_handler_that_caught_a_steps_error_is_undone_all_the_same():
+    undone = []
+
+    def refuse():
+        raise Permanent
+
+    @handler("second-warehouse")
+    async def order(run):
+        try:
+            await run.step("first", refuse)
+        except Permanent:
+            await run.step("second", lambda: 2, undo=undone.append)
+        await run.step("charge", refuse, once=True)
+
+    trial = Trial(order)
+    await trial.run()
+    assert (trial.state, undone) == ("failed", [2])

@@ -154,3 +154,18 @@ def test_a_job_is_warned_of_tries_that_would_expire(api, shop):
     assert [one["code"] for one in shop.job(api, declines=LATER, expires_after="P7D")["warnings"]] == [
         "expires_before_last_try"
     ]
+
+
+def test_a_try_that_has_waited_for_its_job_needs_the_schedulers_word_again(duely, api, shop):
+    shop.script = [decline, charge]
+    shop.job(api, declines=LATER)
+    schedule = api.create("/v1/schedules", job="checkout", recurrence={"at": "2020-01-01T00:00:00"})["id"]
+    run = wait_for(lambda: api.items("/v1/runs", state="retrying"))[0]["id"]
+    api.call("POST", "/v1/jobs/checkout/pause")
+    duely.query(f"UPDATE runner.runs SET wake_at = now() WHERE id = '{run}'")
+    wait_for(lambda: api.read(f"/v1/runs/{run}")["waiting_for"] == "Its job is paused.")
+    # A while passes, and the schedule goes with no message to say so.
+    duely.query(f"UPDATE runner.runs SET wait_ends_at = now() WHERE id = '{run}'")
+    duely.query(f"DELETE FROM scheduler.schedules WHERE id = '{schedule}'")
+    api.call("POST", "/v1/jobs/checkout/resume")
+    assert (at_rest(api, f"/v1/runs/{run}")["state"], shop.ledger) == ("cancelled", [])

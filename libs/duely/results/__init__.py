@@ -34,6 +34,7 @@ from duely.results.runs import (
     Series,
     Stats,
     Step,
+    StepInDoubt,
 )
 from duely.results.schedules import (
     BusinessDays,
@@ -111,6 +112,7 @@ __all__ = [
     "Series",
     "Stats",
     "Step",
+    "StepInDoubt",
     "Subscription",
     "SubscriptionWithSecret",
     "Times",

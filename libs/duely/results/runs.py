@@ -61,6 +61,11 @@ class Step(TypedDict):
     result: Any
 
 
+class StepInDoubt(TypedDict):
+    name: str
+    undo: bool
+
+
 class RunSummary(_OfTry):
     id: str
     job: str
@@ -97,6 +102,7 @@ class RunDetails(RunAndPayload):
     decisions: list[Decision]
     steps: list[Step]
     reports: list[Report]
+    steps_in_doubt: list[StepInDoubt]
     next_cursor: str | None
 
 

@@ -53,6 +53,8 @@ def shape_of(annotation: Any, notes: tuple[Any, ...] = ()) -> Shape:
     if origin in (list, dict):
         bounds = (getattr(one, "max_length", None) for note in notes for one in getattr(note, "metadata", [note]))
         return (Items if origin is list else Entries)(shape_of(arguments[-1]), next(filter(None, bounds), MOST_ITEMS))
+    if origin in (set, frozenset, tuple):
+        raise TypeError(f"{annotation} would be read as empty: use a list")
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         fields = annotation.model_fields.items()
         named = {field.alias or name: shape_of(field.annotation, tuple(field.metadata)) for name, field in fields}

@@ -1,6 +1,5 @@
 """Waiting for a run, and the exit code that its outcome gives."""
 
-import re
 from collections.abc import Iterator
 
 from duely import ApiError, StillRunning
@@ -12,7 +11,6 @@ from duely_cli.commands.session import Session
 from duely_cli.failure import Exit, Failure
 
 AT_REST = ("done", "failed", "cancelled", "skipped", "reversed", "needs_review")
-_UNDO_IN_DOUBT = re.compile(r"A person has to say whether step (.+) has been undone\.")
 
 
 def follow(cli: Session, id: str, timeout: float | None) -> None:
@@ -31,13 +29,11 @@ def follow(cli: Session, id: str, timeout: float | None) -> None:
 
 def in_doubt(run: RunDetails, attempt: int, step: str | None = None) -> str:
     """Names the attempt, the step or the undo that a verdict is about."""
-    if undoing := _UNDO_IN_DOUBT.fullmatch(run["waiting_for"] or ""):
-        return f"the undo of step {undoing[1]}"
-    unfinished = [one for one in run["steps"] if one["state"] == "started"]
-    if step := step or next((one["name"] for one in unfinished if one["once"]), None):
-        return f"the step {step} in attempt {attempt}"
-    # The API does not say whether a plain step is in doubt, or was safe to repeat.
-    return f"attempt {attempt}" + "".join(f" (with its unfinished step {one['name']})" for one in unfinished[-1:])
+    named = [one for one in run["steps_in_doubt"] if step in (None, one["name"])]
+    if named and named[0]["undo"]:
+        return f"the undo of step {named[0]['name']}"
+    steps = " or ".join(f"the step {one['name']}" for one in named)
+    return f"{steps} in attempt {attempt}" if steps else f"attempt {attempt}"
 
 
 def _at_rest(cli: Session, id: str, timeout: float | None) -> RunDetails:

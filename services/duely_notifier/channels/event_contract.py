@@ -13,7 +13,8 @@ from duely_contracts import events
 router = APIRouter(tags=["Notifications"])
 
 _DATA: dict[str, Any] = {
-    field.name: (field.type, ... if field.required else None) for field in msgspec.structs.fields(events.EventData)
+    field.encode_name: (field.type, ... if field.required else None)
+    for field in msgspec.structs.fields(events.EventData)
 }
 EventData = create_model("EventData", __doc__=events.EventData.__doc__, **_DATA)
 

@@ -14,8 +14,9 @@ WITH run AS (
     ON CONFLICT (run_id, name) DO UPDATE SET once = excluded.once, repeatable = excluded.repeatable,
         attempt = excluded.attempt, started_at = now(), finished_at = NULL, result = NULL, undone = false
 ), finished AS (
-    UPDATE steps SET finished_at = now(), result = :result FROM run
-    WHERE :what = 'finished' AND run_id = run.id AND name = :name
+    INSERT INTO steps (run_id, name, once, repeatable, attempt, finished_at, result)
+    SELECT id, :name, :once, :repeatable, attempt, now(), :result FROM run WHERE :what = 'finished'
+    ON CONFLICT (run_id, name) DO UPDATE SET finished_at = now(), result = :result
 ), abandoned AS (
     DELETE FROM steps USING run WHERE :what = 'abandoned' AND run_id = run.id AND name = :name
 ), undone AS (

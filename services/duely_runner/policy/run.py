@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from duely.outcomes import Kind
-from duely_hosting.step_state import StepState, read_step_state
+from duely_hosting.step_state import Step, StepState, read_step_state
 from duely_platform.work.back_off import back_off
 from duely_runner.policy.states import ENDED, State
 
@@ -139,7 +139,7 @@ class StoredRun(Struct, frozen=True, gc=False):
     step_state: str | None
     try_number: int
     try_end: TryEnd | None  # once this is set, the next attempt begins a new try
-    wait_ends_at: datetime | None  # of its latest wait, whatever heartbeats come
+    wait_ends_at: datetime | None  # of its latest wait, whatever heartbeats come, or of its leave to try again
     heartbeat_at: datetime | None
     progress: str | None
     disputed: bool  # a report contradicts the record, so only a person moves it on
@@ -154,6 +154,14 @@ class Run(StoredRun, frozen=True, gc=False):
     @property
     def steps(self) -> StepState:
         return read_step_state(self.step_state)
+
+    @property
+    def steps_in_doubt(self) -> list[Step]:
+        """Those that a person's verdict would be on."""
+        steps = self.steps
+        if steps.is_undoing:
+            return [Step(name) for name in steps.to_undo[-1:] if self.state == "needs_review"]
+        return list(steps.open) if self.state != "started" else []
 
     @property
     def may_have_effect(self) -> bool:

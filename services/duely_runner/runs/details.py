@@ -8,7 +8,7 @@ from duely_platform.http.paging import PAGE_BYTES, CursorTime, PageRequest, curs
 from duely_platform.http.problems import not_found
 from duely_runner.policy.run import unpack_rules
 from duely_runner.runs import store, waits
-from duely_runner.runs.models import Call, Decision, Report, RunDetails, Step
+from duely_runner.runs.models import Call, Decision, Report, RunDetails, Step, StepInDoubt
 from duely_runner.runs.store import HistoryEntry, StoredStep, Target
 
 # What an entry of the history counts as, beside its error and its note.
@@ -45,6 +45,7 @@ async def read(tx: Transaction, partner_id: UUID, id_: UUID, cursor: str | None 
         decisions=[_decision(entry) for entry in history if entry.kind not in ("attempt", "check", "report")],
         reports=[_report(entry) for entry in history if entry.kind == "report"],
         steps=[_step(step) for step in steps],
+        steps_in_doubt=[StepInDoubt(name=one.name, undo=run.steps.is_undoing) for one in run.steps_in_doubt],
         next_cursor=cursor_after(skip + len(entries), after_at, after_digest) if has_next else None,
     )
 

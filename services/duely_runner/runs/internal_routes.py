@@ -21,8 +21,8 @@ class LastRuns(BaseModel):
 
 
 class Standing(BaseModel):
-    live: set[UUID]
-    deleted: set[UUID]
+    live: list[UUID] = Field(max_length=MOST_SCHEDULES)
+    deleted: list[UUID] = Field(max_length=MOST_SCHEDULES)
 
 
 class Schedules(BaseModel):
@@ -37,7 +37,7 @@ async def find_unfinished(db: Db, asked: LastRuns) -> Schedules:
 
 @router.post("/due-tries")
 async def answer_due_tries(db: Db, said: Standing) -> Schedules:
-    return Schedules(schedule_ids=await waking.answer_due_tries(db, said.live, said.deleted))
+    return Schedules(schedule_ids=await waking.answer_due_tries(db, said.live, set(said.deleted)))
 
 
 @router.post("/waiting")

@@ -84,6 +84,11 @@ class Step(BaseModel):
     result: JsonText
 
 
+class StepInDoubt(BaseModel):
+    name: str
+    undo: bool = Field(description="The doubt is whether the step has been undone.")
+
+
 class RunSummary(BaseModel):
     id: UUID
     job: str
@@ -153,6 +158,7 @@ class RunDetails(RunAndPayload):
     checks: list[Call]
     decisions: list[Decision]
     reports: list[Report]
+    steps_in_doubt: list[StepInDoubt] = Field(description="What a verdict is on. If empty, it is on the whole run.")
     steps: list[Step]
     next_cursor: str | None = Field(
         description="Null if those five lists are whole. Otherwise, GET the run with it as `cursor` for more of them."

@@ -24,6 +24,8 @@ def instead_of_starting(run: Run, rules: Rules, job_deleted: bool, now: datetime
         return give_up(run, "skipped" if run.state == "scheduled" else "failed", joined(run.error, "expired"), now)
     if run.try_end == "declined" and rules.delay_after_decline(run.try_number) is None:
         return give_up(run, "failed", joined(run.error, "its job no longer allows another try"), now)
+    if run.try_end == "declined" and run.wait_ends_at and run.wait_ends_at < now:
+        return run.to("retrying", now, wake_at=run.ready_at)
     if run.may_have_effect and (earlier.url, earlier.handler) != (rules.url, rules.handler):
         return give_up(run, "failed", joined(run.error, paths.ELSEWHERE), now)
     if run.unsettled and not rules.idempotent:

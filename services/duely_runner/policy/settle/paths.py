@@ -69,7 +69,7 @@ def retry(run: Run, rules: Rules, not_before: datetime, now: datetime) -> Run:
 
 def give_up(run: Run, state: State, error: str | None, now: datetime) -> Run:
     """`failed` and `cancelled` mean that no effect stands. Any other run is undone first, or waits for a person."""
-    steps = run.steps
+    run = run.with_steps(steps := run.steps.with_no_repeat())
     if run.unsettled or steps.open or steps.has_lasting_effect:
         doubt = "a once step has had its effect" if steps.has_lasting_effect else "an attempt may have had an effect"
         return run.to("needs_review", now, error=joined(error, doubt))

@@ -65,7 +65,7 @@ def resolve(
     """The verdict is on the undo that did not finish, or else on an open step, or else on the whole run."""
     run, steps = case.run, case.run.steps
     # A check that replays a handler may be running its next step.
-    is_checking_steps = steps.is_used and (run.lease_until is not None or not steps.open)
+    is_checking_steps = steps.is_used and run.state == "reconciling" and (run.lease_until is not None or not steps.open)
     _require(run, "resolve", "needs_review", *(["reconciling", "waiting"] if applied and not is_checking_steps else []))
     if attempt not in (None, run.attempt):
         raise Problem(409, f"attempt: the run's latest is {run.attempt}; look at that one first")
@@ -91,8 +91,7 @@ def resolve(
 
 
 def _step_to_resolve(run: Run, name: str | None) -> Step | None:
-    steps = run.steps
-    in_doubt = [Step(one) for one in steps.to_undo[-1:]] if steps.is_undoing else list(steps.open)
+    in_doubt = run.steps_in_doubt
     found = [step for step in in_doubt if name in (None, step.name)]
     if len(found) > 1 or (name is not None and not found):
         names = ", ".join(step.name for step in in_doubt[:10]) or "none"

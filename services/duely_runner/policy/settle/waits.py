@@ -1,10 +1,13 @@
 """What a heartbeat does to a run, and what becomes of one whose wait is over."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from duely_platform.durations import format_duration
 from duely_runner.policy.run import Case, Run
 from duely_runner.policy.settle import paths
+
+# That a schedule still exists. A try that waits longer for its job is asked about again.
+_WORD_LASTS = timedelta(seconds=30)
 
 
 def after_heartbeat(case: Case) -> Run:
@@ -19,7 +22,7 @@ def after_heartbeat(case: Case) -> Run:
 def next_try(run: Run, schedule_deleted: bool, now: datetime) -> Run:
     if schedule_deleted:
         return paths.give_up(run, "cancelled", "its schedule was deleted", now)
-    return run.to("retrying", now, now)
+    return run.to("retrying", now, run.wake_at, wait_ends_at=now + _WORD_LASTS if run.schedule_id else None)
 
 
 def wake(case: Case, listening_since: datetime) -> Run:

@@ -7,12 +7,11 @@ import { code, notice, time, toast } from "../widgets.js";
 
 const UNFINISHED = ["scheduled", "started", "waiting", "retrying", "reconciling"];
 
-const unfinishedSteps = (run) => run.steps.filter((step) => step.state === "started");
+// The one step whose effect is in doubt, if there is just one.
+export const openStep = ({ steps_in_doubt: steps }) => steps.length === 1 && !steps[0].undo && steps[0];
 
-export const openStep = (run) => unfinishedSteps(run).find((step) => step.once);
-
-// The name of the step whose undo did not finish. Only this sentence tells of it.
-export const undoInDoubt = (run) => run.waiting_for?.match(/^A person has to say whether step (.+) has been undone\.$/)?.[1];
+// The name of the step whose undo did not finish.
+export const undoInDoubt = (run) => run.steps_in_doubt.find((step) => step.undo)?.name;
 
 // `job` is null if it has been deleted.
 export function decisions(page, run, job) {
@@ -21,7 +20,7 @@ export function decisions(page, run, job) {
   // The API does not say whether a handler has a check.
   const mayHaveCheck = Boolean(job?.handler || job?.http.reconcile_url);
   // Between steps, as while they are undone, nothing is in question.
-  const isInQuestion = !run.steps.length || unfinishedSteps(run).length > 0;
+  const isInQuestion = !run.steps.length || run.steps_in_doubt.length > 0;
   return [
     run.state === "needs_review" && [mayHaveCheck && offer("Ask the check again", reconcile), offer("Resolve", resolve, "primary")],
     run.state === "waiting" && [mayHaveCheck && offer("Ask the check now", askNow), isInQuestion && offer("Resolve", resolve)],
@@ -33,12 +32,11 @@ export function decisions(page, run, job) {
 }
 
 function resolve(run) {
-  const unfinished = unfinishedSteps(run);
-  const step = unfinished.length === 1 && openStep(run);
-  // The API does not say which plain steps are in doubt, but it refuses a verdict on one that is not.
-  const names = [...unfinished.map(({ name }) => [name, `The step ${name}`]), ...(openStep(run) ? [] : [["", "The run as a whole"]])];
-  const which = unfinished.length > 0 && !step && field("The verdict is on", select("step", names, names[0][0]));
-  const afterYes = run.cancelling || !unfinished.length ? "The run ends as done." : step ? "The handler goes on from that step." : "After a step, the handler goes on.";
+  const step = openStep(run);
+  const names = run.steps_in_doubt.map(({ name }) => [name, `The step ${name}`]);
+  const which = names.length > 1 && field("The verdict is on", select("step", names, names[0][0]));
+  const afterStep = run.cancelling ? "No further step is run, as the run was cancelled." : "The handler goes on from that step.";
+  const afterYes = which ? "The other steps then need their verdicts." : step ? afterStep : "The run ends as done.";
   const result = field("Result, as JSON (optional)", h("textarea", { name: "result", rows: 2 }), "What the call would have returned.");
   const choices = h("fieldset", { class: "stack", onchange: ({ target }) => (result.hidden = target.value !== "applied") },
     h("legend", null, step ? ["Did the step ", code(step.name), " take effect?"] : which ? "Did it take effect?" : `Did attempt ${run.attempt} take effect?`),
