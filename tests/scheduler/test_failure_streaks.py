@@ -13,6 +13,7 @@ from duely_contracts.activations import occurrence_run_id
 from duely_contracts.events import EventData, new_event
 from duely_contracts.topics import EVENTS
 from duely_platform.db.sql import load_sql
+from duely_platform.http.problems import Problem
 from duely_scheduler import app
 from duely_scheduler.cycles import backfill
 from duely_scheduler.outcomes import streaks
@@ -153,6 +154,18 @@ async def test_neither_the_end_of_a_holiday_nor_an_edit_undoes_the_pause(db):
     await pause(db, schedule, day(2) + HOUR, until=day(4))
     await hear(db, *failed(schedule, 0, 1, 2))
     await edit(db, schedule, day(3), recurrence={"cron": "0 10 * * *"}, paused_until=None)
+    await drain(db, day(9))
+    assert ((await read(db, schedule)).error, len(await ran(db))) == (THREE, 3)
+
+
+async def test_a_holiday_cannot_give_the_pause_an_end(db):
+    schedule = await fired(db, 3)
+    await hear(db, *failed(schedule, 0, 1, 2))
+    with pytest.raises(Problem, match="resume it first"):
+        await pause(db, schedule, day(3), until=day(5))
+    with pytest.raises(Problem, match="resume it first"):
+        await edit(db, schedule, day(3), paused_until=day(5).isoformat())
+    await pause(db, schedule, day(3))
     await drain(db, day(9))
     assert ((await read(db, schedule)).error, len(await ran(db))) == (THREE, 3)
 

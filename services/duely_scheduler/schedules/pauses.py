@@ -20,6 +20,9 @@ def pause(schedule: LockedSchedule, since: str | None, until: str | None) -> Non
     if schedule.row.state == "done":
         raise Problem(409, "state: the schedule is done, so there is nothing to pause")
     if start is None or start <= schedule.now:
+        # The end of a holiday would start the charges again.
+        if end and schedule.row.has_failed_too_often:
+            raise Problem(409, "state: its failures have paused it, so resume it first to give it a pause that ends")
         schedule.pause(end)
         return
     # One with the same start is replaced, so that a request can be repeated or corrected.

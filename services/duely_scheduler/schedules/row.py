@@ -63,9 +63,13 @@ class StoredSchedule(Subject, gc=False):
     pause_after_failures: int | None = None
 
     @property
+    def has_failed_too_often(self) -> bool:
+        return self.error is not None and self.error.startswith(TOO_MANY_FAILURES)
+
+    @property
     def cannot_run(self) -> bool:
         """Whether its `error` is one that a resume alone does not mend."""
-        return self.error is not None and not self.error.startswith(TOO_MANY_FAILURES)
+        return self.error is not None and not self.has_failed_too_often
 
     @property
     def due_since(self) -> datetime | None:
