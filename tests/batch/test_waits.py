@@ -128,6 +128,18 @@ async def test_reports_and_reversals_that_come_late_do_not_make_the_next_week_a_
     assert await sent(await pay.send("ab")) == "ab"
 
 
+@pytest.mark.parametrize(("failing", "resolved"), [("", "done"), ("a", "failed")])
+async def test_a_late_report_against_a_record_does_not_make_the_next_week_a_repeat(pay, failing, resolved):
+    batch = await pay.ran("abc", failing)
+    await pay.pass_days(5)
+    for sequence, state in enumerate(("needs_review", resolved), 8):
+        await batch.answer(1, sequence=sequence, state=state)
+        await pay.gather(batch)
+    assert await sent(await pay.send("abc")) == ""
+    await pay.pass_days(2)
+    assert await sent(await pay.send("abc")) == "abc"
+
+
 async def test_reversals_reach_the_counts_the_totals_and_one_new_summary(pay):
     pay.rules(amount="amount")
     batch = await pay.send([{"ref": ref, "amount": f"{10**at}.50"} for at, ref in enumerate("abc")], max_failed=0)

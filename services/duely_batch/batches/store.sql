@@ -55,7 +55,8 @@ SET pending = pending + :pending, succeeded = succeeded + :succeeded, failed = f
     not_run = greatest(not_run + :not_run, 0), waiting = waiting + :waiting, reversed = reversed + :reversed,
     totals = coalesce(:totals, totals), changes = changes + 1,
     ran_until = CASE
-        WHEN ran_until IS NULL AND :waiting = 0 AND :reversed = 0 THEN NULL
+        WHEN ran_until IS NULL AND :waiting = 0 AND :reversed = 0 AND (finished_at IS NULL OR :needs_review <= 0)
+            THEN NULL
         WHEN :pending::int < :waiting::int THEN now()
         ELSE coalesce(ran_until, finished_at, now())
     END

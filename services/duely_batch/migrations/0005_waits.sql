@@ -1,7 +1,7 @@
 ALTER TABLE batches
     ADD waiting integer NOT NULL DEFAULT 0,   -- the part of `pending` that waits for a report or its next try
     ADD reversed integer NOT NULL DEFAULT 0,  -- a part of `failed`
-    -- Once a record has waited or been reversed: when the last was first answered. The batch may end much later.
+    -- Once a record has waited, been reversed or been reopened: when the last was first answered.
     ADD ran_until timestamptz;
 
 ALTER TABLE chunks ADD waiting integer NOT NULL DEFAULT 0, ADD reversed integer NOT NULL DEFAULT 0;
