@@ -7,7 +7,10 @@ from tests.upgrade.surface import schemas, snapshot
 from tests.upgrade.surface.collector import collect
 
 # Each loss that was meant, as the failing test prints it after "gone: ", with the reason.
-DELIBERATE_BREAKS = {}
+DELIBERATE_BREAKS = dict.fromkeys(
+    (f"python duely.outcomes.{name}" for name in ("LONGEST_RETRY_AFTER", "bounded_wait", "bounded_wait(seconds)")),
+    "No page named it. It cut a handler's retry_after to a day in silence.",
+)
 
 
 def test_nothing_that_a_release_offered_is_gone(tmp_path, database_url, kafka):
