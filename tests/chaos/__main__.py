@@ -56,7 +56,11 @@ for seed in range(arguments.first, arguments.first + arguments.seeds):
     reviews = [event for event in history.events if event["type"] == "run.needs_review"]
     in_review = len({event["subject"] for event in reviews if not is_of_a_record(event)})
     in_review += sum(line["response"]["success"] is None for lines in history.summaries.values() for line in lines)
-    counts = Counter(runs=history.runs, faults=history.fired_faults.total(), charges=len(history.charges))
+    ledger = history.ledger
+    payments = Counter(run["state"] for run in ledger.runs.values())
+    in_review += payments["needs_review"]
+    charges = len(history.charges) + sum(one.outcome in ("applied", "reversed") for one in ledger.payments)
+    counts = Counter(runs=history.runs, faults=history.fired_faults.total(), charges=charges)
     counts.update(in_review=in_review, problems=len(problems))
     totals.update(counts)
     print(f"seed {seed}: {dict(counts)} in {time.monotonic() - began:.0f} s", flush=True)
@@ -64,6 +68,10 @@ for seed in range(arguments.first, arguments.first + arguments.seeds):
     print(f"  changes to schedules: {dict(history.changes)}; their cycles: {dict(fates)}", flush=True)
     endings = dict(Counter(history.states.values()))
     print(f"  the clerk's stories: {dict(history.stories)}; all batches: {endings}", flush=True)
+    undos = sum(effect.is_undo for effect in ledger.effects)
+    print(f"  orders that wait: {dict(payments)}; outcomes told: {dict(ledger.said)}; {undos} undos", flush=True)
+    reasons = Counter(str(run["error"])[:50] for run in ledger.runs.values() if run["state"] == "needs_review")
+    print(f"  why those are in review: {dict(reasons.most_common(6))}", flush=True)
     outage = history.outage
     print(
         f"  an outage of {outage.ended - outage.began:.0f} s struck {len(outage.struck)} runs;"

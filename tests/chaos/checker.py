@@ -5,10 +5,12 @@ from datetime import datetime
 
 from tests.chaos.file_checker import check_files, is_of_a_record
 from tests.chaos.history import MAX_ATTEMPTS, MISSED_AFTER, cycle_of
+from tests.chaos.payment_checker import check_payments
 from tests.chaos.trouble_checker import check_troubles
 
 # Nobody resolves or retries anything in a fault run, so nothing may follow these.
 AT_REST = {"run.done", "run.failed", "run.needs_review", "run.cancelled"}
+OF_WAITS = {"run.waiting", "run.declined", "run.reversed"}
 CHARGES = {"run.done": {1}, "run.failed": {0}, "run.cancelled": {0}}
 
 
@@ -20,7 +22,9 @@ def check(history):
         *_check_runs(history, events, charges),
         *_check_attempts(history),
         *_check_events(events),
+        *_check_nothing_waits(history),
         *check_troubles(history),
+        *check_payments(history.ledger),
         *check_files(history, {batch: _types(events[batch]) for batch in history.files}, charges),
         *_check_upgrades(history),
         # Without an upgrade, the faults include those that rightly leave a good call in doubt.
@@ -124,6 +128,13 @@ def _check_events(events):
             yield f"missed: schedule {subject} skipped what fell due"
         if AT_REST & set(_types(own)[:-1]):
             yield f"moved after rest: {subject} went {_types(own)}"
+
+
+def _check_nothing_waits(history):
+    """None of the first partner's jobs has `wait` or `declines`. Its handler does raise `Declined`."""
+    for run_id, type, job in sorted({(e["subject"], e["type"], e["data"].get("job") or "") for e in history.events}):
+        if type in OF_WAITS and (type, job) != ("run.declined", "steps"):
+            yield f"new state: {run_id} had {type}, though its job neither waits nor declines"
 
 
 def _check_upgrades(history):

@@ -85,8 +85,8 @@ class Editor:
         tomorrow = _cycle(made, daily.at + 24 * HOUR)
         self.history.cycles[today] = Cycle(min(earliest, at), fates, {1}, tomorrow)
 
-    async def collect_histories(self):
-        async def collect(made):
+    async def collect(self):
+        async def read(made):
             path, entries, cursor = f"/v1/schedules/{made['id']}", [], ""
             # A schedule that was deleted before its first cycle is not found.
             while page := await self.load.ask("GET", f"{path}/occurrences?limit=100{cursor}", or_refusal=[404]):
@@ -102,7 +102,7 @@ class Editor:
                     next_cycles.add(_cycle(made, _epoch(one["nominal_at"])))
 
         next_cycles = set()
-        await asyncio.gather(*map(collect, self.schedules))
+        await asyncio.gather(*map(read, self.schedules))
         self.history.next_cycles = next_cycles
 
     async def _daily(self, ahead):

@@ -7,6 +7,8 @@ from datetime import datetime
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from tests.chaos.ledger import Ledger
+
 MAX_ATTEMPTS = 6
 # Of the schedules that would skip what fell due in a downtime, in seconds.
 MISSED_AFTER = 8
@@ -134,11 +136,12 @@ class History:
     # For each broker that was killed: the seconds until a new file had run without it.
     without_broker: list[float] = field(default_factory=list)
     upgrades: dict[str, Upgrade] = field(default_factory=dict)
+    ledger: Ledger = field(default_factory=Ledger)
 
     @property
     def runs(self):
         ran = sum(bool(entry.run_id) for entries in self.recorded.values() for entry in entries)
-        return ran + len(self.orders) + len(self.owed)
+        return ran + len(self.orders) + len(self.owed) + len(self.ledger.orders)
 
     def note_fault(self, name, fired):
         self.planned_faults[name] += 1

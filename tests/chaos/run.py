@@ -10,6 +10,7 @@ from uuid import uuid4
 
 import aiohttp
 
+from tests.chaos.biller import Biller
 from tests.chaos.brokers import check_replicas
 from tests.chaos.checker import check
 from tests.chaos.clerk import Clerk
@@ -38,7 +39,8 @@ async def fault_run(folder, seed, seconds, plan, doubled=SERVICES, least_charges
     async with AsyncExitStack() as stack:
         standby = ("fail_over", None) in plan
         postgres, kafka, shop, session = await surroundings(stack, folder, history, seed, standby, brokers)
-        settings = {"DUELY_LEASE": str(LEASE), "DUELY_HANDLERS": HANDLERS, **shop.settings, **settings}
+        handlers = f"{HANDLERS},tests.chaos.order_handler"
+        settings = {"DUELY_LEASE": str(LEASE), "DUELY_HANDLERS": handlers, **shop.settings, **settings}
         async with migrators_in_a_race(postgres, len(SERVICES) + len(doubled), history):
             cluster = Cluster(folder, postgres.url, kafka, **settings)
             stack.callback(lambda: [process.kill() for process in cluster.processes])
@@ -54,10 +56,11 @@ async def fault_run(folder, seed, seconds, plan, doubled=SERVICES, least_charges
         editor = Editor(load, random.Random(rng.random()))
         # These wait for things that a sabotaged Duely need not do.
         others = [] if sought else [Clerk(load, random.Random(rng.random())), Troubles(load, shop)]
-        await asyncio.gather(*(partner.set_up() for partner in others))
-        await _under_faults(load, [editor, *others], faults, seconds, timed_plan)
+        billers = [] if sought else [Biller(load, shop, random.Random(rng.random()))]
+        await asyncio.gather(*(one.set_up() for one in others), *(one.set_up(cluster.admin.key) for one in billers))
+        await _under_faults(load, [editor, *others, *billers], faults, seconds, timed_plan)
 
-        problems = await recover(load, editor, cluster.processes, least_charges, sought)
+        problems = await recover(load, [editor, *billers], cluster.processes, least_charges, sought)
         return history, problems + (await check_replicas(kafka, cluster.prefix) if brokers > 1 else [])
 
 
@@ -76,10 +79,10 @@ async def surroundings(stack, folder, history, seed, standby=False, brokers=1):
     return postgres, kafka, shop, session
 
 
-async def recover(load, editor, processes, least_charges=0, sought=None):
+async def recover(load, partners, processes, least_charges=0, sought=None):
     give_up = time.monotonic() + RECOVERY_SECONDS
     while True:
-        problems = await _problems(load, editor, processes)
+        problems = await _problems(load, partners, processes)
         lasting = [problem for problem in problems if not problem.startswith(("stuck", "missing"))]
         if time.monotonic() > give_up:
             return problems
@@ -119,8 +122,9 @@ async def _under_faults(load, partners, faults, seconds, timed_plan):
             group.create_task(load.file([f"record-late-{time.time_ns()}"]))
 
 
-async def _problems(load, editor, processes):
+async def _problems(load, partners, processes):
     await load.collect_summaries()
-    await editor.collect_histories()
+    for partner in partners:
+        await partner.collect()
     died = [f"died: {process.log.name}" for process in processes if process.popen.poll() is not None]
     return check(load.history) + died

@@ -12,6 +12,7 @@ from aiohttp import web
 
 from tests.chaos.endpoints import Endpoints
 from tests.chaos.history import SHORT_OF_FUNDS, Call, cycle_of
+from tests.chaos.provider import Provider
 from tests.support.ports import free_port
 from tests.support.self_signed import serve_as_loopback
 from tests.support.waiting import eventually
@@ -38,6 +39,7 @@ class Shop:
         self.runs = defaultdict(list)
         self.url = self.secure_url = self.certificate = None
         self.endpoints = Endpoints(self)
+        self.provider = Provider(history.ledger, seed)
         self.end_long_call = asyncio.Event()
 
     @property
@@ -109,6 +111,9 @@ class Shop:
         self.carts[call["run_id"]] = call["order"]["order"]
         return web.json_response({"id": 1})
 
+    async def answer_as_told(self, request):
+        return web.json_response({}, status=(await request.json())["payload"]["status"])
+
     async def event(self, request):
         self.history.events.append(await request.json())
         return web.Response()
@@ -125,6 +130,7 @@ async def open_shop(folder, history, seed):
     shop, app, port = Shop(history, seed), web.Application(), free_port()
     routes = {"/checkout": shop.checkout, "/check": shop.check, "/carts": shop.cart, "/events": shop.event}
     routes |= {"/fragile": shop.endpoints.fragile, "/router": shop.endpoints.router, "/signed": shop.endpoints.signed}
+    routes |= {"/as-told": shop.answer_as_told, **shop.provider.routes}
     app.add_routes(web.post(path, answer) for path, answer in routes.items())
     # Its callers are killed in mid-request, which is no news.
     logging.getLogger("aiohttp.server").disabled = True
@@ -138,6 +144,6 @@ async def open_shop(folder, history, seed):
     try:
         yield shop
     finally:
-        for task in shop.endpoints.behind_router:
+        for task in shop.endpoints.behind_router | shop.provider.tasks:
             task.cancel()
         await server.cleanup()

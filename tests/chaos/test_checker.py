@@ -75,6 +75,7 @@ def test_a_good_history_passes_even_with_events_repeated_and_out_of_order():
         ("missing event", lambda h: h.events.pop(1)),
         ("changed event", lambda h: h.events.append(run_event(2, "started") | {"id": "other"})),
         ("moved after rest", lambda h: h.events.append(run_event(4, "done"))),
+        ("new state", lambda h: h.events[-2].update(type="run.waiting")),
         ("stuck", lambda h: h.events.pop()),
         ("stuck", lambda h: h.orders.update({"one-off": Order(AT, "never heard of")})),
         ("stuck", lambda h: h.summaries.clear()),

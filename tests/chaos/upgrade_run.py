@@ -2,8 +2,10 @@
 
 import asyncio
 import random
+import subprocess
 from contextlib import AsyncExitStack
 
+from tests.chaos.biller import Biller
 from tests.chaos.clerk import Clerk
 from tests.chaos.editor import Editor
 from tests.chaos.faults import Faults, migrators_in_a_race
@@ -12,7 +14,7 @@ from tests.chaos.load import Load
 from tests.chaos.rollout import REPLICAS, Rollout
 from tests.chaos.run import HANDLERS, recover, surroundings
 from tests.chaos.troubles import Troubles
-from tests.support.processes import SERVICES, Cluster
+from tests.support.processes import ROOT, SERVICES, Cluster, environment
 from tests.support.waiting import eventually
 
 # Neither may run out merely because the machine is busy: that would rightly send a good call to review.
@@ -49,13 +51,24 @@ async def upgrade_run(folder, seed, seconds, release):
         for job in ("checked", "unchecked"):
             await load.ask("PATCH", f"/v1/jobs/{job}", {"breaker": False})
         others = [Clerk(load, random.Random(rng.random())), Troubles(load, shop)]
-        await asyncio.gather(*(partner.set_up() for partner in others))
+        # Old and new processes share their settings, and the old cannot import a handler with undo.
+        biller = Biller(load, shop, random.Random(rng.random()), with_steps=False)
+        await asyncio.gather(*(partner.set_up() for partner in others), biller.set_up(cluster.admin.key))
         await asyncio.gather(
-            *(partner.run(EDITING_SECONDS) for partner in (editor, *others)), *map(editor.change_daily, released)
+            *(partner.run(EDITING_SECONDS) for partner in (editor, biller, *others)),
+            *map(editor.change_daily, released),
         )
 
         processes = [process for rollout in rollouts.values() for process in rollout.new]
-        return history, await recover(load, editor, processes)
+        problems = await recover(load, [editor, biller], processes)
+        return history, problems + await asyncio.to_thread(_run_release_client, release, cluster, shop, folder)
+
+
+def _run_release_client(release, cluster, shop, folder):
+    program = [release.duely.with_name("python"), "-P", ROOT / "tests/chaos/release_client.py"]
+    command, env = [*program, cluster.url, f"{shop.url}/as-told", folder], environment(DUELY_KEY=cluster.admin.key)
+    done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=MEANWHILE_SECONDS)
+    return [f"broken client: {done.stderr[-2000:]}"] if done.returncode else []
 
 
 async def _upgrade_all(rollouts, load, shop, faults, rng):
