@@ -36,7 +36,9 @@ def cpu_seconds(pid: int) -> float:
 
 
 def _spent(stage: Stage) -> dict[tuple[str, int], float]:
-    backends = "SELECT json_object_agg(pid, application_name) FROM pg_stat_activity WHERE application_name ~ '^duely-'"
+    backends = """
+        SELECT json_object_agg(pid, application_name) FROM pg_stat_activity
+        WHERE application_name ~ '^duely-' AND datname = current_database()"""
     spent = {(name, pid): cpu_seconds(pid) for name, pid in stage.pids.items()}
     for pid, name in json.loads(stage.duely.query(backends)).items():
         with suppress(OSError):  # a connection that has just closed

@@ -57,7 +57,7 @@ def wait_until_all(progress: Callable[[], int], total: int) -> None:
 class Stage:
     def __init__(self, duely: Any, pids: dict[str, int]) -> None:
         self.duely, self.pids = duely, pids
-        self.api = duely.partner(handlers=["clock"])
+        self.api = duely.partner(handlers=["clock", "debit"])
         self.stored = 0
         self.costs: list[Counter[str]] = []
         self.creation_rate = 1000.0
