@@ -5,19 +5,20 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter
 from pydantic import BaseModel
 
 from duely_bus import outbox
 from duely_bus.dead_letters import OUTBOX, StoredLetter, page, take
 from duely_bus.inbox import Inbox
 from duely_bus.transport import LARGEST_MESSAGE, Message
-from duely_contracts.identity import require_operator
+from duely_platform.audit import entries as audit
 from duely_platform.db.database import Transaction
 from duely_platform.db.errors import is_fault
 from duely_platform.error_text import describe
 from duely_platform.http.paging import Page, Paging
 from duely_platform.http.problems import Problem, not_found
+from duely_platform.http.roles import needs
 from duely_platform.http.routing import Db, new_router
 from duely_platform.service import Service
 
@@ -49,14 +50,15 @@ def _letter(row: StoredLetter) -> DeadLetter:
 def dead_letter_routes(owner: Service, inboxes: Mapping[str, Inbox[Any]], revive: Mapping[str, Revive]) -> APIRouter:
     service = owner.name
     router = new_router(f"/v1/admin/{service}/dead-letters", "Operator")
-    operator = [Depends(require_operator)]
 
-    @router.get("", name=f"list_{service}_dead_letters", dependencies=operator, response_model=Page[DeadLetter])
+    @router.get("", name=f"list_{service}_dead_letters", response_model=Page[DeadLetter])
+    @needs("operator")
     async def list_dead_letters(db: Db, paging: Paging, queue: str | None = None) -> Page[DeadLetter]:
         """Messages that this service could not handle, newest first."""
         return paging.sized_page(await page(db, queue=queue, **paging.newest_first()), _letter)
 
-    @router.post("/{id}/redrive", name=f"redrive_{service}_dead_letter", dependencies=operator)
+    @router.post("/{id}/redrive", name=f"redrive_{service}_dead_letter")
+    @needs("operator")
     async def redrive_dead_letter(db: Db, id: UUID, even_if_old: bool = False) -> DeadLetter:
         """Handle the message again. If that fails too, the letter stays and the reply is a 409 with the cause."""
         async with db.transaction() as tx:
@@ -72,6 +74,7 @@ def dead_letter_routes(owner: Service, inboxes: Mapping[str, Inbox[Any]], revive
                 if not is_fault(error):
                     raise
                 raise Problem(409, f"the message still cannot be handled: {describe(error)}") from error
+            await audit.record(tx, "dead_letter.redrive", id, after={"service": service, "queue": row.queue})
         return _letter(row)
 
     async def redrive(tx: Transaction, row: StoredLetter) -> None:

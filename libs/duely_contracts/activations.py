@@ -28,6 +28,7 @@ class Activation(Struct, tag="run", gc=False):
     timezone: str | None = None
     local_date: date | None = None
     previous_nominal_at: datetime | None = None
+    labels: dict[str, str] | None = None
 
 
 class CancelSchedule(Struct, tag="cancel"):

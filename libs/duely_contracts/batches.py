@@ -31,6 +31,7 @@ class Records(Struct, tag="records"):
     job_id: UUID
     redrive: int
     calls: list[Call]
+    labels: dict[str, str] | None = None
 
 
 class CancelBatch(Struct, tag="cancel"):

@@ -36,6 +36,7 @@ class EventData(Struct, omit_defaults=True, gc=False):
     counts: dict[str, int] | None = None
     revision: int | None = None
     name: str | None = None  # of a batch's file
+    labels: dict[str, str] | None = None
 
 
 class Event(Struct, kw_only=True, gc=False):

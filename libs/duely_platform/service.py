@@ -10,6 +10,7 @@ from fastapi import APIRouter, FastAPI
 from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
+from duely_platform.audit import entries
 from duely_platform.db.database import Database
 from duely_platform.db.migrate import Migrator
 from duely_platform.db.shares import serving
@@ -51,6 +52,8 @@ class Service:
         answer_with_problems(self.app)
         self.app.add_exception_handler(Replay, answer_replay)
         self.add_routes(self._probes())
+        if not self._public:
+            self.add_routes(entries.router)
         self.keeps_sealed("idempotency_keys", "reply")
         pool = stalls.watch(name, "pool", stalls.StallClock())
         self.loops.append(Loop(f"{name}.pool", partial(stalls.look_at_pool, self.db, pool)))

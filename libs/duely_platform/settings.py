@@ -85,9 +85,10 @@ class ServiceSettings(Settings):
     secret_key: Secrets
     lost_secret_keys: Annotated[CommaList, AfterValidator(_check_key_names)] = Field(default_factory=list)
     retention: Duration = timedelta(days=30)
+    audit_retention: Duration = timedelta(days=400)
     lease: Duration = timedelta(seconds=30)
 
-    @field_validator("retention", "lease")
+    @field_validator("retention", "audit_retention", "lease")
     @classmethod
     def _at_least_a_second(cls, value: timedelta) -> timedelta:
         if value < timedelta(seconds=1):

@@ -5,9 +5,11 @@ from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 from starlette.routing import Route
 
-from duely_gateway.access import routes
+from duely_gateway.access import account_routes, routes, store
 from duely_gateway.access.gate import Gate
 from duely_gateway.access.partner_sync import PartnerSync
+from duely_gateway.audit import routes as audit
+from duely_gateway.audit.log import AuditLog
 from duely_gateway.console import routes as console
 from duely_gateway.proxy import job_deletion
 from duely_gateway.proxy.openapi_document import Document
@@ -29,11 +31,12 @@ def build(settings: GatewaySettings) -> Service:
     service = Service("gateway", settings, __file__, app)
     app.add_middleware(Gate, db=service.db, settings=settings)
 
-    partner_sync = PartnerSync(service.db, runner)
+    partner_sync = PartnerSync(service.db, upstreams)
+    service.provide(AuditLog(service.db, upstreams))
     service.provide(partner_sync, job_deletion.JobServices(runner, {"schedule": scheduler, "subscription": notifier}))
     service.loops.append(partner_sync.loop)
-    service.add_routes(routes.me, routes.partners)
-    add_retention_loop(service)
+    service.add_routes(account_routes.router, routes.router, audit.of_partner, audit.of_operator)
+    add_retention_loop(service, store.sql.remove_closed)
     service.closers += [upstream.close for upstream in upstreams]
 
     # These routes go first, so that the merged OpenAPI document hides FastAPI's own.

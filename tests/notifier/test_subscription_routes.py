@@ -4,10 +4,10 @@ import httpx
 import pytest
 
 from duely_bus.direct import DirectTransport
-from duely_contracts.identity import Identity
 from duely_notifier.app import build
 from duely_notifier.settings import NotifierSettings
 from duely_notifier.subscriptions.routes import MOST_SUBSCRIPTIONS
+from duely_platform.http.caller import Caller
 
 
 @pytest.fixture
@@ -64,7 +64,7 @@ async def test_an_address_that_the_operator_has_not_allowed_is_refused(database_
     settings = NotifierSettings(database_url=database_url, runner_url=receiver.url(""), egress_allow=[], **secrets)
     service = build(settings, DirectTransport())
     async with httpx.AsyncClient(transport=httpx.ASGITransport(service.app), base_url="http://notifier") as client:
-        reply = await client.post("/v1/subscriptions", json=body, headers=Identity(uuid4()).headers())
+        reply = await client.post("/v1/subscriptions", json=body, headers=Caller(uuid4(), "admin", uuid4()).headers())
     for close in service.closers:
         await close()
     assert reply.status_code == 422

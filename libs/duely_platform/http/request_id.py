@@ -20,6 +20,10 @@ def request_id_header() -> dict[str, str]:
     return {_HEADER: id_} if (id_ := _current.get(None)) else {}
 
 
+def current_request_id() -> str | None:
+    return _current.get(None)
+
+
 def with_request_id(service: str, scope: Scope, send: Send) -> Send:
     """Keeps the caller's id if it is well formed, and otherwise makes one."""
     given = Headers(scope=scope).get(_HEADER, "")

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Coroutine
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args, get_origin
 
 import msgspec
 from fastapi import APIRouter, Depends, Request, Response
@@ -14,10 +14,12 @@ from starlette.exceptions import HTTPException
 from starlette.types import Receive, Scope, Send
 
 from duely_platform.db.database import Database
+from duely_platform.http.caller import Caller, current_caller
 from duely_platform.http.etags import etag_header
 from duely_platform.http.lanes import in_turn, lane_of
 from duely_platform.http.problems import MEDIA_TYPE, ProblemDetails, from_error, invalid
 from duely_platform.http.request_body import BodyType, JsonRequest
+from duely_platform.http.roles import check_role, in_words, roles_of
 from duely_platform.secrets.vault import Vault
 
 
@@ -62,6 +64,10 @@ def respond(model: BaseModel, status: int) -> Response:
 _TAGGED = {"headers": {"ETag": {"description": "The same as `etag` in the body.", "schema": {"type": "string"}}}}
 
 
+def _is_list(annotation: Any) -> bool:
+    return list in (get_origin(one) for one in (annotation, *get_args(annotation)))
+
+
 class Route(APIRoute):
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
         @functools.wraps(endpoint)
@@ -71,16 +77,25 @@ class Route(APIRoute):
 
         status = options.get("status_code") or 200
         super().__init__(path, encoding, **options)
+        if (roles := roles_of(endpoint)) and "x-roles" not in (self.openapi_extra or {}):
+            self.openapi_extra = {**(self.openapi_extra or {}), "x-roles": list(roles)}
+            self.description += "" if "operator" in roles else f"\n\nFor a key with the role {in_words(roles)}."
         if "etag" in getattr(self.response_model, "model_fields", ()):
             self.responses = {status: _TAGGED, **self.responses}
 
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
+        if scope["path"].startswith(("/v1/", "/internal/")):
+            current_caller.set(Caller.of(request.headers))
+        # Before all else, and so before a replay, whose reply may hold a secret. A wrong method is still a 405.
+        if scope["path"].startswith("/v1/") and scope["method"] in (self.methods or ()):
+            check_role(current_caller.get(), roles_of(self.endpoint))
         await in_turn(lane_of(self.endpoint, request), super().handle, request, send)
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
         known = {parameter.alias for parameter in get_flat_params(self.dependant)}
+        lists = {one.alias for one in get_flat_params(self.dependant) if _is_list(one.field_info.annotation)}
         takes_body = self.body_field or "requestBody" in (self.openapi_extra or {})
         body = BodyType(self.body_field.field_info.annotation) if self.body_field else None
 
@@ -89,6 +104,8 @@ class Route(APIRoute):
             for name, value in [*request.query_params.multi_items(), *request.path_params.items()]:
                 if name not in known and name not in request.path_params:
                     raise invalid(name[:100], "unknown query parameter")
+                if name not in lists and len(request.query_params.getlist(name)) > 1:
+                    raise invalid(name, "may be given only once")
                 if "\0" in value:
                     raise invalid(name, "may not hold a NUL character")
             try:

@@ -21,6 +21,7 @@ from duely_contracts.identity import Partner
 from duely_platform.http.lanes import DOWNLOADS, in_lane
 from duely_platform.http.paging import Page, Paging, cursor_after
 from duely_platform.http.problems import Problem, invalid
+from duely_platform.http.roles import needs
 from duely_platform.http.routing import Db, new_router
 
 router = new_router("/v1/batches", "Batches")
@@ -34,6 +35,7 @@ _OTHER_FORMS: dict[str, Any] = {
 
 
 @router.get("/{id}/records")
+@needs("read")
 async def list_batch_records(
     db: Db, partner: Partner, paging: Paging, id: UUID, state: OnlyState = None
 ) -> Page[Record]:
@@ -55,6 +57,7 @@ async def list_batch_records(
 
 
 @router.get("/{id}/summary", response_model=Summary, responses={200: _OTHER_FORMS})
+@needs("read")
 @in_lane(lambda _: DOWNLOADS)
 async def get_batch_summary(
     db: Db,

@@ -19,6 +19,7 @@ from duely_platform.http.idempotency import Creating
 from duely_platform.http.lanes import ORDINARY, UPLOADS, by_size, in_lane
 from duely_platform.http.paging import Page, Paging
 from duely_platform.http.problems import Problem
+from duely_platform.http.roles import needs
 from duely_platform.http.routing import Db, new_router
 
 router = new_router("/v1/batches", "Batches")
@@ -35,6 +36,7 @@ _FILE = {
 
 
 @router.post("", status_code=202, response_model=Batch, openapi_extra={"requestBody": _FILE})
+@needs("operate")
 @in_lane(lambda request: ORDINARY if by_size(request) is ORDINARY else UPLOADS)
 async def create_batch(
     request: Request, partner: Partner, jobs: Jobs, objects: Store, creating: Creating, given: Parameters
@@ -79,6 +81,7 @@ async def create_batch(
 
 
 @router.get("")
+@needs("read")
 async def list_batches(db: Db, partner: Partner, jobs: Jobs, paging: Paging) -> Page[Batch]:
     """Your batches, newest first."""
     rows = await batches.page(db, partner_id=partner.id, **paging.newest_first())
@@ -87,6 +90,7 @@ async def list_batches(db: Db, partner: Partner, jobs: Jobs, paging: Paging) -> 
 
 
 @router.get("/{id}")
+@needs("read")
 async def get_batch(db: Db, partner: Partner, jobs: Jobs, id: UUID) -> Batch:
     """A batch's state and progress."""
     row = await batches.find(db, partner.id, id)
@@ -94,6 +98,7 @@ async def get_batch(db: Db, partner: Partner, jobs: Jobs, id: UUID) -> Batch:
 
 
 @router.post("/{id}/approve")
+@needs("approve")
 async def approve_batch(db: Db, partner: Partner, id: UUID, approval: Approval | None = None) -> Batch:
     """Let a held batch run, now or at its `start_at`. A second approval changes nothing.
 
@@ -106,6 +111,7 @@ async def approve_batch(db: Db, partner: Partner, id: UUID, approval: Approval |
 
 
 @router.post("/{id}/cancel")
+@needs("approve", "operate")
 async def cancel_batch(db: Db, partner: Partner, id: UUID) -> Batch:
     """Start no more records. Those that were not sent count as `not_run`, and a redrive runs them.
 
@@ -121,6 +127,7 @@ async def cancel_batch(db: Db, partner: Partner, id: UUID) -> Batch:
 
 
 @router.post("/{id}/redrive", response_model=Batch)
+@needs("operate")
 async def redrive_batch(partner: Partner, creating: Creating, id: UUID) -> Response:
     """Run the failed records again as new runs, never those that need review or were reversed, and write a new summary.
 

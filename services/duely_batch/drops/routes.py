@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from duely_batch.drops.watch import Watch
 from duely_contracts.identity import Partner
+from duely_platform.http.roles import needs
 from duely_platform.http.routing import new_router, provided
 
 router = new_router("/v1/batches", "Batches")
@@ -32,6 +33,7 @@ class StoreNotification(BaseModel):
 
 
 @router.post("/object-events", status_code=204)
+@needs("operate")
 async def report_object_events(
     partner: Partner, watch: Annotated[Watch, provided(Watch)], notification: StoreNotification
 ) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from duely_gateway.access import keys, store
+from duely_gateway.access import keys, partners, store
 from duely_platform.db.database import Database
 
 
@@ -19,6 +19,7 @@ async def find_or_make(db: Database) -> FirstPartner | None:
     """None in a database whose partners were all made by the operator."""
     async with db.transaction() as tx:
         if made := await store.create_first_partner(tx):
-            return FirstPartner(made.id, made.name, (await keys.issue(tx, made.id)).api_key)
+            await partners.mark_untold(tx, made)
+            return FirstPartner(made.id, made.name, (await keys.issue(tx, made.id, keys.FIRST)).api_key)
         found = await store.find_first_partner(tx)
     return FirstPartner(found.id, found.name) if found else None

@@ -1,14 +1,18 @@
 """Decides who is calling, before a request is routed or its body is read."""
 
+from uuid import uuid4
+
 from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from duely_contracts.identity import HANDLERS_HEADER, RECIPIENTS_HEADER
 from duely_gateway.access import keys
 from duely_gateway.access.body_limit import LimitedBody
 from duely_gateway.access.store import CallingPartner
 from duely_gateway.settings import GatewaySettings
 from duely_platform.db.database import Database
+from duely_platform.http.caller import OPERATOR, Caller
 from duely_platform.http.headers import HEADER_PREFIX, is_one_of
 from duely_platform.http.problems import Problem, from_error, render
 
@@ -17,10 +21,9 @@ def is_for_operator(path: str) -> bool:
     return path.startswith(("/v1/admin/", "/metrics"))
 
 
-def calling_partner(request: Request) -> CallingPartner | None:
-    """The partner that the gate admitted, or None for the operator."""
-    partner: CallingPartner | None = request.state.partner
-    return partner
+def caller_headers(request: Request) -> dict[str, str]:
+    """What the gate has said of the caller, to pass on to a service."""
+    return {name: value for name, value in request.headers.items() if name.startswith(HEADER_PREFIX)}
 
 
 class Gate:
@@ -41,6 +44,7 @@ class Gate:
             scope.setdefault("state", {}).update(partner=partner, body=body)
             # The gateway's own routes share code with the services, and that code trusts X-Duely-* headers.
             scope["headers"] = [pair for pair in scope["headers"] if not pair[0].startswith(HEADER_PREFIX.encode())]
+            scope["headers"] += [(name.encode(), value.encode()) for name, value in _headers_of(partner).items()]
             receive = body.receive
         await self._app(scope, receive, send)
 
@@ -54,6 +58,8 @@ class Gate:
         partner = await keys.authenticate(self._db, token)
         if partner is None:
             raise _unauthorized("the key is unknown or has been revoked")
+        if partner.has_expired:
+            raise _unauthorized("the key has expired")
         if is_for_operator(path):
             raise Problem(403, "this route takes the admin token, not a partner's key")
         if partner.suspended:
@@ -63,6 +69,13 @@ class Gate:
             # Even the lowest rate allows another request after one second.
             raise Problem(429, detail, {"Retry-After": "1"})
         return partner
+
+
+def _headers_of(partner: CallingPartner | None) -> dict[str, str]:
+    if partner is None:
+        return Caller(OPERATOR, "operator", uuid4()).headers()
+    grants = {HANDLERS_HEADER: ",".join(partner.handlers), RECIPIENTS_HEADER: ",".join(partner.email_recipients)}
+    return Caller(partner.id, partner.role, uuid4(), partner.key_id, partner.key_name).headers() | grants
 
 
 def _bearer(scope: Scope) -> str:

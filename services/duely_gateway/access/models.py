@@ -8,7 +8,8 @@ from uuid import UUID
 from pydantic import AfterValidator, BaseModel, Field, StrictBool
 
 from duely.registry import NAME_PATTERN
-from duely_platform.http.routing import Input, all_optional
+from duely_gateway.access.store import KeyRole
+from duely_platform.http.routing import Input, Instant, all_optional, examples
 
 _GRANT = rf"{NAME_PATTERN}|\*"
 _RECIPIENT = r"[A-Za-z0-9.!#$%&'*+/=?^_`{|}~-]{0,64}@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*"
@@ -53,7 +54,10 @@ Rate = Annotated[
     Annotated[int, Field(strict=True, ge=1, le=100_000)] | None,
     Field(description="For all the partner's keys together. Null is no limit.", examples=[100]),
 ]
-Suspended = Annotated[StrictBool, Field(description="Refuses the partner's keys and holds its runs.", examples=[False])]
+Suspended = Annotated[
+    StrictBool,
+    Field(description="Refuses its keys, pauses its schedules, and holds its runs and deliveries.", examples=[False]),
+]
 Secret = Annotated[str, Field(description="Shown only here. Send it as `Authorization: Bearer KEY`.")]
 
 
@@ -76,6 +80,16 @@ class Partner(BaseModel):
     email_recipients: Recipients
     requests_per_second: Rate
     created_at: datetime
+    closed_at: datetime | None
+
+
+class Me(Partner):
+    """The partner, and the key that asks."""
+
+    role: KeyRole
+    key_id: UUID
+    key_name: str | None
+    key_expires_at: datetime | None
 
 
 class CreatedPartner(Partner):
@@ -83,14 +97,24 @@ class CreatedPartner(Partner):
 
 
 class NewKey(Input):
-    name: str | None = Field(None, max_length=200, description="What the key is for.", examples=["billing server"])
+    model_config = examples({"name": "support", "role": "read"})
+
+    name: str | None = Field(None, max_length=200, description="Who or what it is for. The audit log shows it.")
+    role: KeyRole
+    expires_at: Instant | None = Field(None, description="From then on it is refused. Null is never.")
+
+
+class OperatorsNewKey(NewKey):
+    role: KeyRole = "admin"
 
 
 class Key(BaseModel):
     id: UUID
     name: str | None
+    role: KeyRole
     last_four: str = Field(description="The key's last characters, to tell it from the others.")
     created_at: datetime
+    expires_at: datetime | None
     revoked_at: datetime | None
 
 

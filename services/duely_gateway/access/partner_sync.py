@@ -1,54 +1,59 @@
-"""Pushes each partner's suspension and grants to the runner.
+"""Tells each service of a partner's suspension, grants and closure.
 
-A change commits in the gateway first, under a new version, and is unpushed until the runner has acknowledged that
-version. The runner ignores an older version, so pushes may race or repeat. A loop retries the pushes that failed.
+A change commits in the gateway first, under a new version, and is untold to a service until that has acknowledged the
+version. A service ignores an older version, so pushes may race or repeat. A loop retries the pushes that failed.
 """
 
 import asyncio
+from collections.abc import Sequence
 
-import msgspec
-
+from duely_contracts.standing import PATH
 from duely_gateway.access import store
+from duely_gateway.access.partners import SIGNAL, standing_of
 from duely_gateway.access.store import StoredPartner
 from duely_gateway.proxy.upstream import NO_ANSWER, Upstream
 from duely_platform.db.database import Database
-from duely_platform.error_text import describe
 from duely_platform.work.loops import Loop
 
-SIGNAL = "partner_sync"
 _CALL_SECONDS = 5
 _POLL_SECONDS = 1.0
 _PARTNERS_A_PASS = 100
 
 
-class PushFailed(ConnectionError):
-    """A ConnectionError, so that the loop logs an outage and not a fault."""
-
-
 class PartnerSync:
-    def __init__(self, db: Database, runner: Upstream) -> None:
+    def __init__(self, db: Database, services: Sequence[Upstream]) -> None:
         self._db = db
-        self._runner = runner
+        self._services = services
         self.loop = Loop("gateway.partner_sync", self.catch_up, db.signal(SIGNAL))
 
-    async def push(self, partner: StoredPartner) -> None:
-        """On return, the runner has this version of the partner or a later one."""
-        body = msgspec.json.encode(
-            {"suspended": partner.suspended, "handlers": partner.handlers, "version": partner.version}
-        )
-        try:
-            async with asyncio.timeout(_CALL_SECONDS):
-                target = f"/internal/partners/{partner.id}"
-                reply = await self._runner.send("PUT", target, {"content-type": "application/json"}, body)
-                reply.close()
-        except NO_ANSWER as error:
-            raise PushFailed(describe(error)) from error
-        if reply.status != 204:
-            raise PushFailed(f"the runner answered {reply.status}")
-        await store.sql.mark_pushed(self._db, id=partner.id, version=partner.version)
+    async def push(self, partner: StoredPartner) -> list[str]:
+        """Returns the services that did not answer. The others have this version of the partner, or a later one."""
+        return await self._tell({service: [partner] for service in self._services})
 
     async def catch_up(self) -> float:
-        unpushed = await store.unpushed_partners(self._db, limit=_PARTNERS_A_PASS)
-        for partner in unpushed:
-            await self.push(partner)
-        return 0 if len(unpushed) == _PARTNERS_A_PASS else _POLL_SECONDS
+        names = [service.name for service in self._services]
+        untold = await store.untold_partners(self._db, services=names, limit=_PARTNERS_A_PASS)
+        silent = await self._tell({one: [row for row in untold if row.service == one.name] for one in self._services})
+        if any(row.service not in silent for row in untold):
+            return 0
+        if silent:
+            raise ConnectionError(f"these services have not been told of a partner's change: {', '.join(silent)}")
+        return _POLL_SECONDS
+
+    async def _tell(self, news: dict[Upstream, list[StoredPartner]]) -> list[str]:
+        told = await asyncio.gather(*(self._tell_one(service, own) for service, own in news.items()))
+        return [service.name for service, is_told in zip(news, told, strict=True) if not is_told]
+
+    async def _tell_one(self, service: Upstream, partners: list[StoredPartner]) -> bool:
+        for partner in partners:
+            body, headers = standing_of(partner).model_dump_json().encode(), {"content-type": "application/json"}
+            try:
+                async with asyncio.timeout(_CALL_SECONDS):
+                    reply = await service.send("PUT", f"{PATH}/{partner.id}", headers, body)
+                    reply.close()
+            except NO_ANSWER:
+                return False
+            if reply.status != 204:
+                return False
+            await store.sql.mark_told(self._db, service=service.name, id=partner.id, version=partner.version)
+        return True

@@ -11,10 +11,11 @@ import msgspec
 from fastapi import Request, Response
 
 from duely_contracts.job_uses import PATH, Removal, Uses
-from duely_gateway.proxy.routes import caller_headers
+from duely_gateway.access.gate import caller_headers
 from duely_gateway.proxy.upstream import NO_ANSWER, Upstream, had_no_effect
 from duely_platform.http.headers import PARTNER_HEADER
 from duely_platform.http.problems import NOTHING_CHANGED, Problem, unavailable
+from duely_platform.http.roles import needs
 from duely_platform.http.routing import new_router, provided
 
 router = new_router("/v1/jobs")
@@ -27,6 +28,7 @@ class JobServices:
 
 
 @router.delete("/{job}", status_code=204)
+@needs("admin")
 async def delete_job(
     request: Request, services: Annotated[JobServices, provided(JobServices)], job: str, cascade: bool = False
 ) -> Response:

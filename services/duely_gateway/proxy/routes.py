@@ -11,8 +11,7 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from duely_contracts.identity import OPERATOR_HEADER, Identity
-from duely_gateway.access.gate import calling_partner
+from duely_gateway.access.gate import caller_headers
 from duely_gateway.proxy.upstream import NO_ANSWER, Upstream, had_no_effect
 from duely_platform.error_text import describe
 from duely_platform.http.lanes import SMALL_BODY, impatient
@@ -75,12 +74,6 @@ def _target(scope: Scope) -> str:
     if len(target) > _LONGEST_TARGET:
         raise Problem(414, "the path and query may be at most 16 KiB")
     return target
-
-
-def caller_headers(request: Request) -> dict[str, str]:
-    if partner := calling_partner(request):
-        return Identity(partner.id, tuple(partner.handlers), partner.key_id, tuple(partner.email_recipients)).headers()
-    return {OPERATOR_HEADER: "true"}
 
 
 def _headers(request: Request) -> dict[str, str]:

@@ -13,6 +13,7 @@ from duely_notifier.deliveries.store import LoggedDelivery, sql
 from duely_platform.db.database import Database, Transaction
 from duely_platform.http.paging import Page, Paging
 from duely_platform.http.problems import Problem, not_found
+from duely_platform.http.roles import needs
 from duely_platform.http.routing import Db, new_router
 
 router = new_router("/v1/deliveries", "Notifications")
@@ -22,6 +23,7 @@ _REPEAT_SECONDS = 5
 
 
 @router.get("", summary="List deliveries")
+@needs("read")
 async def list_deliveries(
     db: Db, partner: Partner, paging: Paging, subscription_id: UUID | None = None, state: DeliveryState | None = None
 ) -> Page[Delivery]:
@@ -33,12 +35,14 @@ async def list_deliveries(
 
 
 @router.get("/{id}", summary="Read a delivery")
+@needs("read")
 async def get_delivery(db: Db, partner: Partner, id: UUID) -> DeliveryWithEvent:
     """One delivery, with its event."""
     return await _existing(db, partner.id, id)
 
 
 @router.post("/{id}/retry", summary="Send a delivery again")
+@needs("operate")
 async def retry_delivery(db: Db, partner: Partner, id: UUID) -> DeliveryWithEvent:
     """Send it now, with the same event id, even if it was delivered. A disabled subscription holds it.
 

@@ -25,6 +25,7 @@ from duely_platform.http.etags import IfMatch, etag_of
 from duely_platform.http.idempotency import Creating
 from duely_platform.http.paging import Page, Paging
 from duely_platform.http.problems import Problem, not_found
+from duely_platform.http.roles import needs
 from duely_platform.http.routing import Db, OwnVault, new_router
 from duely_platform.secrets.vault import SealedWithAnotherKey
 
@@ -35,6 +36,7 @@ MOST_SUBSCRIPTIONS = 1000
 
 
 @router.post("", status_code=201, response_model=SubscriptionWithSecret, summary="Subscribe to events")
+@needs("admin")
 async def create_subscription(
     new: NewSubscription, partner: Partner, jobs: Jobs, creating: Creating, allowed: Allowed, vault: OwnVault
 ) -> Response:
@@ -63,12 +65,14 @@ async def create_subscription(
 
 
 @router.get("", summary="List subscriptions")
+@needs("read")
 async def list_subscriptions(db: Db, partner: Partner, paging: Paging) -> Page[Subscription]:
     """Your subscriptions, newest first."""
     return paging.sized_page(await store.page(db, partner_id=partner.id, **paging.newest_first()), _shown)
 
 
 @router.get("/{id}", summary="Read a subscription")
+@needs("read")
 async def get_subscription(db: Db, partner: Partner, id: UUID) -> Subscription:
     """One subscription, without its secret."""
     row = await store.find(db, partner_id=partner.id, id=id)
@@ -78,6 +82,7 @@ async def get_subscription(db: Db, partner: Partner, id: UUID) -> Subscription:
 
 
 @router.delete("/{id}", status_code=204, summary="Delete a subscription")
+@needs("admin")
 async def delete_subscription(db: Db, partner: Partner, id: UUID) -> None:
     """End the subscription. Deliveries that still wait are cancelled, and the log stays."""
     if await sql.delete(db, partner_id=partner.id, id=id) is None:
@@ -85,6 +90,7 @@ async def delete_subscription(db: Db, partner: Partner, id: UUID) -> None:
 
 
 @router.patch("/{id}", summary="Change, disable or enable a subscription")
+@needs("admin")
 async def update_subscription(
     db: Db, partner: Partner, id: UUID, edit: SubscriptionEdit, jobs: Jobs, allowed: Allowed, if_match: IfMatch
 ) -> Subscription:
@@ -114,6 +120,7 @@ async def update_subscription(
 
 
 @router.post("/{id}/rotate-secret", summary="Rotate a subscription's signing secret")
+@needs("admin")
 async def rotate_subscription_secret(db: Db, partner: Partner, id: UUID, vault: OwnVault) -> SubscriptionWithSecret:
     """Make a new signing secret. Webhooks are signed with the old one too, for a day."""
     async with db.transaction() as tx:

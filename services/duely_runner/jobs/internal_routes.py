@@ -8,18 +8,13 @@ from fastapi import Response
 from pydantic import BaseModel
 
 from duely_contracts.job_directory import KnownJob
+from duely_contracts.standing import Standing
 from duely_platform.http.problems import not_found
 from duely_platform.http.routing import Db, new_router
 from duely_runner.jobs.store import file_rules_of, find_job, sql
 from duely_runner.queue import moves
 
 router = new_router("/internal")
-
-
-class PartnerState(BaseModel):
-    suspended: bool
-    handlers: list[str]
-    version: int
 
 
 class JobIds(BaseModel):
@@ -56,7 +51,7 @@ async def deleted_jobs(db: Db, asked: JobIds) -> JobIds:
 
 
 @router.put("/partners/{id}", status_code=204)
-async def set_partner(db: Db, id: UUID, state: PartnerState) -> None:
+async def set_partner(db: Db, id: UUID, state: Standing) -> None:
     await sql.set_partner(db, id=id, **dict(state))
     await sql.wait_for_claims(db, id=id)
     db.signal(moves.READY).set()

@@ -21,6 +21,7 @@ from duely_platform.http.etags import IfMatch
 from duely_platform.http.idempotency import Creating
 from duely_platform.http.paging import Page, Paging
 from duely_platform.http.problems import Problem, from_faults, invalid, not_found
+from duely_platform.http.roles import needs
 from duely_platform.http.routing import Db, OwnVault, new_router, provided
 from duely_platform.json_text import NULL, as_text
 from duely_platform.secrets.vault import SealedWithAnotherKey
@@ -40,6 +41,7 @@ Egress = Annotated[Guard, provided(Guard)]
 
 
 @router.post("", status_code=201, response_model=JobWithSecret)
+@needs("admin")
 async def create_job(new: NewJob, partner: Partner, creating: Creating, vault: OwnVault, guard: Egress) -> Response:
     """Say what to run: an HTTP endpoint, or a handler that the operator has installed."""
     _check_target(new, partner, guard)
@@ -57,18 +59,21 @@ async def create_job(new: NewJob, partner: Partner, creating: Creating, vault: O
 
 
 @router.get("")
+@needs("read")
 async def list_jobs(db: Db, partner: Partner, paging: Paging) -> Page[Job]:
     """Newest first."""
     return paging.sized_page(await store.page(db, partner_id=partner.id, **paging.newest_first()), Job.of)
 
 
 @router.get("/{job}")
+@needs("read")
 async def get_job(db: Db, partner: Partner, job: JobPath) -> Job:
     """Header values and the signing secret are never returned."""
     return Job.of(await _existing(db, partner, job))
 
 
 @router.patch("/{job}")
+@needs("admin")
 async def edit_job(
     db: Db, partner: Partner, job: JobPath, changes: JobChanges, vault: OwnVault, guard: Egress, if_match: IfMatch
 ) -> Job:
@@ -106,6 +111,7 @@ async def edit_job(
 
 
 @router.delete("/{job}", status_code=204)
+@needs("admin")
 async def delete_job(
     db: Db,
     partner: Partner,
@@ -124,12 +130,14 @@ async def delete_job(
 
 
 @router.post("/{job}/pause")
+@needs("operate")
 async def pause_job(db: Db, partner: Partner, job: JobPath) -> Job:
     """Hold its runs, without spending attempts. Calls in flight finish."""
     return await _set_paused(db, partner, job, True)
 
 
 @router.post("/{job}/resume")
+@needs("operate")
 async def resume_job(db: Db, partner: Partner, job: JobPath, resumption: Resumption | None = None) -> Job:
     """Let its runs go again. A job that is down is probed at once."""
     resumed = await _set_paused(db, partner, job, False)
@@ -139,6 +147,7 @@ async def resume_job(db: Db, partner: Partner, job: JobPath, resumption: Resumpt
 
 
 @router.post("/{job}/rotate-secret")
+@needs("admin")
 async def rotate_job_secret(db: Db, partner: Partner, job: JobPath, vault: OwnVault) -> JobWithSecret:
     """Make a new signing secret. Calls are signed with the old one too, for a day."""
     async with db.transaction() as tx:

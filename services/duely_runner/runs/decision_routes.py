@@ -6,6 +6,7 @@ from duely_contracts.identity import Identity, Partner
 from duely_contracts.payload_schema import check_payload
 from duely_platform.db.database import Database
 from duely_platform.http.problems import invalid
+from duely_platform.http.roles import needs
 from duely_platform.http.routing import Db, new_router
 from duely_platform.json_text import NULL, as_text
 from duely_runner.jobs.store import find_job
@@ -30,6 +31,7 @@ _AT_ONCE = 32
 
 
 @router.post("/resolve")
+@needs("approve", "operate")
 async def resolve_runs(db: Db, partner: Partner, request: Resolutions) -> Resolved:
     """Resolve up to 1,000 runs. Each gets its new state or its refusal, and one refusal stops no other."""
     seen = set()
@@ -55,30 +57,35 @@ async def resolve_runs(db: Db, partner: Partner, request: Resolutions) -> Resolv
 
 
 @router.post("/retry")
+@needs("operate")
 async def retry_runs(db: Db, partner: Partner, where: Where, body: RunFilter | None = None) -> Changed:
     """Retry the failed runs that match the filter, given in the body or the query, but not those closed for good."""
     return await _decide_matching(db, partner, where, body, decisions.RETRY_FAILED)
 
 
 @router.post("/reconcile")
+@needs("operate")
 async def reconcile_runs(db: Db, partner: Partner, where: Where, body: RunFilter | None = None) -> Changed:
     """Ask again about the runs in review that match the filter, given in the body or the query."""
     return await _decide_matching(db, partner, where, body, decisions.RECONCILE)
 
 
 @router.post("/cancel")
+@needs("operate")
 async def cancel_runs(db: Db, partner: Partner, where: Where, body: RunFilter | None = None) -> Changed:
     """Cancel the unfinished runs that match the filter, given in the body or the query."""
     return await _decide_matching(db, partner, where, body, decisions.CANCEL)
 
 
 @router.post("/{id}/resolve")
+@needs("approve", "operate")
 async def resolve_run(db: Db, partner: Partner, id: UUID, resolution: Resolution) -> RunDetails:
     """Say whether a run that needs review had its effect. `applied` may also be said of one waiting or reconciling."""
     return await _decide(db, partner, id, decisions.resolving(resolution), resolution)
 
 
 @router.post("/{id}/retry")
+@needs("operate")
 async def retry_run(db: Db, partner: Partner, id: UUID, request: RetryRequest | None = None) -> RunDetails:
     """Give a failed run a fresh allowance of attempts, or bring forward one that is retrying.
 
@@ -95,12 +102,14 @@ async def retry_run(db: Db, partner: Partner, id: UUID, request: RetryRequest | 
 
 
 @router.post("/{id}/reconcile")
+@needs("operate")
 async def reconcile_run(db: Db, partner: Partner, id: UUID, remark: Remark | None = None) -> RunDetails:
     """Ask the check of a run that needs review, or is waiting, now."""
     return await _decide(db, partner, id, decisions.RECONCILE, remark)
 
 
 @router.post("/{id}/cancel")
+@needs("operate")
 async def cancel_run(db: Db, partner: Partner, id: UUID, remark: Remark | None = None) -> RunDetails:
     """A run that is in line ends, or needs review if it is in doubt. One under way gets no further attempt."""
     return await _decide(db, partner, id, decisions.CANCEL, remark)

@@ -11,6 +11,7 @@ from duely_hosting.steps import LONGEST_NAME
 from duely_platform.db.database import Transaction
 from duely_platform.error_text import storable
 from duely_platform.http.problems import invalid, not_found
+from duely_platform.http.roles import needs
 from duely_platform.http.routing import Db, Input, examples, new_router
 from duely_platform.json_text import NULL, JsonText, as_text
 from duely_runner.policy import settle
@@ -62,6 +63,7 @@ class Heard(BaseModel):
 
 
 @router.post("/{id}/report")
+@needs("report")
 async def report_run(db: Db, partner: Partner, id: UUID, new: NewReport) -> Reported:
     """Say how a try has ended. A repeat changes nothing. One that contradicts the record puts the run up for review."""
     async with db.transaction() as tx:
@@ -73,6 +75,7 @@ async def report_run(db: Db, partner: Partner, id: UUID, new: NewReport) -> Repo
 
 
 @router.post("/{id}/heartbeat")
+@needs("report")
 async def heartbeat_run(db: Db, partner: Partner, id: UUID, beat: Heartbeat | None = None) -> Heard:
     """Say that the work of a waiting run goes on."""
     async with db.transaction() as tx:

@@ -13,10 +13,11 @@ from duely_contracts.job_directory import as_id, no_such_job
 from duely_contracts.payload_schema import check_payload
 from duely_platform.db.database import Database, Transaction
 from duely_platform.durations import Duration
+from duely_platform.http.csv_export import AS_CSV, Delimiter, lane_by_format, refuse_other_formats_options
 from duely_platform.http.idempotency import Creating
-from duely_platform.http.lanes import DOWNLOADS, ORDINARY, in_lane
+from duely_platform.http.lanes import in_lane
 from duely_platform.http.paging import Cursor, Page, Paging
-from duely_platform.http.problems import invalid
+from duely_platform.http.roles import needs
 from duely_platform.http.routing import Db, Instant, new_router, provided
 from duely_platform.json_text import as_text
 from duely_runner.jobs import store as jobs
@@ -50,11 +51,11 @@ async def _filter(
 
 Where = Annotated[RunFilter, Depends(_filter)]
 
-_AS_CSV = {"content": {"text/csv": {"schema": {"type": "string"}}}}
 _position = attrgetter("due_at", "id")
 
 
 @router.post("", status_code=201, response_model=RunDetails)
+@needs("operate")
 async def create_run(new: NewOneOff, partner: Partner, creating: Creating) -> Response:
     """Run a job once, now."""
 
@@ -74,8 +75,9 @@ async def create_run(new: NewOneOff, partner: Partner, creating: Creating) -> Re
     return await creating.once(partner.id, create)
 
 
-@router.get("", response_model=RunSummaryPage, responses={200: _AS_CSV})
-@in_lane(lambda request: DOWNLOADS if request.query_params.get("format") == "csv" else ORDINARY)
+@router.get("", response_model=RunSummaryPage, responses={200: AS_CSV})
+@needs("read")
+@in_lane(lane_by_format)
 async def list_runs(
     request: Request,
     db: Db,
@@ -84,12 +86,10 @@ async def list_runs(
     paging: Paging,
     include: Annotated[Literal["payload"] | None, Query(description="Show each run's payload too.")] = None,
     format: Annotated[Literal["json", "csv"], Query(description="A CSV has every run, with its payload.")] = "json",
-    delimiter: Annotated[Literal[",", ";"] | None, Query(description="Of a CSV. The default is a comma.")] = None,
+    delimiter: Delimiter = None,
 ) -> Page[RunSummary] | Response:
     """The latest due first. A page of large runs holds fewer than `limit`."""
-    for name in ("limit", "cursor") if format == "csv" else ("delimiter",):
-        if name in request.query_params:
-            raise invalid(name, f"does not go with format={format}")
+    refuse_other_formats_options(request, format)
     params = where.params(partner.id, await job_id_of(db, partner, where))
     if format == "csv":
         return await export.as_csv(db, params, delimiter or ",")
@@ -109,6 +109,7 @@ async def list_runs(
 
 
 @router.get("/stats")
+@needs("read")
 async def count_runs(
     db: Db, partner: Partner, where: Where, settings: Annotated[RunnerSettings, provided(RunnerSettings)]
 ) -> Stats:
@@ -119,6 +120,7 @@ async def count_runs(
 
 
 @router.get("/series")
+@needs("read")
 async def chart_runs(
     db: Db,
     partner: Partner,
@@ -134,6 +136,7 @@ async def chart_runs(
 
 
 @router.get("/{id}")
+@needs("read")
 async def get_run(db: Db, partner: Partner, id: UUID, cursor: Cursor = None) -> RunDetails:
     """A run with its attempts, checks, steps, and what people decided. If those pass 4 MiB, they come in pages."""
     async with db.snapshot() as tx:

@@ -15,6 +15,7 @@ from duely_platform.http.idempotency import Creating
 from duely_platform.http.lanes import LARGE, in_lane
 from duely_platform.http.paging import CursorTime, Page, Paging, cursor_after
 from duely_platform.http.problems import Problem, not_found
+from duely_platform.http.roles import needs
 from duely_platform.http.routing import Db, new_router
 from duely_recurrence import Occurrence
 from duely_scheduler.cycles import backfill, history, overrides, upcoming
@@ -35,6 +36,7 @@ Nominal = Annotated[
 
 
 @router.get("/{id}/upcoming")
+@needs("read")
 async def list_upcoming(
     db: Db,
     partner: Partner,
@@ -58,6 +60,7 @@ async def list_upcoming(
 
 
 @router.get("/{id}/occurrences")
+@needs("read")
 async def list_occurrences(db: Db, partner: Partner, id: UUID, paging: Paging) -> Page[PastOccurrence]:
     """The past, latest first: each with its run, or the reason why it was skipped. It outlives the schedule."""
     before_at, before_rank = paging.position(tuple[CursorTime, Reason | Literal[""]], (LATEST, ""))
@@ -87,6 +90,7 @@ async def list_occurrences(db: Db, partner: Partner, id: UUID, paging: Paging) -
 
 
 @router.put("/{id}/overrides/{nominal_at}")
+@needs("operate")
 async def put_override(
     db: Db, partner: Partner, jobs: Jobs, id: UUID, nominal_at: Nominal, override: NewOverride
 ) -> Upcoming:
@@ -101,6 +105,7 @@ async def put_override(
 
 
 @router.delete("/{id}/overrides/{nominal_at}", status_code=204)
+@needs("operate")
 async def delete_override(db: Db, partner: Partner, id: UUID, nominal_at: Nominal) -> None:
     """Give the occurrence back to the rule. If its own time has passed meanwhile, it runs now."""
     async with db.transaction() as tx, changing(tx, partner.id, id) as schedule:
@@ -108,6 +113,7 @@ async def delete_override(db: Db, partner: Partner, id: UUID, nominal_at: Nomina
 
 
 @router.post("/{id}/trigger", status_code=201, response_model=PastOccurrence)
+@needs("operate")
 async def trigger_schedule(partner: Partner, id: UUID, creating: Creating) -> Response:
     """One extra run, now, also while the schedule is paused or done."""
 
@@ -119,6 +125,7 @@ async def trigger_schedule(partner: Partner, id: UUID, creating: Creating) -> Re
 
 
 @router.post("/{id}/backfill")
+@needs("operate")
 @in_lane(lambda _: LARGE)
 async def backfill_schedule(db: Db, partner: Partner, id: UUID, request: Backfill) -> Backfilled:
     """Run the past occurrences in a range, other than those that ran or that an override skipped."""

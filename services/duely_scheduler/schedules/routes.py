@@ -14,6 +14,7 @@ from duely_platform.http.etags import IfMatch, etag_of
 from duely_platform.http.idempotency import Creating
 from duely_platform.http.lanes import MEDIUM, by_size, in_lane
 from duely_platform.http.paging import Page, Paging
+from duely_platform.http.roles import needs
 from duely_platform.http.routing import Db, new_router
 from duely_platform.http.warnings import Caution
 from duely_scheduler.cycles import store as cycles
@@ -41,6 +42,7 @@ router = new_router("/v1/schedules", "Schedules")
 
 
 @router.post("", status_code=201, response_model=SavedSchedule)
+@needs("operate")
 async def create_schedule(new: NewSchedule, partner: Partner, jobs: Jobs, creating: Creating) -> Response:
     """Run a job at each time that a rule gives. Times before now are not due, except a past `at`, which runs now."""
     job = await jobs.find(partner.id, new.job)
@@ -57,6 +59,7 @@ async def create_schedule(new: NewSchedule, partner: Partner, jobs: Jobs, creati
 
 
 @router.post("/bulk", status_code=201, response_model=Schedules)
+@needs("operate")
 @in_lane(lambda request: by_size(request, least=MEDIUM))
 async def create_schedules(request: NewSchedules, partner: Partner, jobs: Jobs, creating: Creating) -> Response:
     """Up to 1,000 schedules, all or none. The reply lists those that were made or updated, in the order given.
@@ -69,6 +72,7 @@ async def create_schedules(request: NewSchedules, partner: Partner, jobs: Jobs, 
 
 
 @router.post("/preview")
+@needs("read")
 async def preview_schedule(db: Db, partner: Partner, request: PreviewRequest) -> Preview:
     """The times that a timing gives, before jitter, with the warnings that it would get. Nothing is stored."""
     with naming_the_field():
@@ -76,6 +80,7 @@ async def preview_schedule(db: Db, partner: Partner, request: PreviewRequest) ->
 
 
 @router.get("")
+@needs("read")
 async def list_schedules(
     db: Db,
     partner: Partner,
@@ -97,12 +102,14 @@ async def list_schedules(
 
 
 @router.get("/{id}")
+@needs("read")
 async def get_schedule(db: Db, partner: Partner, id: UUID) -> Schedule:
     """One schedule, with its last and next due times."""
     return showing.shown(await store.existing(db, partner.id, id))
 
 
 @router.patch("/{id}")
+@needs("operate")
 async def edit_schedule(
     db: Db, partner: Partner, jobs: Jobs, id: UUID, changes: ScheduleChanges, if_match: IfMatch
 ) -> SavedSchedule:
@@ -120,6 +127,7 @@ async def edit_schedule(
 
 
 @router.post("/{id}/preview")
+@needs("read")
 async def preview_schedule_edit(
     db: Db, partner: Partner, jobs: Jobs, id: UUID, changes: PreviewedChanges
 ) -> EditPreview:
@@ -142,6 +150,7 @@ async def preview_schedule_edit(
 
 
 @router.delete("/{id}", status_code=204)
+@needs("operate")
 async def delete_schedule(db: Db, partner: Partner, id: UUID) -> None:
     """End the schedule, and cancel its runs that are still waiting. Its history stays."""
     async with db.transaction() as tx:
@@ -149,6 +158,7 @@ async def delete_schedule(db: Db, partner: Partner, id: UUID) -> None:
 
 
 @router.post("/{id}/pause")
+@needs("operate")
 async def pause_schedule(db: Db, partner: Partner, id: UUID, pause: Pause | None = None) -> Schedule:
     """Cycles that fall due while it is paused are recorded as skips, and do not run later."""
     async with db.transaction() as tx, changing(tx, partner.id, id) as schedule:
@@ -158,6 +168,7 @@ async def pause_schedule(db: Db, partner: Partner, id: UUID, pause: Pause | None
 
 
 @router.post("/{id}/resume")
+@needs("operate")
 async def resume_schedule(db: Db, partner: Partner, id: UUID) -> Schedule:
     """Go on from the next time after now, and call off any pause that is booked. Failures are counted afresh."""
     async with db.transaction() as tx, changing(tx, partner.id, id) as schedule:

@@ -1,0 +1,1 @@
+"""The audit log, read from all five services as one list."""
