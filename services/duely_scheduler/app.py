@@ -15,6 +15,7 @@ from duely_scheduler.cycles import routes as cycle_routes
 from duely_scheduler.dispatch import internal_routes, ticker
 from duely_scheduler.outcomes import intake, streaks
 from duely_scheduler.outcomes.later_tries import LaterTries
+from duely_scheduler.partners import standing
 from duely_scheduler.schedules import announcing, job_uses, routes
 from duely_scheduler.settings import SchedulerSettings
 
@@ -24,7 +25,7 @@ def build(settings: SchedulerSettings, transport: Transport) -> Service:
     jobs = JobDirectory(settings.runner_url, settings.internal_token[0])
     service.provide(jobs)
     service.closers.append(jobs.close)
-    service.add_routes(routes.router, cycle_routes.router, internal_routes.router, job_uses.router)
+    service.add_routes(routes.router, cycle_routes.router, internal_routes.router, job_uses.router, standing.router)
     if settings.ticker:
         one_pass = partial(ticker.dispatch_or_wait, service.db)
         service.add_watched_loop(Loop("scheduler.ticker", one_pass, service.db.signal(store.SIGNAL)))
