@@ -28,6 +28,7 @@ _NOT_CHARSETS = {"idna", "punycode", "undefined", "unicode-escape", "raw-unicode
 class FileRules(Struct, frozen=True, omit_defaults=True):
     hold: Literal["never", "on_warning", "always"] = "never"
     hold_for: timedelta = timedelta(days=14)
+    second_approver: bool = False
     unique_by: tuple[str, ...] | None = None
     unique_for: timedelta = timedelta(days=90)
     amount: str | None = None

@@ -20,7 +20,7 @@ def test_file_rules_are_kept_until_they_are_replaced_whole(api):
 @pytest.mark.parametrize(
     ("field", "files"),
     [
-        ("second_approver", {"second_approver": True}),
+        ("second_approver", {"second_approver": "yes"}),
         ("currency", {"currency": "ccy"}),
         ("decimal", {"decimal": ";"}),
         ("unique_by", {"unique_by": []}),

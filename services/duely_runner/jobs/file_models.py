@@ -28,7 +28,11 @@ class Files(Input):
     hold_for: Annotated[Duration, between(timedelta(seconds=1), timedelta(days=365))] = Field(
         _USUAL.hold_for, description="A file that is held this long is cancelled."
     )
-    second_approver: bool = Field(False, strict=True, description="Can only be false.")
+    second_approver: bool = Field(
+        False,
+        strict=True,
+        description="Every file is held for another key than its uploader's, and other orders need an admin key.",
+    )
     unique_by: Annotated[list[str], Field(fail_fast=True), _names(10)] | None = Field(
         None, description="The 1 to 10 fields that identify a record, so that it runs once over all files."
     )
@@ -49,13 +53,6 @@ class Files(Input):
     encoding: Annotated[str, AfterValidator(files.check_encoding)] | None = None
     delimiter: Annotated[str, AfterValidator(files.check_delimiter)] | None = None
     sheet: Annotated[str, AfterValidator(files.check_sheet)] | None = None
-
-    @field_validator("second_approver")
-    @classmethod
-    def _not_promised(cls, wanted: bool) -> bool:
-        if wanted:
-            raise ValueError("unknown field, unless it is false")
-        return wanted
 
     @field_validator("currency")
     @classmethod
