@@ -8,6 +8,7 @@ from duely_batch.drops.intake import Intake
 from duely_batch.drops.output import OUTPUT_LOOP, Output
 from duely_batch.drops.waiting_keys import MOST_OF_ONE_PARTNER
 from duely_batch.drops.watch import INTAKE_LOOP, LIST_LOOP, Watch
+from duely_batch.partners import standing
 from duely_batch.pipeline import release, results
 from duely_batch.pipeline.admission import Admission
 from duely_batch.pipeline.gather import Gather
@@ -36,7 +37,7 @@ def build(settings: BatchSettings, transport: Transport) -> Service:
     watch = Watch(service.db, objects, Intake(service.db, objects, jobs), settings)
     service.provide(objects, jobs, watch)
     service.closers.append(jobs.close)
-    service.add_routes(routes.router, record_routes.router, drop_routes.router)
+    service.add_routes(routes.router, record_routes.router, drop_routes.router, standing.router)
 
     scatter = StageQueue(service.db, Admission(Scatter(service.db, objects)), settings.lease)
     gather = StageQueue(service.db, Gather(service.db, objects), settings.lease)
