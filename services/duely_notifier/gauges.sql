@@ -1,6 +1,6 @@
 -- name: waiting$
 SELECT count(*) FROM deliveries JOIN subscriptions ON subscriptions.id = subscription_id
-WHERE next_attempt_at <= now() AND disabled_at IS NULL;
+WHERE next_attempt_at <= now() AND NOT is_held;
 
 -- name: retrying$
 SELECT count(*) FROM deliveries JOIN subscriptions ON subscriptions.id = subscription_id

@@ -27,3 +27,17 @@ def test_an_exception_is_retried_without_its_text_and_permanent_is_final(duely, 
     assert file.read_text() == "run.done\n"
     [failed] = wait_for(lambda: api.items("/v1/deliveries", state="failed"))
     assert (failed["attempt"], failed["error"]) == (1, "no use for run.done")
+
+
+def test_a_listener_whose_grant_is_withdrawn_hears_nothing_until_it_is_back(duely, tmp_path):
+    api, file = duely.partner(handlers=["noop", "to-file"]), tmp_path / "heard"
+    path = f"/v1/subscriptions/{api.create('/v1/subscriptions', events=['run.done'], listener='to-file')['id']}"
+    api.create("/v1/jobs", name="checkout", handler="noop")
+    duely.admin.call("PATCH", f"/v1/admin/partners/{api.id}", {"handlers": ["noop"]})
+    assert api.read(path)["withheld_reason"] == "the operator no longer grants the listener to-file"
+    fire(api, external_id=str(file))
+    [held] = wait_for(lambda: api.items("/v1/deliveries", state="held"))
+    assert not file.exists()
+    duely.admin.call("PATCH", f"/v1/admin/partners/{api.id}", {"handlers": ["*"]})
+    assert api.until(f"/v1/deliveries/{held['id']}", "delivered")["attempt"] == 1
+    assert (file.read_text(), api.read(path)["withheld_reason"]) == ("run.done\n", None)

@@ -88,3 +88,10 @@ async def test_an_outage_is_told_in_words(smtp):
 async def test_a_refused_recipient_is_named(smtp, others, code, state):
     outcome = await send(smtp, [*others, f"{code}@shop.example"])
     assert (outcome.state, outcome.error) == (state, f"the mail server refused {code}@shop.example ({code})")
+
+
+async def test_labels_stay_text(smtp):
+    await send(smtp, ["ops@shop.example"], labels={"customer": "007", "shop": "Café"})
+    [mail] = smtp.handler
+    text = message_from_bytes(mail.content, policy=policy.default).get_content()
+    assert 'labels: {"customer":"007","shop":"Café"}' in text.splitlines()

@@ -162,3 +162,16 @@ def test_a_webhook_goes_to_its_url_as_given_and_large_headers_do_not_repeat_it(a
     fire(api)
     [delivery] = wait_for(lambda: api.items("/v1/deliveries", state="delivered"))
     assert (delivery["attempt"], [call.path for call in receiver.calls]) == (1, [target])
+
+
+def test_a_filter_of_the_log_matches_any_of_its_values(api, receiver):
+    urls = [receiver.url("/events"), receiver.url("/gone", lambda call: call.reply(410)), receiver.url("/events")]
+    first, gone, last = (subscribe(api, url, "run.done")["id"] for url in urls)
+    fire(api)
+
+    def found(**filters):
+        return {one["subscription_id"] for one in api.items("/v1/deliveries", **filters)}
+
+    wait_for(lambda: found(state=["held", "delivered"]) == {first, gone, last})
+    assert found(subscription_id=[first, gone]) == {first, gone}
+    assert found(subscription_id=[first, gone], state=["delivered", "failed"]) == {first}

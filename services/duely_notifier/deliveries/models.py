@@ -17,8 +17,8 @@ class Delivery(BaseModel):
     subject: UUID = Field(description="The id of the run, schedule or batch.")
     sequence: int
     state: DeliveryState = Field(
-        description="`pending` until the first attempt ends, `held` while the subscription is disabled, "
-        "and `cancelled` if it was deleted first."
+        description="`pending` until the first attempt ends, `held` while the subscription is disabled "
+        "or withheld, and `cancelled` if it was deleted first."
     )
     attempt: int = Field(description="How many attempts have started.")
     status: int | None = Field(description="The HTTP status or SMTP code of the latest reply.", examples=[200])

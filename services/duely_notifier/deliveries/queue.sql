@@ -2,7 +2,7 @@
 -- Locks even a row that will not change. A claim under way cannot see the new deliveries, so it must commit first.
 -- Only `locked` sees what that claim wrote: a condition on `s` would be judged on the row from before the wait.
 WITH locked AS (
-    SELECT id, next_claim_at, CASE WHEN disabled_at IS NULL THEN now() + delay END AS wanted
+    SELECT id, next_claim_at, CASE WHEN NOT is_held THEN now() + delay END AS wanted
     FROM subscriptions JOIN unnest(:ids::uuid[], :delays::interval[]) AS woken (id, delay) USING (id)
     ORDER BY id
     FOR UPDATE OF subscriptions
@@ -54,7 +54,9 @@ WITH chosen AS (
 )
 SELECT {Attempt}
 FROM leased JOIN (
-    SELECT id AS subscription_id, url, email_to, listener, secret FROM subscriptions WHERE id = ANY(:ids::uuid[])
+    SELECT id AS subscription_id, url, listener, secret,
+           (SELECT array_agg(address) FROM unnest(email_to) AS address WHERE address <> ALL(withheld)) AS email_to
+    FROM subscriptions WHERE id = ANY(:ids::uuid[])
 ) AS destinations USING (subscription_id);
 
 -- name: reset_next_claims!

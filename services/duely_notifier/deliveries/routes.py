@@ -1,15 +1,18 @@
 """The delivery log."""
 
 from datetime import timedelta
+from typing import Annotated
 from uuid import UUID
 
 import msgspec
 
 from duely_contracts.identity import Partner
+from duely_contracts.search import any_of
 from duely_notifier.deliveries import store
 from duely_notifier.deliveries.models import Delivery, DeliveryState, DeliveryWithEvent
 from duely_notifier.deliveries.queue import wake_subscriptions
 from duely_notifier.deliveries.store import LoggedDelivery, sql
+from duely_platform.audit import entries as audit
 from duely_platform.db.database import Database, Transaction
 from duely_platform.http.paging import Page, Paging
 from duely_platform.http.problems import Problem, not_found
@@ -25,11 +28,15 @@ _REPEAT_SECONDS = 5
 @router.get("", summary="List deliveries")
 @needs("read")
 async def list_deliveries(
-    db: Db, partner: Partner, paging: Paging, subscription_id: UUID | None = None, state: DeliveryState | None = None
+    db: Db,
+    partner: Partner,
+    paging: Paging,
+    subscription_id: Annotated[list[UUID] | None, any_of()] = None,
+    state: Annotated[list[DeliveryState] | None, any_of()] = None,
 ) -> Page[Delivery]:
     """Each event on its way to each subscription, newest first. A failure is retried for about a day."""
     rows = await store.page(
-        db, partner_id=partner.id, subscription_id=subscription_id, state=state, **paging.newest_first()
+        db, partner_id=partner.id, subscription_ids=subscription_id, states=state, **paging.newest_first()
     )
     return paging.page(rows, _shown)
 
@@ -56,8 +63,11 @@ async def retry_delivery(db: Db, partner: Partner, id: UUID) -> DeliveryWithEven
         if await sql.was_just_sent_again(tx, id=id, seconds=_REPEAT_SECONDS):
             detail = f"this delivery has just been retried; to send it once more, wait {_REPEAT_SECONDS} s"
             raise Problem(409, detail, {"Retry-After": str(_REPEAT_SECONDS)})
+        is_repeat = await sql.awaits_asked_retry(tx, id=id)
         if not await sql.make_due_unless_in_flight(tx, id=id):
             raise Problem(409, "an attempt is in flight; wait for it to end")
+        if not is_repeat:
+            await audit.record(tx, "delivery.retry", id, after={"subscription_id": subscription_id})
         await wake_subscriptions(tx, {subscription_id: timedelta(0)})
         return await _existing(tx, partner.id, id)
 

@@ -2,8 +2,8 @@
 SELECT {LoggedDelivery}
 FROM delivery_log
 WHERE partner_id = :partner_id
-  AND (:subscription_id::uuid IS NULL OR subscription_id = :subscription_id)
-  AND (:state::text IS NULL OR state = :state)
+  AND (:subscription_ids::uuid[] IS NULL OR subscription_id = ANY(:subscription_ids))
+  AND (:states::text[] IS NULL OR state = ANY(:states))
   AND (created_at, id) < (:before_at, :before_id)
 ORDER BY created_at DESC, id DESC
 LIMIT :limit;
@@ -18,6 +18,9 @@ SELECT id FROM subscriptions WHERE id = :id FOR UPDATE;
 -- Whether the attempt that a person has just asked for has begun. Until it has, asking again adds nothing.
 SELECT retried_at > now() - make_interval(secs => :seconds) AND (next_attempt_at <= retried_at) IS NOT TRUE
 FROM deliveries WHERE id = :id FOR UPDATE;
+
+-- name: awaits_asked_retry$
+SELECT next_attempt_at <= retried_at FROM deliveries WHERE id = :id;
 
 -- name: make_due_unless_in_flight$
 -- A first attempt keeps its place in its subject's order.

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from duely_contracts.job_directory import JobDirectory
 from duely_contracts.job_uses import PATH, DeletedJobWatch, Removal, Uses
+from duely_platform.audit import entries as audit
 from duely_platform.db.database import Database
 from duely_platform.db.sql import load_sql
 from duely_platform.http.routing import Db, new_router
@@ -22,7 +23,9 @@ async def count_subscriptions(db: Db, partner_id: UUID, job_id: UUID) -> Uses:
 @router.delete("/{job_id}")
 async def delete_subscriptions(db: Db, partner_id: UUID, job_id: UUID) -> Removal:
     # A partner has at most a thousand.
-    await sql.delete(db, partner_id=partner_id, job_id=job_id)
+    async with db.transaction() as tx:
+        count = await sql.delete(tx, partner_id=partner_id, job_id=job_id)
+        await audit.record_many(tx, "subscription.delete_many", count, {"job_id": job_id})
     return Removal(more=False)
 
 

@@ -1,11 +1,15 @@
 -- name: count$
 SELECT count(*) FROM subscriptions WHERE partner_id = :partner_id AND job_id = :job_id;
 
--- name: delete!
+-- name: delete$
 -- In the order in which the inbox locks them.
-DELETE FROM subscriptions WHERE id = ANY(ARRAY(
-    SELECT id FROM subscriptions WHERE partner_id = :partner_id AND job_id = :job_id ORDER BY id FOR UPDATE
-));
+WITH deleted AS (
+    DELETE FROM subscriptions WHERE id = ANY(ARRAY(
+        SELECT id FROM subscriptions WHERE partner_id = :partner_id AND job_id = :job_id ORDER BY id FOR UPDATE
+    ))
+    RETURNING 1
+)
+SELECT count(*) FROM deleted;
 
 -- name: jobs_named$
 SELECT ARRAY(

@@ -70,12 +70,16 @@ class Subscription(BaseModel):
     job: str | None = Field(description="The job's name when the filter was set.", examples=["checkout"])
     job_id: UUID | None
     schedule_id: UUID | None
-    webhook: Webhook | None
+    webhook: Webhook | None = Field(description="Only an `admin` key sees the URL beyond its host and port.")
     email: Email | None
     listener: str | None
     enabled: bool = Field(description="While false, events are still stored, and their deliveries are `held`.")
     disabled_at: datetime | None
     disabled_reason: str | None = Field(examples=["the receiver answered 410 Gone"])
+    withheld_reason: str | None = Field(
+        description="Why the operator keeps its listener, some recipients or all of it from being sent to.",
+        examples=["the operator no longer allows mail to ops@shop.example"],
+    )
     failing_since: datetime | None = Field(description="Every attempt since then has failed.")
     created_at: datetime
     etag: ETag

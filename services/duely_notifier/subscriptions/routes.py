@@ -6,20 +6,19 @@ from fastapi import Response
 
 from duely_contracts.identity import Partner
 from duely_contracts.job_directory import Jobs
-from duely_notifier.deliveries.queue import SIGNAL
-from duely_notifier.subscriptions import store
+from duely_notifier.subscriptions import standing, store
 from duely_notifier.subscriptions.destinations import Allowed, Destination, destination_of
 from duely_notifier.subscriptions.models import (
-    Email,
     NewSubscription,
     Subscription,
     SubscriptionEdit,
     SubscriptionWithSecret,
-    Webhook,
 )
 from duely_notifier.subscriptions.sealed_secrets import open_secrets, seal_secrets
 from duely_notifier.subscriptions.store import StoredSubscription, sql
+from duely_notifier.subscriptions.views import audited, shown
 from duely_outbound.signing import SigningSecrets
+from duely_platform.audit import entries as audit
 from duely_platform.db.database import Transaction
 from duely_platform.http.etags import IfMatch, etag_of
 from duely_platform.http.idempotency import Creating
@@ -46,6 +45,7 @@ async def create_subscription(
     job = await jobs.find(partner.id, new.job) if new.job else None
 
     async def create(tx: Transaction) -> SubscriptionWithSecret:
+        await standing.lock_open(tx, partner.id)
         if await sql.count(tx, partner_id=partner.id) >= MOST_SUBSCRIPTIONS:
             raise Problem(409, f"a partner may have at most {MOST_SUBSCRIPTIONS:,} subscriptions; delete one first")
         secrets = SigningSecrets.new()
@@ -59,7 +59,9 @@ async def create_subscription(
             secret=seal_secrets(vault, secrets),
             **destination._asdict(),
         )
-        return SubscriptionWithSecret(**dict(_shown(row)), signing_secret=secrets.current)
+        row = await _under_standing(tx, partner.id, row.id)
+        await audit.record(tx, "subscription.create", row.id, after=audited(row))
+        return SubscriptionWithSecret(**dict(shown(row, partner.role)), signing_secret=secrets.current)
 
     return await creating.once(partner.id, create)
 
@@ -68,7 +70,8 @@ async def create_subscription(
 @needs("read")
 async def list_subscriptions(db: Db, partner: Partner, paging: Paging) -> Page[Subscription]:
     """Your subscriptions, newest first."""
-    return paging.sized_page(await store.page(db, partner_id=partner.id, **paging.newest_first()), _shown)
+    rows = await store.page(db, partner_id=partner.id, **paging.newest_first())
+    return paging.sized_page(rows, lambda row: shown(row, partner.role))
 
 
 @router.get("/{id}", summary="Read a subscription")
@@ -78,15 +81,18 @@ async def get_subscription(db: Db, partner: Partner, id: UUID) -> Subscription:
     row = await store.find(db, partner_id=partner.id, id=id)
     if row is None:
         raise not_found("subscription", id)
-    return _shown(row)
+    return shown(row, partner.role)
 
 
 @router.delete("/{id}", status_code=204, summary="Delete a subscription")
 @needs("admin")
 async def delete_subscription(db: Db, partner: Partner, id: UUID) -> None:
     """End the subscription. Deliveries that still wait are cancelled, and the log stays."""
-    if await sql.delete(db, partner_id=partner.id, id=id) is None:
-        raise not_found("subscription", id)
+    async with db.transaction() as tx:
+        row = await store.delete(tx, partner_id=partner.id, id=id)
+        if row is None:
+            raise not_found("subscription", id)
+        await audit.record(tx, "subscription.delete", id, before=audited(row))
 
 
 @router.patch("/{id}", summary="Change, disable or enable a subscription")
@@ -99,14 +105,14 @@ async def update_subscription(
     job = await jobs.find(partner.id, edit.job) if edit.job else None
     new_destination = destination_of(edit) if given & {"webhook", "email", "listener"} else None
     async with db.transaction() as tx:
+        await standing.lock_open(tx, partner.id)
         before = await _locked(tx, partner.id, id)
         if_match.check(etag_of(id, before.version))
         destination = new_destination or Destination(before.url, before.email_to, before.listener)
         # A partner whose grant has gone can still disable the subscription.
         if given != {"enabled"} or edit.enabled:
             allowed.check(destination)
-        tx.wake(SIGNAL)
-        after = await store.update(
+        await sql.update(
             tx,
             id=id,
             events=edit.events if "events" in given else before.events,
@@ -116,7 +122,9 @@ async def update_subscription(
             enabled=edit.enabled if "enabled" in given else before.disabled_at is None,
             **destination._asdict(),
         )
-        return _shown(after)
+        after = await _under_standing(tx, partner.id, id)
+        await audit.record(tx, "subscription.edit", id, audited(before), audited(after, before))
+        return shown(after, partner.role)
 
 
 @router.post("/{id}/rotate-secret", summary="Rotate a subscription's signing secret")
@@ -130,7 +138,8 @@ async def rotate_subscription_secret(db: Db, partner: Partner, id: UUID, vault: 
         except SealedWithAnotherKey:
             secrets = SigningSecrets.new()
         row = await store.set_secret(tx, id=id, secret=seal_secrets(vault, secrets))
-    return SubscriptionWithSecret(**dict(_shown(row)), signing_secret=secrets.current)
+        await audit.record(tx, "subscription.rotate_secret", id)
+    return SubscriptionWithSecret(**dict(shown(row, partner.role)), signing_secret=secrets.current)
 
 
 async def _locked(tx: Transaction, partner_id: UUID, id: UUID) -> StoredSubscription:
@@ -140,20 +149,6 @@ async def _locked(tx: Transaction, partner_id: UUID, id: UUID) -> StoredSubscrip
     return row
 
 
-def _shown(row: StoredSubscription) -> Subscription:
-    return Subscription(
-        id=row.id,
-        events=row.events,
-        job=row.job,
-        job_id=row.job_id,
-        schedule_id=row.schedule_id,
-        webhook=Webhook(url=row.url) if row.url else None,
-        email=Email(to=row.email_to) if row.email_to else None,
-        listener=row.listener,
-        enabled=row.disabled_at is None,
-        disabled_at=row.disabled_at,
-        disabled_reason=row.disabled_reason,
-        failing_since=row.failing_since,
-        created_at=row.created_at,
-        etag=etag_of(row.id, row.version),
-    )
+async def _under_standing(tx: Transaction, partner_id: UUID, id: UUID) -> StoredSubscription:
+    await standing.apply(tx, partner_id, [id])
+    return await _locked(tx, partner_id, id)

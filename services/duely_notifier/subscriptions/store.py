@@ -22,6 +22,8 @@ class StoredSubscription(Struct):
     secret: bytes
     disabled_at: datetime | None
     disabled_reason: str | None
+    suspended: bool
+    withheld: list[str]
     failing_since: datetime | None
     created_at: datetime
     version: int
@@ -36,4 +38,4 @@ find = sql.row_or_none("find", StoredSubscription)
 find_and_lock = sql.row_or_none("find_and_lock", StoredSubscription)
 page = sql.rows("page", ListedSubscription)
 set_secret = sql.one_row("set_secret", StoredSubscription)
-update = sql.one_row("update", StoredSubscription)
+delete = sql.row_or_none("delete", StoredSubscription)

@@ -24,27 +24,27 @@ SELECT {StoredSubscription}, has_next FROM (
 WHERE bytes_before < :page_bytes
 ORDER BY created_at DESC, id DESC;
 
--- name: delete$
-DELETE FROM subscriptions WHERE id = :id AND partner_id = :partner_id RETURNING id;
+-- name: delete
+DELETE FROM subscriptions WHERE id = :id AND partner_id = :partner_id RETURNING {StoredSubscription};
 
 -- name: find_and_lock
 SELECT {StoredSubscription} FROM subscriptions WHERE id = :id AND partner_id = :partner_id FOR UPDATE;
 
--- name: update
+-- name: update!
 -- Changing the destination, or enabling the subscription again, clears `failing_since`.
+-- Applying the standing, which must follow, sets `next_claim_at` again.
 UPDATE subscriptions
 SET events = :events, job_id = :job_id, job = :job, schedule_id = :schedule_id,
     url = :url, email_to = :email_to, listener = :listener, version = version + 1,
     disabled_at = CASE WHEN NOT :enabled THEN coalesce(disabled_at, now()) END,
     disabled_reason = CASE WHEN NOT :enabled THEN coalesce(disabled_reason, 'it was disabled through the API') END,
-    next_claim_at = CASE WHEN :enabled THEN now() END,
+    next_claim_at = NULL,
     failing_since = CASE
         WHEN (url, email_to, listener) IS NOT DISTINCT FROM (:url, :email_to, :listener)
          AND (disabled_at IS NULL OR NOT :enabled)
         THEN failing_since
     END
-WHERE id = :id
-RETURNING {StoredSubscription};
+WHERE id = :id;
 
 -- name: set_secret
 UPDATE subscriptions SET secret = :secret, version = version + 1 WHERE id = :id RETURNING {StoredSubscription};
