@@ -43,8 +43,29 @@ def key_or_new(key: str | None) -> str:
     return key or str(uuid4())
 
 
+def with_from(where: Mapping[str, object]) -> dict[str, object]:
+    """`from` is a keyword, so the methods call it `since`."""
+    return {"from" if name == "since" else name: value for name, value in where.items()}
+
+
 def _text(value: object) -> str:
     return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def _parameters(query: Mapping[str, object]) -> dict[str, list[str]]:
+    """Several values repeat the parameter."""
+    parameters = {}
+    for name, value in query.items():
+        if isinstance(value, Mapping):
+            if colon := [key for key in value if ":" in key]:
+                raise DuelyError(f"{name}: the key {colon[0]!r} may not hold a colon")
+            value = [f"{key}:{text}" for key, text in value.items()]
+        if value is not None:
+            values = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+            parameters[name] = [_text(one) for one in values]
+            if not parameters[name]:
+                raise DuelyError(f"{name}: is empty, which would match everything; leave it out if you mean that")
+    return parameters
 
 
 def _encoded(body: object) -> bytes:
@@ -82,8 +103,10 @@ class Connection:
     def pages(self, path: str, query: Mapping[str, object] | None = None) -> Iterator[Any]:
         # A small first page, for those who want only the newest few.
         position: dict[str, object] = {"limit": 100}
+        # Once, since a generator would be empty by the second page.
+        filters = _parameters(query or {})
         while True:
-            page = self.get(path, {**(query or {}), **position})
+            page = self.get(path, {**filters, **position})
             yield from page["items"]
             if not page["next_cursor"]:
                 return
@@ -135,7 +158,7 @@ class Connection:
         read: Callable[[httpx.Response], Any] = _json,
     ) -> Any:
         """`upload` is a size, and a function that gives the content from its start. `read` is called for each try."""
-        params = {name: _text(value) for name, value in (query or {}).items() if value is not None}
+        params = _parameters(query or {})
         headers = {name: value for name, value in (("Idempotency-Key", key), ("If-Match", if_match)) if value}
         content = None
         if upload:

@@ -7,20 +7,22 @@ import httpx
 
 from duely._connection import Connection, route
 from duely.errors import DuelyError
+from duely.resources.account import Audit, Keys
 from duely.resources.batches import Batches
 from duely.resources.jobs import Jobs
 from duely.resources.notifications import Deliveries, Subscriptions
 from duely.resources.operator import DeadLetters, Partners
 from duely.resources.runs import Runs
 from duely.resources.schedules import Schedules
-from duely.results import Partner
+from duely.results import Me
 
 DEFAULT_URL = "http://127.0.0.1:8080"
 
 
 class Client:
-    """`url` and `key` default to DUELY_URL and DUELY_KEY. `partners` and `dead_letters` need the admin token as `key`.
+    """`url` and `key` default to DUELY_URL and DUELY_KEY.
 
+    `partners`, `dead_letters` and `operator_audit` need the admin token as `key`.
     `timeout` bounds each silence, in seconds. `retries` bounds the repeats of a request that is safe to repeat.
     """
 
@@ -46,12 +48,15 @@ class Client:
         self.batches = Batches(self._api)
         self.subscriptions = Subscriptions(self._api)
         self.deliveries = Deliveries(self._api)
+        self.keys = Keys(self._api)
+        self.audit = Audit(self._api, route("audit"))
+        self.operator_audit = Audit(self._api, route("admin", "audit"))
         self.partners = Partners(self._api)
         self.dead_letters = DeadLetters(self._api)
 
-    def me(self) -> Partner:
-        """The partner whose key this is."""
-        return cast(Partner, self._api.get(route("me")))
+    def me(self) -> Me:
+        """The partner whose key this is, and the key's role."""
+        return cast(Me, self._api.get(route("me")))
 
     def close(self) -> None:
         self._http.close()

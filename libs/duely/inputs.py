@@ -1,12 +1,12 @@
 """What the client's methods take as keyword arguments. /docs describes each field."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from typing import Any, Literal, Required, TypedDict
+from typing import Any, Literal, Required, TypedDict, TypeVar
 from uuid import UUID
 
-from duely.results import Email, HiddenRows, OnMissed, Overlap, Repeats, Roll, RunState, Webhook
+from duely.results import Email, HiddenRows, OnMissed, Overlap, Repeats, Role, Roll, RunState, Webhook
 
 Id = str | UUID
 # ISO 8601, or a number of seconds.
@@ -14,6 +14,11 @@ Duration = str | timedelta | int | float | Decimal
 # With no offset it is wall-clock time in the schedule's zone.
 Time = str | datetime | date
 OnConflict = Literal["error", "skip", "update"]
+_Value = TypeVar("_Value")
+# A filter: one value, or several of which any may match. None is no filter.
+AnyOf = _Value | Iterable[_Value] | None
+# Labels that must all match: a mapping, or each as KEY:VALUE.
+LabelFilter = Mapping[str, str] | str | Iterable[str] | None
 
 
 class Http(TypedDict, total=False):
@@ -41,7 +46,7 @@ class Declines(TypedDict, total=False):
 class Files(TypedDict, total=False):
     hold: Literal["never", "on_warning", "always"]
     hold_for: Duration
-    second_approver: Literal[False]
+    second_approver: bool
     unique_by: Sequence[str] | None
     unique_for: Duration
     amount: str | None
@@ -227,6 +232,20 @@ class SubscriptionOptions(TypedDict, total=False):
 class SubscriptionChanges(SubscriptionOptions, total=False):
     events: list[str]
     enabled: bool
+
+
+class KeyOptions(TypedDict, total=False):
+    role: Role
+    expires_at: str | datetime | None
+
+
+class AuditFilter(TypedDict, total=False):
+    """`since` is the API's `from`. Each time needs an offset."""
+
+    subject: AnyOf[Id]
+    key_id: AnyOf[Id]
+    since: str | datetime | None
+    until: str | datetime | None
 
 
 class PartnerOptions(TypedDict, total=False):

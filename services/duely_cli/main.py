@@ -15,19 +15,26 @@ _GROUPS = {
     "schedules": "Run a job at each time that a rule gives.",
     "runs": "Start and follow runs, and settle those that need review.",
     "batches": "Run each record of a file through a job.",
+    "keys": "Make and revoke your keys, each with a role.",
+    "audit": "See who changed what.",
     "partners": "For the operator: partners and their keys.",
     "dead-letters": "For the operator: messages that a service could not handle.",
+}
+_COMMANDS = {
+    "me": "Show whose key DUELY_KEY is, and its role.",
 }
 
 
 class _LazyGroups(TyperGroup):
-    """Each group is an empty placeholder, enough for `--help`, until it is called."""
+    """Each of `_GROUPS` and `_COMMANDS` is an empty placeholder, enough for `--help`, until it is called."""
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         name, command, rest = super().resolve_command(ctx, args)
         if name in _GROUPS:
             command = typer.main.get_group(import_module(f"duely_cli.commands.{name.replace('-', '_')}").group.app)
             command.help, command.no_args_is_help = _GROUPS[name], True
+        elif name in _COMMANDS:
+            command = typer.main.get_command(import_module(f"duely_cli.commands.{name}").group.app)
         if command:
             hide_flag_types(command, ctx)
         return name, command, rest
@@ -46,6 +53,8 @@ app = typer.Typer(
 )
 for group, purpose in _GROUPS.items():
     app.add_typer(typer.Typer(), name=group, help=purpose, rich_help_panel="With a running Duely")
+for single, purpose in _COMMANDS.items():
+    app.command(single, help=purpose, rich_help_panel="With a running Duely")(lambda: None)
 
 Host = Annotated[str, typer.Option(help="The address to listen on, or `all` for every IPv4 and IPv6 address.")]
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")]

@@ -24,11 +24,13 @@ BODIES = {
     "RunResolution": ("NamedResolution", "by"),
     "SubscriptionOptions": ("NewSubscription", "events"),
     "SubscriptionChanges": ("SubscriptionEdit",),
+    "KeyOptions": ("OperatorsNewKey", "name"),
     "PartnerOptions": ("NewPartner", "name"),
     "PartnerChanges": ("PartnerEdit",),
 }
 QUERIES = {
     "RunFilter": ("/v1/runs", "get", "limit", "cursor", "include", "format", "delimiter"),
+    "AuditFilter": ("/v1/audit", "get", "limit", "cursor", "format", "delimiter"),
     "UploadOptions": ("/v1/batches", "post", "job"),
 }
 JSON_TYPES = {str: "string", int: "integer", bool: "boolean", list: "array", dict: "object", type(None): "null"}
@@ -64,6 +66,8 @@ def described_as(schema):
         return {one for part in schema["anyOf"] for one in described_as(part)}
     if "$ref" in schema:
         return {"object"}
+    if isinstance(schema.get("type"), list):
+        return set(schema["type"])
     return set(schema.get("enum") or filter(None, [schema.get("const") or schema.get("type")]))
 
 

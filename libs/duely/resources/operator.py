@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, Unpack, cast
 
 from duely._connection import Resource, route
-from duely.inputs import Id, PartnerChanges, PartnerOptions
+from duely.inputs import Id, KeyOptions, PartnerChanges, PartnerOptions
 from duely.results import CreatedKey, CreatedPartner, DeadLetter, Key, Partner
 
 Service = Literal["scheduler", "runner", "notifier", "batch"]
@@ -28,12 +28,19 @@ class Partners(Resource):
         """Each field given is replaced whole."""
         return cast(Partner, self._api.send("PATCH", route("admin", "partners", id), changes))
 
-    def add_key(self, id: Id, name: str | None = None, *, idempotency_key: str | None = None) -> CreatedKey:
+    def close(self, id: Id) -> None:
+        """For good: its keys, schedules, runs, batches and subscriptions end, and retention then removes its data."""
+        self._api.send("DELETE", route("admin", "partners", id), safe_to_repeat=True)
+
+    def add_key(
+        self, id: Id, name: str | None = None, *, idempotency_key: str | None = None, **options: Unpack[KeyOptions]
+    ) -> CreatedKey:
+        """Without a `role` it is an `admin` key."""
         path = route("admin", "partners", id, "keys")
-        return cast(CreatedKey, self._api.create(path, {"name": name}, idempotency_key))
+        return cast(CreatedKey, self._api.create(path, {"name": name, **options}, idempotency_key))
 
     def keys(self, id: Id) -> Iterator[Key]:
-        """Revoked ones too."""
+        """Revoked and expired ones too."""
         return self._api.pages(route("admin", "partners", id, "keys"))
 
     def revoke_key(self, id: Id, key_id: Id) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, Unpack, cast
 
-from duely._connection import Resource, route
+from duely._connection import Resource, route, with_from
 from duely.errors import DuelyError
 from duely.inputs import (
     HeartbeatOptions,
@@ -47,19 +47,19 @@ class Runs(Resource):
 
     def list(self, **where: Unpack[RunFilter]) -> Iterator[RunSummary]:
         """The latest due first."""
-        return self._api.pages(route("runs"), _query(where))
+        return self._api.pages(route("runs"), with_from(where))
 
     def list_with_payloads(self, **where: Unpack[RunFilter]) -> Iterator[RunAndPayload]:
-        return self._api.pages(route("runs"), {**_query(where), "include": "payload"})
+        return self._api.pages(route("runs"), {**with_from(where), "include": "payload"})
 
     def export(
         self, path: str | os.PathLike[str], *, delimiter: Literal[",", ";"] = ",", **where: Unpack[RunFilter]
     ) -> Path:
         """Save every run that matches as CSV. `path` is replaced only once all of it has come."""
-        return self._api.download(route("runs"), {**_query(where), "format": "csv", "delimiter": delimiter}, path)
+        return self._api.download(route("runs"), {**with_from(where), "format": "csv", "delimiter": delimiter}, path)
 
     def stats(self, **where: Unpack[RunFilter]) -> Stats:
-        return cast(Stats, self._api.get(route("runs", "stats"), _query(where)))
+        return cast(Stats, self._api.get(route("runs", "stats"), with_from(where)))
 
     def series(
         self, *, job: Id | None = None, since: Time | None = None, until: Time | None = None, step: str | int = "PT1H"
@@ -116,8 +116,4 @@ class Runs(Resource):
         # As with `external_id=order["external_id"]`, for an order that has none.
         if unset := [name for name, value in where.items() if value is None]:
             raise DuelyError(f"{unset[0]}: is None, which would match every run; leave it out if you mean that")
-        return cast(Changed, self._api.send("POST", route("runs", action), query=_query(where)))
-
-
-def _query(where: RunFilter) -> dict[str, object]:
-    return {"from" if name == "since" else name: value for name, value in where.items()}
+        return cast(Changed, self._api.send("POST", route("runs", action), query=with_from(where)))

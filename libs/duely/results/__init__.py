@@ -14,7 +14,7 @@ from duely.results.notifications import (
     SubscriptionWithSecret,
     Webhook,
 )
-from duely.results.operator import CreatedKey, CreatedPartner, DeadLetter, Key, Partner
+from duely.results.operator import AuditEntry, CreatedKey, CreatedPartner, DeadLetter, Key, Me, Partner, Role
 from duely.results.runs import (
     Call,
     Changed,
@@ -55,6 +55,7 @@ from duely.results.schedules import (
 )
 
 __all__ = [
+    "AuditEntry",
     "Batch",
     "BatchState",
     "BusinessDays",
@@ -87,6 +88,7 @@ __all__ = [
     "Key",
     "Lateness",
     "LeftOut",
+    "Me",
     "OnMissed",
     "Overlap",
     "Partner",
@@ -102,6 +104,7 @@ __all__ = [
     "ReportedOutcome",
     "ResolvedItem",
     "Retry",
+    "Role",
     "Roll",
     "RunAndPayload",
     "RunDetails",

@@ -1,6 +1,8 @@
-"""Partners, their keys, and dead letters."""
+"""Partners, their keys, the audit log, and dead letters."""
 
-from typing import TypedDict
+from typing import Any, Literal, TypedDict
+
+Role = Literal["read", "report", "approve", "operate", "admin"]
 
 
 class Partner(TypedDict):
@@ -11,6 +13,14 @@ class Partner(TypedDict):
     email_recipients: list[str]
     requests_per_second: int | None
     created_at: str
+    closed_at: str | None
+
+
+class Me(Partner):
+    role: Role
+    key_id: str
+    key_name: str | None
+    key_expires_at: str | None
 
 
 class CreatedPartner(Partner):
@@ -20,13 +30,27 @@ class CreatedPartner(Partner):
 class Key(TypedDict):
     id: str
     name: str | None
+    role: Role
     last_four: str
     created_at: str
+    expires_at: str | None
     revoked_at: str | None
 
 
 class CreatedKey(Key):
     api_key: str
+
+
+class AuditEntry(TypedDict):
+    id: str
+    at: str
+    action: str
+    subject: str | None
+    key_id: str | None
+    key_name: str | None
+    request_id: str | None
+    before: dict[str, Any] | None
+    after: dict[str, Any] | None
 
 
 class DeadLetter(TypedDict):

@@ -19,7 +19,7 @@ _LAST_IN_HELP = ("data", "key", "yes", "limit", "json", "url")
 
 class Group:
     def __init__(self, panel: str = "Commands") -> None:
-        self.app = typer.Typer()
+        self.app = typer.Typer(add_completion=False)
         self._panel = panel
 
     def command(self, name: str) -> Callable[[Command], Command]:

@@ -22,7 +22,7 @@ Column = str | tuple[str, Callable[[Any], object]]
 # Control characters, line separators, and the marks that reorder text.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _FRACTION = re.compile(r"\.\d+Z$")
-_PROSE = ("error", "response", "request", "payload", "waiting_for")
+_PROSE = ("error", "response", "request", "payload", "waiting_for", "before", "after")
 _LONGEST_PROSE = 60
 _MOST_LEADING_ZEROS = 40
 _STYLES = {
@@ -85,7 +85,11 @@ def print_json_array(items: Iterable[Item]) -> int:
 
 def print_fields(item: Item) -> None:
     """A line for each field that has a value."""
-    shown = {name: value for name, value in item.items() if value is not None and value != []}
+    shown = {
+        name: value
+        for name, value in item.items()
+        if value is not None and value != [] and (name, value) != ("labels", {})
+    }
     width = max(map(len, shown))
     console = _console()
     for name, value in shown.items():
@@ -121,13 +125,13 @@ def counted(count: int, noun: str) -> str:
 
 
 def _cell(name: str, value: object) -> Text:
-    if value is None or value == []:
+    if value is None or value == [] or (name, value) == ("labels", {}):
         return Text("-", "dim")
     if isinstance(value, bool):
         return Text("yes" if value else "no")
     text = value if isinstance(value, str) else _encode(value).decode()
     # A nominal time identifies an occurrence, so it is shown exactly.
-    if name.endswith("_at") and name != "nominal_at":
+    if (name == "at" or name.endswith("_at")) and name != "nominal_at":
         text = _FRACTION.sub("Z", text)
     return Text(plain(text), _STYLES.get(text, "") if name in ("state", "outcome") else "")
 

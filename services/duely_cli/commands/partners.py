@@ -8,6 +8,8 @@ from typer import Argument, Option
 
 from duely.inputs import PartnerChanges, PartnerOptions
 from duely_cli.commands.group import Group
+from duely_cli.commands.keys import COLUMNS as KEY_COLUMNS
+from duely_cli.commands.keys import ExpiresAt, KeyName, KeyRole
 from duely_cli.commands.options import Data, Id, Key, Limit, Yes, given, request, require_change
 from duely_cli.commands.output import Column, remark
 from duely_cli.commands.session import Session
@@ -18,7 +20,7 @@ _SHOWN_ONCE = "Keep the key: it is shown only now. The partner sets it as DUELY_
 _COLUMNS: list[Column] = [
     "id",
     "name",
-    ("state", lambda partner: "suspended" if partner["suspended"] else "active"),
+    ("state", lambda partner: "closed" if partner["closed_at"] else "suspended" if partner["suspended"] else "active"),
     "requests_per_second",
     "handlers",
 ]
@@ -79,9 +81,12 @@ def edit(
 
 @group.command("suspend")
 def suspend(cli: Session, id: Id) -> None:
-    """Refuse its keys and hold its runs."""
+    """Refuse its keys, pause its schedules, and hold its runs and deliveries."""
     partner = cli.admin.partners.update(id, suspended=True)
-    cli.report(partner, f"Suspended {partner['name']}. Its keys are refused and its runs wait.")
+    cli.report(
+        partner,
+        f"Suspended {partner['name']}. Its keys are refused, its schedules skip their times, and its runs wait.",
+    )
 
 
 @group.command("resume")
@@ -91,20 +96,29 @@ def resume(cli: Session, id: Id) -> None:
     cli.report(partner, f"Resumed {partner['name']}.")
 
 
+@group.command("close")
+def close(cli: Session, id: Id, yes: Yes = False) -> None:
+    """End a partner for good. Nothing more is called, and retention then removes its data."""
+    name = cli.admin.partners.get(id)["name"]
+    what = "Its keys, schedules, waiting runs, batches and subscriptions end, and its data goes with retention."
+    cli.confirm(yes, f"{what} This cannot be undone. Close {name}?")
+    cli.admin.partners.close(id)
+    cli.report({"id": str(id), "closed": True}, f"Closed {name}.")
+
+
 @group.command("keys")
 def keys(cli: Session, id: Id, limit: Limit = 50) -> None:
-    """List its keys, revoked ones too."""
-    columns = ["id", "name", "last_four", "created_at", "revoked_at"]
-    cli.table(cli.admin.partners.keys(id), columns, f"No keys. Try: {cli.line('partners', 'add-key', id)}", limit)
+    """List its keys, revoked and expired ones too."""
+    cli.table(cli.admin.partners.keys(id), KEY_COLUMNS, f"No keys. Try: {cli.line('partners', 'add-key', id)}", limit)
 
 
 @group.command("add-key")
 def add_key(
-    cli: Session, id: Id, name: Annotated[str | None, Option(help="What the key is for.")] = None, key: Key = None
+    cli: Session, id: Id, name: KeyName = None, role: KeyRole = "admin", expires_at: ExpiresAt = None, key: Key = None
 ) -> None:
     """Give it another key. Its other keys go on working."""
     with cli.once(key) as key:
-        created = cli.admin.partners.add_key(id, name, idempotency_key=key)
+        created = cli.admin.partners.add_key(id, name, role=role, expires_at=expires_at, idempotency_key=key)
     cli.show(created)
     remark(_SHOWN_ONCE)
 

@@ -1,14 +1,12 @@
 """`duely runs`."""
 
-import shutil
-import sys
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Annotated, Literal
+from functools import partial
+from typing import Annotated
 
 from typer import Option
 
 from duely_cli.commands import run_decisions, run_reports
+from duely_cli.commands.csv_export import Csv
 from duely_cli.commands.group import Group
 from duely_cli.commands.options import (
     Id,
@@ -25,7 +23,6 @@ from duely_cli.commands.run_filter import Filter
 from duely_cli.commands.run_view import show_run
 from duely_cli.commands.run_waiting import follow
 from duely_cli.commands.session import Session
-from duely_cli.failure import Exit, Failure
 
 group = Group()
 group.app.add_typer(run_decisions.group.app)
@@ -61,27 +58,9 @@ def list_runs(cli: Session, where: Filter, limit: Limit = 50) -> None:
 
 
 @group.command("export")
-def export(
-    cli: Session,
-    where: Filter,
-    output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Instead of stdout.")] = None,
-    delimiter: Annotated[Literal[",", ";"], Option(help="The one that your spreadsheet expects.")] = ",",
-) -> None:
+def export(cli: Session, where: Filter, csv: Csv) -> None:
     """Write every run that matches as CSV, with its payload and result."""
-    if output:
-        if not output.parent.is_dir():
-            raise Failure(f"--output: there is no folder {output.parent}", Exit.USAGE)
-        cli.client.runs.export(output, delimiter=delimiter, **where.given())
-        cli.report({"file": str(output)}, f"Saved the runs in {output}")
-    elif cli.json:
-        raise Failure("an export is CSV: for JSON, use `duely runs list --json --limit 0`", Exit.USAGE)
-    else:
-        # By way of a file, so that a download that breaks off prints nothing.
-        with TemporaryDirectory() as folder:
-            whole = cli.client.runs.export(Path(folder, "runs.csv"), delimiter=delimiter, **where.given())
-            with whole.open("rb") as file:
-                shutil.copyfileobj(file, sys.stdout.buffer)
-            sys.stdout.buffer.flush()
+    csv.write(cli, "runs", "the runs", partial(cli.client.runs.export, **where.given()))
 
 
 @group.command("show")
