@@ -45,6 +45,7 @@ class EventData(_MayNameTry, total=False):
     schedule_id: str
     batch_id: str
     external_id: str
+    labels: dict[str, str]
     nominal_at: str
     due_at: str
     until: str

@@ -87,7 +87,7 @@ export async function request(method, target, { body, headers, key = session.key
 }
 
 export function refusal(method, status, text, key) {
-  if (status === 401 && key && key === session.key) session.end("That key has been revoked. Sign in with another.");
+  if (status === 401 && key && key === session.key) session.end("That key has been revoked, or has expired. Sign in with another.");
   const inDoubt = method !== "GET" && status >= 500;
   try {
     const { type, detail = `The reply was ${status}.`, warnings } = JSON.parse(text);

@@ -3,6 +3,7 @@
 import { get, session } from "./api.js";
 import { fill, h } from "./dom.js";
 import { signIn } from "./pages/sign_in.js";
+import { may, me } from "./roles.js";
 import { shell } from "./shell.js";
 import { empty, heading, link, problem } from "./widgets.js";
 
@@ -25,6 +26,7 @@ const PAGES = new Map(Object.entries({
   "/deliveries": "deliveries",
   "/deliveries/:id": "delivery",
 }));
+const ROLE_NEEDED = { schedule_editor: "operate", job_editor: "admin" };
 const ID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/i;
 
 const root = document.getElementById("app");
@@ -42,15 +44,17 @@ async function draw(reason) {
   let content;
   try {
     if (!frame) {
-      const me = await get("/v1/me");
+      const found = await get("/v1/me");
       if (page !== current) return;
-      frame = shell(me);
+      frame = shell(Object.assign(me, found));
       fill(root, frame.elements);
     }
     frame.visit(page.path);
     frame.main.ariaBusy = "true";
     const name = !page.path.includes(":") && PAGES.get(page.path.replace(ID, ":id"));
-    content = name ? await (await import(`./pages/${name}.js`)).show(page) : noSuchPage();
+    if (!name) content = noSuchPage();
+    else if (ROLE_NEEDED[name] && !may(ROLE_NEEDED[name])) content = notForThisKey(ROLE_NEEDED[name]);
+    else content = await (await import(`./pages/${name}.js`)).show(page);
   } catch (error) {
     content = [heading("This page could not be shown"), problem(error, () => draw())];
   }
@@ -106,6 +110,8 @@ function place(container, content, { visit }) {
 const nameOf = (control) => control.name || control.href || control.ariaLabel || control.textContent;
 
 const noSuchPage = () => [heading("No such page"), empty("Nothing is at this address", link("/", "Go to the overview"))];
+
+const notForThisKey = (role) => [heading("Not for this key"), empty(`This page needs the role ${role}`, `Your key's role is ${me.role}.`)];
 
 addEventListener("hashchange", () => draw());
 addEventListener("signedout", ({ detail: reason }) => {

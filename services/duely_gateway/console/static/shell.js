@@ -22,6 +22,8 @@ export function shell(me) {
     links,
     h("div", { class: "account" },
       h("strong", { class: "clipped", title: me.name }, me.name),
+      h("small", { class: "clipped", title: me.key_name }, me.key_name ? `Key: ${me.key_name}` : "A key with no name"),
+      h("small", null, `Role: ${me.role}`),
       themeField(),
       h("button", { type: "button", onclick: () => session.end() }, "Sign out")));
   const skip = h("button", { type: "button", class: "skip", onclick: () => main.focus() }, "Skip to the page");

@@ -46,6 +46,12 @@ export function facts(values) {
   return h("dl", { class: "facts" }, given.map(([name, value]) => [h("dt", null, name), h("dd", null, value)]));
 }
 
+// For `facts`, which leaves it out if there are none.
+export function labelList(labels) {
+  const pairs = Object.entries(labels ?? {});
+  return pairs.length > 0 && pairs.map(([key, value]) => h("div", null, code(`${key}:${value}`)));
+}
+
 export const notice = (tone, ...content) => h("div", { class: `notice ${tone}` }, content);
 
 // A reply's `warnings`, or nothing if it has none.

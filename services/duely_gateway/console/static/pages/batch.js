@@ -3,7 +3,8 @@
 import { get, path, post, request, withQuery } from "../api.js";
 import { fill, h } from "../dom.js";
 import { button, confirm } from "../forms.js";
-import { card, facts, heading, link, notice, time, toast, warningList } from "../widgets.js";
+import { may, me } from "../roles.js";
+import { card, facts, heading, labelList, link, notice, time, toast, warningList } from "../widgets.js";
 import { count, counted, secondsBetween, span } from "../words.js";
 import { approve, totalsTable } from "./batch_approval.js";
 import { hasEnded, isWaiting, nameOf, neverRan, progressBar, progressWords, redrivable, stateOf, failureWords } from "./batch_progress.js";
@@ -57,12 +58,14 @@ const figures = (batch) => [
   totalsTable(batch.totals, !isWaiting(batch)),
 ];
 
+const needsAnotherKey = (batch) => batch.second_approver && batch.uploaded_by === me.key_id;
+
 function head(page, batch) {
   const actions = [
-    batch.state === "held" && button("Approve", () => void approve(page, batch), "primary"),
+    batch.state === "held" && may("approve") && !needsAnotherKey(batch) && button("Approve", () => void approve(page, batch), "primary"),
     !neverRan(batch) && !isWaiting(batch) && h("a", { class: "button", href: `#/runs?batch_id=${batch.id}` }, "See its runs"),
-    hasEnded(batch) && !neverRan(batch) && redrivable(batch) > 0 && button("Redrive failed records", () => void redrive(page, batch), "primary"),
-    !hasEnded(batch) && !batch.stopping && button("Cancel batch", () => void cancel(page, batch), "danger"),
+    hasEnded(batch) && !neverRan(batch) && redrivable(batch) > 0 && may("operate") && button("Redrive failed records", () => void redrive(page, batch), "primary"),
+    !hasEnded(batch) && !batch.stopping && may("approve", "operate") && button("Cancel batch", () => void cancel(page, batch), "danger"),
   ];
   return heading(nameOf(batch), { back: ["/batches", "Batches"], state: stateOf(batch), actions });
 }
@@ -70,11 +73,14 @@ function head(page, batch) {
 function notices(batch) {
   const cause = batch.error && h("p", null, h("strong", null, batch.error));
   if (neverRan(batch)) {
-    const again = link(`/batches?job=${batch.job_id}`, "upload it again");
+    const again = !may("operate") ? "upload it again" : link(`/batches?job=${batch.job_id}`, "upload it again");
     const advice = batch.state === "failed" ? "Correct the file, or its Options, and " : "To run the file, ";
     return notice(batch.error ? "bad" : "plain", cause, h("p", null, "No record has run. ", advice, again, "."));
   }
-  if (batch.state === "held") return notice("warn", "Nothing runs until it is approved. Otherwise it is cancelled on ", time(batch.held_until), ".");
+  if (batch.state === "held") {
+    const by = needsAnotherKey(batch) ? " with another key, since yours uploaded it" : "";
+    return notice("warn", `Nothing runs until it is approved${by}. Otherwise it is cancelled on `, time(batch.held_until), ".");
+  }
   if (batch.state === "scheduled") return notice("plain", "It starts on ", time(batch.start_at), ".");
   const next = hasEnded(batch) ? "Mend the cause, and redrive the records that failed or were never sent." : "If this stays, tell the operator.";
   return [
@@ -86,11 +92,15 @@ function notices(batch) {
   ];
 }
 
+const withKey = (id, name) => id && [", with the key ", name ?? h("code", null, id)];
+
 const details = (batch) => card("Details", facts({
   Job: link(`/jobs/${batch.job_id}`, batch.job),
-  Received: time(batch.created_at),
+  Labels: labelList(batch.labels),
+  Received: [time(batch.created_at), withKey(batch.uploaded_by, batch.uploaded_by_name)],
+  "Second approver": batch.second_approver && "The key that uploaded it cannot approve it",
   Repeats: batch.duplicate_of && link(`/batches/${batch.duplicate_of}`, "An earlier batch"),
-  Approved: batch.approved_at && [time(batch.approved_at), batch.approved_by && [", with the key ", h("code", null, batch.approved_by)]],
+  Approved: batch.approved_at && [time(batch.approved_at), withKey(batch.approved_by, batch.approved_by_name)],
   "Not before": time(batch.start_at),
   Ended: batch.finished_at && [time(batch.finished_at), `, after ${span(secondsBetween(batch.created_at, batch.finished_at))}`],
   "Most failures": batch.max_failed !== null && count(batch.max_failed),

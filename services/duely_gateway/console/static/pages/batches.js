@@ -3,6 +3,7 @@
 import { all } from "../api.js";
 import { fill, h } from "../dom.js";
 import { button } from "../forms.js";
+import { may, newJobButton } from "../roles.js";
 import { pagedTable } from "../table.js";
 import { badge, clipped, empty, heading, link, notice, time } from "../widgets.js";
 import { count } from "../words.js";
@@ -42,7 +43,7 @@ export async function show(page) {
       if (hasEnded(batch)) running.delete(batch.id);
     }
   });
-  return [heading("Batches"), dropZone(page, jobs), list];
+  return [heading("Batches"), may("operate") && dropZone(page, jobs), list];
 }
 
 function dropZone(page, jobs) {
@@ -57,7 +58,7 @@ function dropZone(page, jobs) {
     : [
       h("h2", null, "A file needs a job"),
       h("p", { class: "muted" }, "The job says what to do with each record. Create one, and then drop your file here."),
-      h("a", { class: "button primary", href: "#/jobs/new" }, "New job"),
+      newJobButton(),
     ], picker, fault);
 
   const refuse = (why) => fill(fault, notice("bad", why));

@@ -3,6 +3,7 @@
 import { all } from "../api.js";
 import { h } from "../dom.js";
 import { button, field, select } from "../forms.js";
+import { may } from "../roles.js";
 import { filters, pagedTable } from "../table.js";
 import { badge, clipped, code, empty, heading, link, notice, time } from "../widgets.js";
 import { counted, label } from "../words.js";
@@ -42,7 +43,7 @@ async function log(page, subscriptions) {
   const disabled = subscriptions.filter((one) => !one.enabled).length;
   return [
     disabled > 0 && notice("warn", `${counted(disabled, "subscription is", "subscriptions are")} disabled, so events are being held. `,
-      link(SUBSCRIPTIONS, "See why, and enable"), "."),
+      link(SUBSCRIPTIONS, may("admin") ? "See why, and enable" : "See why"), "."),
     (isFiltered || list !== none) && filters(page,
       field("State", select("state", [["", "All states"], ...STATES.map((name) => [name, label(name)])])),
       field("Subscription", select("subscription_id", [["", "All subscriptions"], ...ids.map((id) => [id, destination(byId.get(id))])]))),

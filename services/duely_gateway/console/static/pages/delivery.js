@@ -3,6 +3,7 @@
 import { get, path, post } from "../api.js";
 import { h } from "../dom.js";
 import { button, confirm } from "../forms.js";
+import { may } from "../roles.js";
 import { card, code, facts, heading, json, link, notice, time, toast } from "../widgets.js";
 import { destination, switchButton } from "./subscriptions.js";
 
@@ -37,14 +38,14 @@ export async function show(page) {
     h("p", null, "The receiver has already taken this event. It gets it once more, with the same event id."), { action: "Send", submit: retry });
   const action = delivery.state === "delivered" ? button("Send again", again) : button("Retry now", retry, "primary");
   return [
-    heading(delivery.type, { back: ["/deliveries", "Deliveries"], state: delivery.state, actions: subscription && delivery.state !== "held" && action }),
+    heading(delivery.type, { back: ["/deliveries", "Deliveries"], state: delivery.state, actions: may("operate") && subscription && delivery.state !== "held" && action }),
     delivery.error && notice(delivery.state === "failed" ? "bad" : "warn",
       h("p", null, "The last attempt: ", h("strong", null, delivery.error)),
       delivery.state === "failed" && subscription && h("p", null, "No further attempt follows. Mend the receiver, and retry.")),
     !subscription && notice("plain", "Its subscription has been deleted, so it cannot be sent again."),
     subscription?.enabled === false && notice("warn",
-      h("p", null, `Its subscription is disabled: ${subscription.disabled_reason}. Nothing is sent until you enable it.`),
-      switchButton(page, subscription)),
+      h("p", null, `Its subscription is disabled: ${subscription.disabled_reason}. Nothing is sent until it is enabled.`),
+      may("admin") && switchButton(page, subscription)),
     h("div", { class: "columns" },
       card("Delivery", facts({
         Destination: destination(subscription),

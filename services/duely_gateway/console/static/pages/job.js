@@ -4,6 +4,7 @@ import { get, JsonText, newIdempotencyKey, path, post, remove, withQuery } from 
 import { h } from "../dom.js";
 import { lasting } from "../durations.js";
 import { button, confirm, field, input } from "../forms.js";
+import { may, mayOrder } from "../roles.js";
 import { card, code, facts, heading, link, notice, time, toast, warningList } from "../widgets.js";
 import { count } from "../words.js";
 import { showSecret } from "./job_secret.js";
@@ -24,9 +25,9 @@ export async function show(page) {
   const key = newIdempotencyKey();
   const action = (text, ask, kind) => button(text, () => ask(page, job, key), kind);
   const actions = [
-    action(job.paused ? "Resume" : "Pause", job.paused ? resume : pause),
-    h("a", { class: "button", href: `#/jobs/${job.id}/edit` }, "Edit"),
-    action("Run now", runNow, "primary"),
+    may("operate") && action(job.paused ? "Resume" : "Pause", job.paused ? resume : pause),
+    may("admin") && h("a", { class: "button", href: `#/jobs/${job.id}/edit` }, "Edit"),
+    mayOrder(job) && action("Run now", runNow, "primary"),
   ];
   return [
     heading(job.name, { back: ["/jobs", "Jobs"], state: stateOf(job), actions }),
@@ -36,10 +37,10 @@ export async function show(page) {
     card("Runs", runs.element, h("div", { class: "row job-links" },
       link(`/runs?job=${job.id}`, "All its runs"),
       link(`/schedules?job=${job.id}`, "Its schedules"),
-      link(`/schedules/new?job=${job.id}`, "New schedule"),
-      link(`/batches?job=${job.id}`, "Upload a file"))),
+      mayOrder(job) && link(`/schedules/new?job=${job.id}`, "New schedule"),
+      may("operate") && link(`/batches?job=${job.id}`, "Upload a file"))),
     h("div", { class: "columns even" }, calls(job), care(job)),
-    h("div", { class: "row" }, job.http && action("Rotate secret", rotate), action("Delete job", erase, "danger")),
+    may("admin") && h("div", { class: "row" }, job.http && action("Rotate secret", rotate), action("Delete job", erase, "danger")),
   ];
 }
 
@@ -74,7 +75,8 @@ const care = (job) => card("How carefully", facts({
   "At most": pace(job),
   Breaker: !job.breaker && "Off: its calls are never slowed or stopped",
   Payloads: job.payload_schema && "Must meet its payload schema",
-  "Files are held": { always: "Always, until approved", on_warning: "If they have a warning" }[job.files.hold],
+  "Files are held": { always: "Always, until approved", on_warning: "If they have a warning" }[job.files.second_approver ? "always" : job.files.hold],
+  "Second approver": job.files.second_approver && "A file needs another key than its uploader's, and any other order needs an admin key",
   "Records are unique by": job.files.unique_by && `${job.files.unique_by.join(", ")}, for ${lasting(job.files.unique_for)}`,
 }));
 

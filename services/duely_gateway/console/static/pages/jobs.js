@@ -1,6 +1,7 @@
 // The list of jobs.
 
 import { h } from "../dom.js";
+import { newJobButton } from "../roles.js";
 import { pagedTable } from "../table.js";
 import { badge, clipped, empty, heading, link } from "../widgets.js";
 import { pace, stateOf, whenInDoubt } from "./job_words.js";
@@ -14,9 +15,8 @@ const COLUMNS = {
 };
 
 export async function show() {
-  const create = (text) => h("a", { class: "button primary", href: "#/jobs/new" }, text);
   const none = empty("No jobs yet",
     "A job says what to call, and how carefully. Schedules and batches make runs of it. To try one without a server, use the handler echo.",
-    create("New job"));
-  return [heading("Jobs", { actions: create("New job") }), await pagedTable("/v1/jobs", {}, COLUMNS, none)];
+    newJobButton());
+  return [heading("Jobs", { actions: newJobButton() }), await pagedTable("/v1/jobs", {}, COLUMNS, none)];
 }

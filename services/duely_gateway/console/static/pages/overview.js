@@ -3,6 +3,7 @@
 import { get, number, withQuery } from "../api.js";
 import { h } from "../dom.js";
 import { button, field, select } from "../forms.js";
+import { may, newJobButton, newScheduleButton } from "../roles.js";
 import { filters, table } from "../table.js";
 import { card, empty, heading, link } from "../widgets.js";
 import { count, counted, label, moment, span } from "../words.js";
@@ -50,10 +51,10 @@ export async function show(page) {
 
 async function firstSteps() {
   const { items } = await get("/v1/jobs", { limit: 1 });
-  const start = (target, text) => h("a", { class: "button primary", href: `#${target}` }, text);
+  if (!may("operate")) return empty("Nothing has run yet", "Runs will be charted here.");
   return items.length
-    ? empty("Nothing has run yet", ["Give a job a schedule, or ", link("/batches", "upload a file"), ". Its runs will be charted here."], start("/schedules/new", "New schedule"))
-    : empty("Welcome to Duely", "Begin with a job, which says what to call. Then give it a schedule or a file.", start("/jobs/new", "New job"));
+    ? empty("Nothing has run yet", ["Give a job a schedule, or ", link("/batches", "upload a file"), ". Its runs will be charted here."], newScheduleButton())
+    : empty("Welcome to Duely", "Begin with a job, which says what to call. Then give it a schedule or a file.", newJobButton());
 }
 
 function tiles({ counts, lateness }, inReview, within) {

@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { card, code, facts, heading, json, link, notice, time } from "../widgets.js";
+import { card, code, facts, heading, json, labelList, link, notice, time } from "../widgets.js";
 import { secondsBetween, span } from "../words.js";
 import { decisions, openStep, undoInDoubt } from "./run_decisions.js";
 import { origin } from "./run_table.js";
@@ -71,6 +71,8 @@ function details(run) {
     Id: code(run.id),
     Job: link(`/jobs/${run.job_id}`, run.job),
     For: origin(run),
+    "External id": run.batch_id && run.external_id,
+    Labels: labelList(run.labels),
     Try: (run.try > 1 || run.declined) && run.try,
     "Idempotency key": run.try > 1 && code(`${run.id}.${run.try}`),
     "For the date": run.local_date,

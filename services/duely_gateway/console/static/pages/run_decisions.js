@@ -3,6 +3,7 @@
 import { JsonText, post } from "../api.js";
 import { h } from "../dom.js";
 import { button, confirm, field, input, select } from "../forms.js";
+import { may } from "../roles.js";
 import { code, notice, time, toast } from "../widgets.js";
 
 const UNFINISHED = ["scheduled", "started", "waiting", "retrying", "reconciling"];
@@ -15,7 +16,8 @@ export const undoInDoubt = (run) => run.steps_in_doubt.find((step) => step.undo)
 
 // `job` is null if it has been deleted.
 export function decisions(page, run, job) {
-  const offer = (text, ask, kind) => button(text, async () => (await ask(run)) && page.reload(), kind);
+  const mayAsk = (ask) => may("operate") || (may("approve") && [resolve, resolveUndo].includes(ask));
+  const offer = (text, ask, kind) => mayAsk(ask) && button(text, async () => (await ask(run)) && page.reload(), kind);
   if (undoInDoubt(run)) return [offer("Resolve", resolveUndo, "primary")];
   // The API does not say whether a handler has a check.
   const mayHaveCheck = Boolean(job?.handler || job?.http.reconcile_url);

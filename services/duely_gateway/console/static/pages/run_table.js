@@ -20,7 +20,7 @@ export const COLUMNS = {
 
 export function origin(run) {
   if (run.batch_id) return link(`/batches/${run.batch_id}`, clipped(`Record ${run.index}`));
-  return run.schedule_id ? link(`/schedules/${run.schedule_id}`, clipped(run.external_id ?? "A schedule")) : clipped("One-off");
+  return run.schedule_id ? link(`/schedules/${run.schedule_id}`, clipped(run.external_id ?? "A schedule")) : clipped(run.external_id ?? "One-off");
 }
 
 export async function jobField(page, known) {

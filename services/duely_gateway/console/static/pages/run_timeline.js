@@ -57,15 +57,18 @@ function step(run, { name, once, state, started_at, finished_at, result }) {
   return { at: started_at, until: finished_at, title: ["Step ", code(name)], state: inDoubt ? "unknown" : isOpen ? "waiting" : state, details };
 }
 
-function report({ at, step, outcome, final, result, reason }, ofTry) {
+const withKey = (name) => name && h("p", { class: "muted" }, `With the key ${name}`);
+
+function report({ at, step, outcome, final, result, reason, key_name }, ofTry) {
   const details = [
     (reason || final) && h("p", null, reason, " ", final && h("span", { class: "muted" }, "(final: no further try)")),
     result !== null && h("details", null, h("summary", null, "Its result"), json(result)),
+    withKey(key_name),
   ];
   return { at, title: ["Report", step && [" on step ", code(step)], ofTry], state: outcome, details };
 }
 
-function decision({ action, at, outcome, by, note }) {
+function decision({ action, at, outcome, by, key_name, note }) {
   const title = `${DECIDED[action] ?? action}${by ? ` by ${by}` : ""}`;
-  return { at, title, state: outcome, details: note && h("p", null, note) };
+  return { at, title, state: outcome, details: [note && h("p", null, note), withKey(key_name)] };
 }

@@ -1,6 +1,7 @@
 // The list of runs.
 
 import { button, field, input, select } from "../forms.js";
+import { may } from "../roles.js";
 import { filters, pagedTable } from "../table.js";
 import { empty, heading, link } from "../widgets.js";
 import { label } from "../words.js";
@@ -9,7 +10,7 @@ import { COLUMNS, STATES, jobField, narrowing } from "./run_table.js";
 export async function show(page) {
   const none = Object.keys(page.query).length
     ? empty("No run matches", "Loosen a filter. Ended runs are removed after a time that the operator sets.", link("/runs", "Show all runs"))
-    : empty("No runs yet", "A run starts when a schedule falls due, when you run a job, or when you upload a file.", link("/schedules/new", "New schedule"));
+    : empty("No runs yet", "A run starts when a schedule falls due, when you run a job, or when you upload a file.", may("operate") && link("/schedules/new", "New schedule"));
   const [jobs, runs] = await Promise.all([jobField(page), pagedTable("/v1/runs", page.query, COLUMNS, none)]);
   const states = select("state", [["", "All states"], ...STATES.map((state) => [state, label(state)])]);
   return [

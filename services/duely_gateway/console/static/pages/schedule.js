@@ -4,8 +4,9 @@ import { get, newIdempotencyKey, post, remove } from "../api.js";
 import { fill, h } from "../dom.js";
 import { lasting } from "../durations.js";
 import { button, confirm, field, input } from "../forms.js";
+import { may } from "../roles.js";
 import { pagedTable } from "../table.js";
-import { card, code, empty, facts, heading, json, link, notice, time, toast } from "../widgets.js";
+import { card, code, empty, facts, heading, json, labelList, link, notice, time, toast } from "../widgets.js";
 import { count, counted, label } from "../words.js";
 import { ON_MISSED, OVERLAP } from "./schedule_fields.js";
 import { upcoming } from "./upcoming.js";
@@ -48,7 +49,7 @@ export async function show(page) {
   });
   const { state, external_id, job } = schedule;
   return [
-    heading(external_id ?? job, { back: BACK, state, note: schedule.description, actions: actions(page, schedule, target) }),
+    heading(external_id ?? job, { back: BACK, state, note: schedule.description, actions: may("operate") && actions(page, schedule, target) }),
     notices(schedule),
     places,
   ];
@@ -101,6 +102,7 @@ function summary(schedule) {
       facts({
         Job: link(`/jobs/${schedule.job_id}`, schedule.job),
         "External id": schedule.external_id,
+        Labels: labelList(schedule.labels),
         Id: code(schedule.id),
         Created: time(schedule.created_at, timezone),
         Payload: schedule.payload === null && "None",

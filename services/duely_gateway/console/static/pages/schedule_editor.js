@@ -4,6 +4,7 @@ import { all, get, newIdempotencyKey, post } from "../api.js";
 import { changes, guardedSave } from "../changes.js";
 import { h } from "../dom.js";
 import { form, showWarnings } from "../forms.js";
+import { mayOrder, newJobButton } from "../roles.js";
 import { empty, heading, toast } from "../widgets.js";
 import { apiFields, scheduleFields, withJson } from "./schedule_fields.js";
 import { livePreview } from "./schedule_preview.js";
@@ -11,6 +12,7 @@ import { livePreview } from "./schedule_preview.js";
 const NAMED = {
   job_id: "job",
   external_id: "external id",
+  labels: "labels",
   payload: "payload",
   recurrence: "rule",
   timezone: "zone",
@@ -29,14 +31,15 @@ const NAMED = {
   pauses: "booked pauses",
 };
 
-export const noJobYet = () =>
-  empty("Create a job first", "A job says what to call. A schedule says when.", h("a", { class: "button primary", href: "#/jobs/new" }, "New job"));
+export const noJobYet = () => empty("Create a job first", "A job says what to call. A schedule says when.", newJobButton());
 
 export async function show(page) {
-  const [jobs, stored] = await Promise.all([all("/v1/jobs"), page.id && get(`/v1/schedules/${page.id}`)]);
+  const [every, stored] = await Promise.all([all("/v1/jobs"), page.id && get(`/v1/schedules/${page.id}`)]);
+  const jobs = every.filter(mayOrder);
   const back = stored ? [`/schedules/${stored.id}`, stored.external_id ?? stored.job] : ["/schedules", "Schedules"];
   const title = heading(stored ? "Edit schedule" : "New schedule", { back });
-  if (!stored && !jobs.length) return [title, noJobYet()];
+  if (!stored && !every.length) return [title, noJobYet()];
+  if (!stored && !jobs.length) return [title, empty("This needs the role admin", "Each of your jobs has a second approver.")];
 
   const key = newIdempotencyKey();
   const send = stored && guardedSave(`/v1/schedules/${stored.id}`, stored, NAMED);

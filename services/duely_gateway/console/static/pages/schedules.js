@@ -3,6 +3,7 @@
 import { all } from "../api.js";
 import { h } from "../dom.js";
 import { field, input, select } from "../forms.js";
+import { newScheduleButton } from "../roles.js";
 import { filters, pagedTable } from "../table.js";
 import { badge, clipped, empty, heading, link, time } from "../widgets.js";
 import { label, localZone } from "../words.js";
@@ -22,7 +23,7 @@ export async function show(page) {
   const { job, state, external_id } = page.query;
   const jobs = await all("/v1/jobs");
   const chosen = jobs.find((one) => one.id === job);
-  const create = () => h("a", { class: "button primary", href: `#/schedules/new${chosen ? `?job=${job}` : ""}` }, "New schedule");
+  const create = () => newScheduleButton(chosen ? `?job=${job}` : "");
   const filtered = job || state || external_id;
   const none = filtered
     ? empty("No schedule matches", "An external id must match in full.", link("/schedules", "Clear the filters"))

@@ -3,6 +3,7 @@
 import { patch, path } from "../api.js";
 import { h } from "../dom.js";
 import { button, confirm } from "../forms.js";
+import { may } from "../roles.js";
 import { table } from "../table.js";
 import { badge, clipped, link, time } from "../widgets.js";
 
@@ -22,7 +23,7 @@ export function subscriptionTable(page, subscriptions) {
     ],
     State: (one) => [badge(one.enabled ? "enabled" : "disabled"), h("div", null, h("small", null, trouble(one)))],
     Log: (one) => link(`/deliveries?subscription_id=${one.id}`, "Deliveries"),
-    Action: (one) => switchButton(page, one),
+    ...(may("admin") && { Action: (one) => switchButton(page, one) }),
   }, subscriptions);
 }
 

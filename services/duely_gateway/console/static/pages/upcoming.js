@@ -3,6 +3,7 @@
 import { get, withQuery } from "../api.js";
 import { fill, h } from "../dom.js";
 import { button } from "../forms.js";
+import { may } from "../roles.js";
 import { card, empty, notice } from "../widgets.js";
 import { count } from "../words.js";
 import { monthGrid } from "./month_grid.js";
@@ -58,11 +59,12 @@ export async function upcoming(page, schedule) {
     fill(list,
       h("h3", null, day ? dayName(day) : `In ${monthName(month)}`),
       shown.length
-        ? h("ol", { class: "occurrences" }, shown.slice(0, lines).map((one) => occurrenceLine(one, occurrenceButtons(schedule, one, page.reload))))
+        ? h("ol", { class: "occurrences" }, shown.slice(0, lines).map((one) => occurrenceLine(one, may("operate") && occurrenceButtons(schedule, one, page.reload))))
         : nothingIn(month),
       shown.length > lines && button("Show more", () => {
         draw({ month, day, lines: lines * 4 });
-        list.querySelectorAll("li")[lines].querySelector("button").focus();
+        const first = list.querySelectorAll("li")[lines];
+        (first.querySelector("button") ?? Object.assign(first, { tabIndex: -1 })).focus();
       }));
     if (focused && !focused.isConnected) (element.querySelector(`[name="${focused.name}"]`) ?? later).focus();
   }
