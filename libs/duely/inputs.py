@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from typing import Any, Literal, Required, TypedDict, TypeVar
+from typing import Any, Literal, Required, TypeAlias, TypedDict, TypeVar
 from uuid import UUID
 
 from duely.results import Email, HiddenRows, OnMissed, Overlap, Repeats, Role, Roll, RunState, Webhook
@@ -16,7 +16,7 @@ Time = str | datetime | date
 OnConflict = Literal["error", "skip", "update"]
 _Value = TypeVar("_Value")
 # A filter: one value, or several of which any may match. None is no filter.
-AnyOf = _Value | Iterable[_Value] | None
+AnyOf: TypeAlias = _Value | Iterable[_Value] | None
 # Labels that must all match: a mapping, or each as KEY:VALUE.
 LabelFilter = Mapping[str, str] | str | Iterable[str] | None
 

@@ -25,6 +25,7 @@ class Subscription(TypedDict):
     enabled: bool
     disabled_at: str | None
     disabled_reason: str | None
+    withheld_reason: str | None
     failing_since: str | None
     created_at: str
     etag: str

@@ -43,6 +43,7 @@ export async function show(page) {
       h("p", null, "The last attempt: ", h("strong", null, delivery.error)),
       delivery.state === "failed" && subscription && h("p", null, "No further attempt follows. Mend the receiver, and retry.")),
     !subscription && notice("plain", "Its subscription has been deleted, so it cannot be sent again."),
+    subscription?.withheld_reason && notice("warn", `Its subscription is withheld: ${subscription.withheld_reason}.`),
     subscription?.enabled === false && notice("warn",
       h("p", null, `Its subscription is disabled: ${subscription.disabled_reason}. Nothing is sent until it is enabled.`),
       may("admin") && switchButton(page, subscription)),

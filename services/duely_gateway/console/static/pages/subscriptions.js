@@ -27,7 +27,8 @@ export function subscriptionTable(page, subscriptions) {
   }, subscriptions);
 }
 
-function trouble({ enabled, disabled_at, disabled_reason, failing_since }) {
+function trouble({ enabled, disabled_at, disabled_reason, withheld_reason, failing_since }) {
+  if (enabled && withheld_reason) return `Withheld: ${withheld_reason}`;
   if (!enabled) return ["Since ", time(disabled_at), disabled_reason && `: ${disabled_reason}`];
   return failing_since && ["Every attempt has failed since ", time(failing_since)];
 }
