@@ -70,9 +70,12 @@ class TrialRunner:
             raise ApiError(problem.status_code, problem.detail) from None
 
     def resolve(self, applied: bool, result: str, again: bool, step: str | None) -> None:
-        before = self.run
-        self.decide(lambda case: settle.resolve(case, applied, result, again, before.attempt, step))
-        self.steps.write_verdict(before.steps, self.run.steps, applied, result)
+        def resolved(case: Case) -> Run:
+            after = settle.resolve(case, applied, result, again, case.run.attempt, step)
+            self.steps.write_verdict(case.run.steps, after.steps, applied, result)
+            return self._after_latest_reports(after.but(held_reports=0), after.held_reports)
+
+        self.decide(resolved)
 
     def heartbeat(self) -> None:
         if self.run.state not in ENDED:
@@ -80,8 +83,8 @@ class TrialRunner:
         self.decide(settle.after_heartbeat)
 
     def after_report(self, named_try: int | None, step: str | None, **said: Any) -> Run:
-        run, in_question = self.run, settle.step_in_question(self.run)
-        try_number = settle.try_of_report(run, named_try)
+        run, try_number = self.run, settle.try_of_report(self.run, named_try)
+        in_question = settle.step_in_question(run, try_number)
         if step is not None and step != in_question and step not in self.steps:
             raise invalid("step", "the run has begun no step of that name")
         about: dict[str, Any] = {"try_number": try_number, "step": step or in_question, "names_step": step is not None}

@@ -5,7 +5,7 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from duely_hosting.step_state import Entry, Step, StepState
+from duely_hosting.step_state import Entry, StepState
 from duely_runner.policy.run import Report
 
 
@@ -39,7 +39,10 @@ class StepTable:
                 rows[step.name] = _Row(step.is_repeatable and not step.has_undo, next(self._ticks))
             case "finished":
                 row = rows.setdefault(step.name, _Row(False, next(self._ticks)))
-                row.finished_at, row.result = next(self._ticks), entry.result or "null"
+                row.finished_at, row.result = (
+                    next(self._ticks),
+                    entry.result if entry.result != "null" else row.result or "null",
+                )
             case "abandoned":
                 rows.pop(step.name, None)
             case "undone":
@@ -47,12 +50,7 @@ class StepTable:
                     rows[name].is_undone = True
 
     def write_verdict(self, old: StepState, new: StepState, applied: bool, result: str | None) -> None:
-        entries = [Entry("begun", step) for step in new.open if step not in old.open]
-        entries += [Entry("undone", Step(name)) for name in old.to_undo if name not in new.to_undo]
-        entries += [
-            Entry("finished" if applied else "abandoned", one, result) for one in old.open if one not in new.open
-        ]
-        for entry in entries:
+        for entry in old.entries_to(new, applied, result):
             self.write(entry)
 
     def forget_repeatable(self) -> None:
@@ -84,6 +82,11 @@ class ReportTable:
     def latest(self, how_many: int) -> list[Report]:
         applied = [(one.step, one.try_number) for one in self._rows if one.outcome == "applied"]
         return [
-            replace(one, another_try_applied=any(step == one.step and n != one.try_number for step, n in applied))
+            replace(
+                one,
+                another_try_applied=any(
+                    (step == one.step or not one.names_step) and n != one.try_number for step, n in applied
+                ),
+            )
             for one in self._rows[len(self._rows) - how_many :]
         ]

@@ -32,7 +32,7 @@ async def invoke(handler: Handler, facts: dict[str, Any], steps: Steps, deadline
     """An attempt, or if `steps.checking` a check or an undo. `deadline` is on the event loop's clock."""
     if steps.checking and not steps.used:
         return await _ask(handler, facts, steps, deadline)
-    had_finished, phase = len(steps.results), steps.journal.state.phase
+    phase = steps.journal.state.phase
     ending = await _run(handler.function, facts, steps, deadline)
     state = steps.journal.state
     if state.is_undoing:
@@ -48,7 +48,7 @@ async def invoke(handler: Handler, facts: dict[str, Any], steps: Steps, deadline
             ending.outcome = "transient"
     elif ending.outcome != "success":
         ending.outcome = "unknown" if state.open else "not_applied"
-        if len(steps.results) > had_finished or phase == "answered":
+        if steps.has_finished_one or phase == "answered":
             ending.outcome = "applied"
     return ending
 

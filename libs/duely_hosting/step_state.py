@@ -1,5 +1,6 @@
 """How far a run has come through its handler's steps. It is one value, stored in the run's row."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -18,6 +19,8 @@ Phase = Literal[
     "undo_begun",  # the undo of the last of `to_undo` has begun, and is not known to have ended
 ]
 
+_REMEMBERED = 20
+
 
 class Step(Struct, frozen=True, omit_defaults=True):
     name: str
@@ -25,6 +28,7 @@ class Step(Struct, frozen=True, omit_defaults=True):
     is_repeatable: bool = False
     has_check: bool = False
     has_undo: bool = False
+    was_finished: bool = False  # and is open again, since a report disputes it
 
 
 class Entry(NamedTuple):
@@ -41,8 +45,10 @@ class StepState(Struct, frozen=True, omit_defaults=True):
     open: tuple[Step, ...] = ()  # begun, not safe to repeat, and not known to have ended
     to_repeat: tuple[Step, ...] = ()  # likewise, but safe to repeat and with an undo; twice if begun again
     abandoned: Step | None = None  # the latest, until it begins again
-    once_finished: bool = False
-    has_lasting_effect: bool = False  # such a step has no undo
+    at_work: str | None = None  # the latest to begin, until it ends
+    declined: dict[int, Step] = {}  # by the try that each ended
+    once_steps: tuple[Step, ...] = ()  # the latest that have finished, of those that are `once` or have waited
+    lasting_effects: int = 0  # how many such steps have no undo
     to_undo: tuple[str, ...] = ()  # in the order in which they finished
     ending: Literal["failed", "cancelled"] = "failed"  # of the run, once they are undone
 
@@ -69,39 +75,73 @@ class StepState(Struct, frozen=True, omit_defaults=True):
         in_doubt = tuple(replace(step, is_repeatable=False) for step in dict.fromkeys(self.to_repeat))
         return replace(self, phase="running", open=self.open + in_doubt, to_repeat=()) if in_doubt else self
 
+    def reopened(self, steps: Iterable[Step]) -> "StepState":
+        new = [step for step in steps if step.name not in [one.name for one in self.open]]
+        return replace(self, phase="running", open=(*self.open, *new)) if new else self
+
+    def entries_to(self, new: "StepState", applied: bool, result: str | None) -> list[Entry]:
+        """What a verdict has done to the steps, if it has made `new` of this state."""
+        still_open = [step.name for step in new.open]
+        ended = [step for step in self.open if step.name not in still_open]
+        undone = [Entry("undone", Step(name)) for name in self.to_undo if self.is_undoing and name not in new.to_undo]
+        return undone + [Entry("finished" if applied else "abandoned", step, result or "null") for step in ended]
+
     def after(self, entry: Entry) -> "StepState":
         step = entry.step
-        left = list(self.to_repeat)
-        if entry.what == "begun" and step.is_repeatable and step.has_undo:
-            left += [step] * (left.count(step) < 2)
-        elif entry.what == "abandoned" and step in left:
-            left.remove(step)  # this time it had no effect, which says nothing of an earlier time
-        elif entry.what == "finished":
-            left = [one for one in left if one.name != step.name]
-        return replace(self, to_repeat=tuple(left))._after(entry)
-
-    def _after(self, entry: Entry) -> "StepState":
-        step = entry.step
-        others = tuple(one for one in self.open if one.name != step.name)
         match entry.what:
             case "begun":
-                abandoned = None if self.abandoned and self.abandoned.name == step.name else self.abandoned
-                now_open = others if step.is_repeatable else (*others, step)
-                return replace(self, phase="running", open=now_open, abandoned=abandoned)
+                return self._begun(step)
             case "finished":
-                lasts = self.has_lasting_effect or (step.once and not step.has_undo)
-                to_undo = (*self.to_undo, step.name) if step.has_undo else self.to_undo
-                effects = {"once_finished": self.once_finished or step.once, "has_lasting_effect": lasts}
-                return replace(self, phase="running", open=others, to_undo=to_undo, **effects)
+                return self._finished(next((one for one in self.open if one.name == step.name), step))
             case "abandoned":
-                abandoned = self.abandoned if step.is_repeatable else step
-                return replace(self, phase=entry.then, open=others, abandoned=abandoned)
+                return self._abandoned(step, entry.then)
             case "undo_begun":
                 return self.in_phase("undo_begun")
             case "undo_abandoned":
                 return self.in_phase("undoing")
             case "undone":
                 return replace(self, phase="undoing", to_undo=self.to_undo[:-1])
+
+    def _begun(self, step: Step) -> "StepState":
+        abandoned = None if self.abandoned and self.abandoned.name == step.name else self.abandoned
+        now_open = _without(self.open, step) + (step,) * (not step.is_repeatable)
+        to_repeat = self.to_repeat + (step,) * (step.is_repeatable and step.has_undo and self.to_repeat.count(step) < 2)
+        return replace(
+            self, phase="running", open=now_open, to_repeat=to_repeat, abandoned=abandoned, at_work=step.name
+        )
+
+    def _finished(self, step: Step) -> "StepState":
+        abandoned = None if self.abandoned and self.abandoned.name == step.name else self.abandoned
+        ended = replace(self._ended(step, "running"), to_repeat=_without(self.to_repeat, step), abandoned=abandoned)
+        if step.was_finished:
+            return ended
+        once_steps = (*_without(self.once_steps, step), step)[-_REMEMBERED:] if step.once else self.once_steps
+        lasting = self.lasting_effects + (step.once and not step.has_undo)
+        return replace(
+            ended, once_steps=once_steps, lasting_effects=lasting, to_undo=self.to_undo + (step.name,) * step.has_undo
+        )
+
+    def _abandoned(self, step: Step, then: Phase) -> "StepState":
+        ended = self._ended(step, then)
+        if step.was_finished:
+            to_undo = tuple(name for name in self.to_undo if name != step.name)
+            lasting = self.lasting_effects - (step.once and not step.has_undo)
+            ended = replace(ended, once_steps=_without(self.once_steps, step), lasting_effects=lasting, to_undo=to_undo)
+        elif step in self.to_repeat:
+            # This time it had no effect, which says nothing of an earlier time.
+            ended = replace(
+                ended, to_repeat=_without(self.to_repeat, step) + (step,) * (self.to_repeat.count(step) - 1)
+            )
+        if step.is_repeatable and then == "running":
+            return ended
+        return replace(ended, abandoned=replace(step, is_repeatable=False, was_finished=False))
+
+    def _ended(self, step: Step, phase: Phase) -> "StepState":
+        return replace(self, phase=phase, open=_without(self.open, step), at_work=None)
+
+
+def _without(steps: tuple[Step, ...], step: Step) -> tuple[Step, ...]:
+    return tuple(one for one in steps if one.name != step.name)
 
 
 _UNUSED = StepState()

@@ -41,6 +41,7 @@ class Steps:
         self.checking = checking
         self.used = journal.state.is_used
         self.in_thread = False
+        self.has_finished_one = False
         self.stopped: str | None = None
         # What a step or an undo raised, where that ends the pass whatever the handler does about it.
         self.said: Exception | None = None
@@ -59,10 +60,10 @@ class Steps:
             self.stop(self.stopped)
         if self.journal.state.is_undoing:
             return await self._replay_for_undo(step, undo)
+        if in_doubt := next((one for one in self.journal.state.open if one.name == name), None):
+            return await self._reconcile(in_doubt, reconcile)
         if name in self.results:
             return decode(self.results[name])
-        if any(one.name == name for one in self.journal.state.open):
-            return await self._reconcile(step, reconcile)
         if self.checking:
             self.stop(f"step {name} is still to run")
         return await self._run(step, action)
@@ -182,7 +183,7 @@ class Steps:
 
     async def _finish(self, step: Step, result: str) -> Any:
         await self._close(Entry("finished", step, result))
-        self.results[step.name] = result
+        self.results[step.name], self.has_finished_one = result, True
         # Through JSON the first time too, so that a replay sees the same value.
         return decode(result)
 

@@ -101,7 +101,7 @@ class PaymentWorld:
         when = "early" if run.lease_until else "old" if number < run.try_number else run.state
         self.log.append(f"{when} report")
         names_step = self.with_steps and self.rng.random() < 0.5
-        step = "charge" if names_step else settle.step_in_question(run)
+        step = "charge" if names_step else settle.step_in_question(run, number)
         report = Report(fate, number, step, names_step, number in self.final, None, None, False)
         if run.lease_until:
             self.held.append(report)
@@ -110,7 +110,8 @@ class PaymentWorld:
         )
 
     def noting_steps(self, before, after, applied):
-        self.results |= {step.name: "null" for step in before.steps.open if applied and step not in after.steps.open}
+        entries = before.steps.entries_to(after.steps, applied, None)
+        self.results |= {entry.step.name: "null" for entry in entries if entry.what == "finished"}
         return after
 
     def resolve(self):

@@ -36,7 +36,7 @@ def record(**fields):
         ({"batch_id": None}, REFUSED, "done"),
         ({"record_count": 1}, f"[{REFUSED}]", "done"),
         # A redrive would take that step again.
-        ({"step_state": '{"has_lasting_effect": true}'}, REFUSED, "needs_review"),
+        ({"step_state": '{"lasting_effects": 1}'}, REFUSED, "needs_review"),
     ],
 )
 def test_a_single_record_that_is_refused_fails_at_once_and_keeps_its_result(fields, result, state):

@@ -158,6 +158,15 @@ def test_a_contradiction_is_kept_and_only_a_person_settles_it(api, shop, first, 
     assert (report(api, path, then, reason="says the bank")["state"], len(shop.calls)) == (state, 1)
 
 
+def test_a_reversal_that_comes_during_a_dispute_takes_effect_after_it(api, shop):
+    shop.job(api, check=True)
+    path = start(api)
+    at_rest(api, path)
+    report(api, path, "declined"), report(api, path, "reversed")
+    assert api.call("POST", "/v1/runs/reconcile", {"job": "checkout"}) == {"count": 0}
+    assert resolve(api, path, "applied")["state"] == "reversed"
+
+
 def test_heartbeats_show_progress_and_carry_a_cancel(api, shop):
     path = waiting(api, shop, wait={"timeout": "P1D", "heartbeat": "PT1H"})
     before = api.read(path)["next_at"]

@@ -8,7 +8,7 @@ from uuid import UUID
 from msgspec import Struct
 
 from duely_hosting.journal import Interrupted, Journal
-from duely_hosting.step_state import Entry, Step, StepState
+from duely_hosting.step_state import Entry, StepState
 from duely_hosting.steps import Steps
 from duely_platform.db.database import Database, Transaction
 from duely_platform.db.errors import is_fault
@@ -40,14 +40,8 @@ async def load_steps(db: Database, claim: Claim) -> Steps:
 
 async def store_verdict(tx: Transaction, before: Run, after: Run, applied: bool, result: str | None) -> None:
     """Bring a locked run's steps into line with what a person or a report has just made of its step state."""
-    old, new = before.steps, after.steps
-    entries = [Entry("begun", step) for step in new.open if step not in old.open]
-    entries += [Entry("undone", Step(name)) for name in old.to_undo if name not in new.to_undo]
-    for step in old.open:
-        if step not in new.open:
-            entries.append(Entry("finished", step, result or "null") if applied else Entry("abandoned", step))
-    for entry in entries:
-        await _write(tx, before.id, None, entry, new)
+    for entry in before.steps.entries_to(after.steps, applied, result):
+        await _write(tx, before.id, None, entry, after.steps)
 
 
 async def _store(db: Database, claim: Claim, entry: Entry, state: StepState) -> None:

@@ -16,7 +16,8 @@ WITH run AS (
 ), finished AS (
     INSERT INTO steps (run_id, name, once, repeatable, attempt, finished_at, result)
     SELECT id, :name, :once, :repeatable, attempt, now(), :result FROM run WHERE :what = 'finished'
-    ON CONFLICT (run_id, name) DO UPDATE SET finished_at = now(), result = :result
+    ON CONFLICT (run_id, name) DO UPDATE SET finished_at = now(),
+        result = coalesce(nullif(:result, 'null'), steps.result, 'null')
 ), abandoned AS (
     DELETE FROM steps USING run WHERE :what = 'abandoned' AND run_id = run.id AND name = :name
 ), undone AS (

@@ -83,7 +83,7 @@ SELECT EXISTS (
     SELECT FROM runs
     WHERE partner_id = :partner_id AND job_id = :id AND state IN ('waiting', 'retrying', 'reconciling', 'needs_review')
         AND (unsettled OR state <> 'retrying'
-            OR (step_state::json ->> 'has_lasting_effect')::bool OR step_state::json -> 'to_undo' IS NOT NULL)
+            OR (step_state::json ->> 'lasting_effects')::int > 0 OR step_state::json -> 'to_undo' IS NOT NULL)
 );
 
 -- name: note_202!

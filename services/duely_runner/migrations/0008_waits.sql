@@ -6,6 +6,8 @@ ALTER TABLE runs
     ADD wait_ends_at timestamptz,
     ADD heartbeat_at timestamptz,
     ADD progress text,
+    ADD resent boolean NOT NULL DEFAULT false,
+    ADD is_last_try boolean NOT NULL DEFAULT false,
     ADD disputed boolean NOT NULL DEFAULT false,
     ADD held_reports integer NOT NULL DEFAULT 0;
 
@@ -14,8 +16,13 @@ UPDATE runs SET step_state = json_build_object(
     'open', CASE WHEN open_step IS NULL THEN '[]' ELSE json_build_array(
         json_build_object('name', open_step, 'once', true, 'has_check', step_checked)
     ) END,
-    'once_finished', step_applied,
-    'has_lasting_effect', step_applied
+    'once_steps', (
+        SELECT coalesce(json_agg(json_build_object('name', name, 'once', true) ORDER BY finished_at), '[]')
+        FROM steps WHERE run_id = runs.id AND once AND finished_at IS NOT NULL
+    ),
+    'lasting_effects', greatest(step_applied::int, (
+        SELECT count(*) FROM steps WHERE run_id = runs.id AND once AND finished_at IS NOT NULL
+    ))
 )::text
 WHERE uses_steps OR open_step IS NOT NULL OR step_applied;
 

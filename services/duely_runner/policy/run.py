@@ -85,6 +85,8 @@ class Details(TypedDict, total=False):
     try_number: int
     try_end: TryEnd | None
     wait_ends_at: datetime | None
+    resent: bool
+    is_last_try: bool
     disputed: bool
     held_reports: int
     error: str | None
@@ -142,8 +144,10 @@ class StoredRun(Struct, frozen=True, gc=False):
     wait_ends_at: datetime | None  # of its latest wait, whatever heartbeats come, or of its leave to try again
     heartbeat_at: datetime | None
     progress: str | None
+    resent: bool  # its latest attempt followed one of the same try that had been in doubt
+    is_last_try: bool  # an earlier one has been reported as a final decline
     disputed: bool  # a report contradicts the record, so only a person moves it on
-    held_reports: int  # how many of its latest reports came during its call, and wait for that to end
+    held_reports: int  # how many of its latest reports wait for its call or its dispute to end
     error: str | None
     result: str | None
 
@@ -165,7 +169,7 @@ class Run(StoredRun, frozen=True, gc=False):
 
     @property
     def may_have_effect(self) -> bool:
-        return self.unsettled or self.steps.has_lasting_effect or bool(self.steps.to_undo)
+        return self.unsettled or bool(self.steps.lasting_effects or self.steps.to_undo)
 
     @property
     def is_declined(self) -> bool:

@@ -17,7 +17,7 @@ SELECT {Report} FROM (
     SELECT *, error AS reason, EXISTS (
         SELECT FROM history
         WHERE run_id = :run_id AND kind = 'report' AND outcome = 'applied' AND try_number <> report.try_number
-            AND step IS NOT DISTINCT FROM report.step
+            AND (step = report.step OR NOT report.names_step)
     ) AS another_try_applied
     FROM history AS report WHERE run_id = :run_id AND kind = 'report' ORDER BY position DESC LIMIT :count
 ) AS latest

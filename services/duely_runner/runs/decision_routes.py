@@ -67,7 +67,7 @@ async def retry_runs(db: Db, partner: Partner, where: Where, body: RunFilter | N
 @needs("operate")
 async def reconcile_runs(db: Db, partner: Partner, where: Where, body: RunFilter | None = None) -> Changed:
     """Ask again about the runs in review that match the filter, given in the body or the query."""
-    return await _decide_matching(db, partner, where, body, decisions.RECONCILE)
+    return await _decide_matching(db, partner, where, body, decisions.RECONCILE_MANY)
 
 
 @router.post("/cancel")

@@ -15,7 +15,7 @@ from duely_runner.policy import settle
 from duely_runner.policy.run import Run
 from duely_runner.policy.settle import Case
 from duely_runner.policy.states import IN_LINE, UNDER_WAY
-from duely_runner.queue import moves
+from duely_runner.queue import moves, reports
 from duely_runner.queue.cases import lock
 from duely_runner.runs import store
 from duely_runner.runs.decision_models import Remark, Resolution
@@ -45,7 +45,8 @@ RETRY = Action("retry", settle.retry)
 RETRY_WITH_PAYLOAD = Action("retry", lambda case: settle.retry(case, new_payload=True))
 RETRY_FAILED = Action("retry", settle.retry_among_many, ["failed"])
 BRING_FORWARD = Action("retry", settle.bring_forward, ["retrying"])
-RECONCILE = Action("reconcile", settle.reconcile, ["needs_review"])
+RECONCILE = Action("reconcile", settle.reconcile)
+RECONCILE_MANY = Action("reconcile", settle.reconcile_among_many, ["needs_review"])
 CANCEL = _cancelling("cancelled on request")
 
 
@@ -107,13 +108,15 @@ async def _decide(
         except Problem as problem:
             results.append(Result(run, problem.with_traceback(None)))  # which would hold every case in a cycle
             continue
-        results.append(Result(after, None))
-        changes.append((run, after))
         outcome = remark.outcome if isinstance(remark, Resolution) else None
         who = (partner.key_id, remark.by, remark.note)
         history.append(moves.Entry(id_, action.name, run.attempt, case.now, outcome, None, None, None, *who))
         if isinstance(remark, Resolution):
             await steps.store_verdict(tx, run, after, outcome == "applied", as_text(remark.result))
+            if after.held_reports:
+                after = await reports.apply_held(tx, after, case.rules, case.now)
+        results.append(Result(after, None))
+        changes.append((run, after))
     if changes:
         await moves.save(tx, changes, cases[changes[0][0].id].now, history)
     return results

@@ -95,8 +95,9 @@ async def _lock(tx: Transaction, partner_id: UUID, id_: UUID) -> Case:
 
 
 async def _checked(tx: Transaction, case: Case, new: NewReport) -> Report:
-    run, result, in_question = case.run, _text(new.result), settle.step_in_question(case.run)
+    run, result = case.run, _text(new.result)
     try_number = settle.try_of_report(run, new.try_number)
+    in_question = settle.step_in_question(run, try_number)
     if new.step not in (None, in_question) and not await reports.sql.has_step(tx, run_id=run.id, name=new.step):
         raise invalid("step", "the run has begun no step of that name")
     if new.outcome == "applied" and not run.steps.is_used and (fault := result_fault(run, result)):

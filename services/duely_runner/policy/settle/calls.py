@@ -64,7 +64,9 @@ def _before_later_attempt(run: Run, rules: Rules) -> Run:
         run = run.but(try_number=run.try_number + 1, try_end=None, doubted=False, attempt_base=run.attempt)
     # It starts without steps, since the job may have been pointed at a handler that uses none.
     goes_on = run.steps.phase == "answered" and run.rules and unpack_rules(run.rules).handler == rules.handler
-    return run.with_steps(run.steps if goes_on else run.steps.in_phase("unused")).but(wait_ends_at=None)
+    return run.with_steps(run.steps if goes_on else run.steps.in_phase("unused")).but(
+        wait_ends_at=None, resent=run.doubted
+    )
 
 
 def after_attempt(run: Run, rules: Rules, outcome: Outcome, now: datetime, spared: bool = False) -> Run:
@@ -164,7 +166,7 @@ def after_check(run: Run, rules: Rules, outcome: Outcome, now: datetime, spared:
 def _after_doubt(run: Run, rules: Rules, outcome: Outcome, now: datetime) -> Run:
     """The check has found no effect, or has finished a step that is not the handler's last."""
     if outcome.kind == "applied":
-        run = run.but(try_end=None, refused=False)
+        run = run.but(try_end=None, doubted=False, refused=False)
         if run.wait_ends_at and not run.cancelling:
             return paths.go_on(run, now)
     elif outcome.kind == "declined" or run.is_declined:

@@ -26,7 +26,9 @@ def succeed(run: Run, outcome: Outcome, now: datetime) -> Run:
 def wait(run: Run, rule: Wait, now: datetime, ends_at: datetime | None = None) -> Run:
     """The partner has the order, so the run is in doubt until it says more."""
     if run.steps.open:
-        run = run.with_steps(run.steps.in_phase("pending"))
+        run = run.with_steps(
+            replace(run.steps, phase="pending", open=tuple(replace(one, once=True) for one in run.steps.open))
+        )
     ends_at = ends_at or now + rule.timeout
     wake_at = min(ends_at, now + (rule.heartbeat or rule.timeout))
     run = run.but(unsettled=True, doubted=True, refused=False, try_end=None, error=None)
@@ -35,17 +37,22 @@ def wait(run: Run, rule: Wait, now: datetime, ends_at: datetime | None = None) -
 
 def go_on(run: Run, now: datetime) -> Run:
     """A step in doubt has had its effect. A cancelled run starts no other, but a replay shows if any is left."""
-    run = run.with_steps(run.steps.in_phase("answered")).but(unsettled=False, refused=False, try_end=None, error=None)
+    run = run.with_steps(run.steps.in_phase("answered"))
+    run = run.but(unsettled=False, doubted=False, refused=False, try_end=None, error=None)
     state: State = "reconciling" if run.cancelling else "retrying"
     return run.to(state, now, quiet_at(run, now), attempt_base=run.attempt, checks=0)
 
 
 def decline(run: Run, rules: Rules, final: bool, now: datetime) -> Run:
     """For a decline that is beyond doubt: nothing else gives a run a new key by itself."""
-    final = final or run.try_end == "final"
+    final, steps = final or run.is_last_try or run.try_end == "final", run.steps
+    if steps.abandoned:
+        run = run.with_steps(replace(steps, declined=steps.declined | {run.try_number: steps.abandoned}))
     run = run.but(unsettled=False, refused=False, try_end="final" if final else "declined", result=None)
     if run.cancelling:
         return give_up(run, "cancelled", joined(run.error, "cancelled"), now)
+    if steps.once_steps and not steps.abandoned:
+        return give_up(run, "failed", joined(run.error, "no step was declined, so another try would call nothing"), now)
     delay = None if final else rules.delay_after_decline(run.try_number)
     if delay is None:
         return give_up(run, "failed", joined(run.error, "the decline is final" if final else "no tries are left"), now)
@@ -53,6 +60,14 @@ def decline(run: Run, rules: Rules, final: bool, now: datetime) -> Run:
     if rules.is_expired(run.due_at, wake_at):
         return give_up(run, "failed", joined(run.error, "expired"), now)
     return run.to("retrying", now, wake_at=wake_at)
+
+
+def doubt_decline(run: Run, rules: Rules, final: bool, now: datetime) -> Run:
+    """The try was sent more than once, so the decline may be of an earlier request than the one in question."""
+    run = run.but(try_end="final" if final else "declined")
+    if why_not := why_no_check(run, rules):
+        return run.to("needs_review", now, error=joined(run.error, f"the try was sent more than once, and {why_not}"))
+    return run.to("reconciling", now, quiet_at(run, now), checks=0)
 
 
 def retry(run: Run, rules: Rules, not_before: datetime, now: datetime) -> Run:
@@ -70,8 +85,8 @@ def retry(run: Run, rules: Rules, not_before: datetime, now: datetime) -> Run:
 def give_up(run: Run, state: State, error: str | None, now: datetime) -> Run:
     """`failed` and `cancelled` mean that no effect stands. Any other run is undone first, or waits for a person."""
     run = run.with_steps(steps := run.steps.with_no_repeat())
-    if run.unsettled or steps.open or steps.has_lasting_effect:
-        doubt = "a once step has had its effect" if steps.has_lasting_effect else "an attempt may have had an effect"
+    if run.unsettled or steps.open or steps.lasting_effects:
+        doubt = "a once step has had its effect" if steps.lasting_effects else "an attempt may have had an effect"
         return run.to("needs_review", now, error=joined(error, doubt))
     if steps.to_undo:
         undoing = replace(steps, phase="undoing", ending="cancelled" if state == "cancelled" else "failed")

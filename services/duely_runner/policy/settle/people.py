@@ -26,7 +26,9 @@ def retry(case: Case, new_payload: bool = False) -> Run:
     run = case.run
     _require(run, "retry", "failed", "retrying")
     if run.batch_id and (new_payload or run.state == "failed"):
-        raise Problem(409, "a batch's record is retried by redriving its batch, or corrected in its summary")
+        raise Problem(
+            409, "a batch's record is retried by a redrive, or corrected in its summary, once its batch has ended"
+        )
     if new_payload and (run.unsettled or (run.deadline and run.deadline > case.now)):
         raise Problem(409, "payload: an attempt is in doubt, so the run keeps its payload and its key")
     if new_payload or run.try_end:
@@ -59,6 +61,12 @@ def reconcile(case: Case) -> Run:
     return run.to("reconciling", case.now, quiet_at(run, case.now), checks=0, disputed=False)
 
 
+def reconcile_among_many(case: Case) -> Run:
+    if case.run.disputed:
+        raise Problem(409, "a report disputes it, and a check cannot tell one payment from two")
+    return reconcile(case)
+
+
 def resolve(
     case: Case, applied: bool, result: str | None, again: bool, attempt: int | None, step: str | None = None
 ) -> Run:
@@ -72,21 +80,24 @@ def resolve(
     if attempt is None and (case.resolved_attempt or run.attempt) < run.attempt and (steps.open or not applied):
         earlier = f"attempt {case.resolved_attempt} has been resolved, and the run is now at {run.attempt}"
         raise Problem(409, f"attempt: {earlier}; give the attempt that you looked at")
-    if run.held_reports:
+    if run.held_reports and run.lease_until:
         raise Problem(409, "a report has come, and takes effect when the check has ended", {"Retry-After": "1"})
     if applied and again:
         raise invalid("retry", "goes only with not_applied")
+    was_waiting = run.wait_ends_at and run.wait_ends_at > case.now and not any(one.was_finished for one in steps.open)
+    if run.disputed and not applied and was_waiting and case.rules.wait:
+        # Nothing has been paid so far, but its latest try has not been answered yet.
+        return paths.wait(run.but(disputed=False), case.rules.wait, case.now, run.wait_ends_at)
     named = _step_to_resolve(run, step)
     if not applied:
         _wait_for_deadline(case)
     if named and steps.is_undoing:
         return _resolve_undo(case, named, applied, again)
-    run = run.but(disputed=False)
     if named:
         run = run.with_steps(steps.after(Entry("finished" if applied else "abandoned", named)))
         if run.steps.open:
             return run
-    case = case._replace(run=run.but(unsettled=False))
+    case = case._replace(run=run.but(unsettled=False, disputed=False))
     return _applied(case, named, result) if applied else _not_applied(case, named, again)
 
 
@@ -106,7 +117,7 @@ def _applied(case: Case, step: Step | None, result: str | None) -> Run:
     if fault := result_fault(run, result):
         raise invalid("result", fault)
     if error := refusal(run, result):
-        if run.steps.has_lasting_effect:
+        if run.steps.lasting_effects:
             raise invalid("result", 'a once step has had its effect, so it cannot say "success": false')
         _wait_for_deadline(case)
         return paths.give_up(run, "failed", error, now).but(result=result)
@@ -118,7 +129,7 @@ def _not_applied(case: Case, step: Step | None, again: bool) -> Run:
     run, now = case.run, case.now
     if again:
         return _afresh(case._replace(run=run.but(try_end="retried" if run.try_end else None)))
-    if not run.steps.has_lasting_effect:
+    if not run.steps.lasting_effects:
         return paths.give_up(run.but(result=None), "failed", joined(run.error, "resolved as not applied"), now)
     if step is None:
         raise Problem(409, 'outcome: a once step has had its effect; resolve it as applied, or add "retry": true')
@@ -153,7 +164,7 @@ def _afresh(case: Case) -> Run:
 
 
 def _again(run: Run, now: datetime) -> Run:
-    return run.to("retrying", now, quiet_at(run, now), attempt_base=run.attempt, cancelling=False)
+    return run.to("retrying", now, quiet_at(run, now), attempt_base=run.attempt, cancelling=False, is_last_try=False)
 
 
 def _require(run: Run, action: str, *states: str) -> None:
