@@ -17,6 +17,7 @@ WEBHOOK = {"events": ["batch.cancelled"], "webhook": {"url": "https://hooks.exam
 CREATING = {
     "/v1/admin/partners": ({"name": "one of fifty"}, "/v1/admin/partners"),
     "/v1/admin/partners/{id}/keys": ({}, "/v1/admin/partners/{id}/keys"),
+    "/v1/keys": ({"role": "read"}, "/v1/keys"),
     "/v1/jobs": ({"name": "new", "handler": "noop"}, "/v1/jobs"),
     "/v1/schedules/{id}/trigger": (None, "/v1/schedules/{id}/occurrences"),
     "/v1/runs": ({"job": "echo"}, "/v1/runs"),
@@ -28,6 +29,7 @@ CREATING = {
 # Bodies that are valid, so that only the id can be at fault. Any other route gets an empty object.
 BODIES = {
     "resolve": {"outcome": "applied"},
+    "report": {"outcome": "applied"},
     "backfill": {"from": "2020-01-01", "until": "2020-01-02"},
     "{nominal_at}": {"skip": True},
 }
@@ -63,6 +65,7 @@ def test_another_partners_id_is_a_404_on_every_route(duely, api, routes, receive
     job = api.create("/v1/jobs", name="echo", handler="echo")
     owned = {
         "jobs": job,
+        "keys": api.create("/v1/keys", role="read"),
         "subscriptions": api.create("/v1/subscriptions", events=["run.*"], webhook={"url": receiver.url("/hook")}),
         "schedules": api.create("/v1/schedules", **SCHEDULE),
         "runs": api.create("/v1/runs", job="echo"),
@@ -79,7 +82,7 @@ def test_another_partners_id_is_a_404_on_every_route(duely, api, routes, receive
             assert reply.status_code == 404, (method, template, reply.text)
     for kind, resource in owned.items():
         assert resource["id"] in [item["id"] for item in api.items(f"/v1/{kind}")]
-        assert stranger.items(f"/v1/{kind}") == []
+        assert len(stranger.items(f"/v1/{kind}")) == (kind == "keys")
     stranger.call("POST", "/v1/runs", {"job": job["id"]}, expect=422)
     stranger.call("POST", "/v1/schedules", {**SCHEDULE, "job": job["id"]}, expect=422)
 

@@ -40,14 +40,14 @@ def test_the_document_leaves_out_a_service_that_is_down_and_unforwarded_paths(ga
     served["paths"] |= part("/internal/jobs", int)["paths"]
     behind.on_call = lambda call: call.answer(body=json.dumps(served).encode())
     document = httpx.get(f"{gateway.url}/openapi.json", trust_env=False, timeout=60).json()
-    assert [path for path in document["paths"] if "partners" not in path] == ["/v1/jobs", "/v1/me"]
+    assert [path for path in document["paths"] if not re.search("admin|keys|audit", path)] == ["/v1/jobs", "/v1/me"]
     assert "not answering: notifier." in document["info"]["description"]
 
 
 def test_the_document_holds_every_service_and_each_operation_names_its_kind_of_key(api):
     text = api.get("/openapi.json").text
     document = json.loads(text)
-    resources = {"admin", "me", "jobs", "runs", "schedules", "subscriptions", "deliveries", "batches"}
+    resources = {"admin", "me", "keys", "audit", "jobs", "runs", "schedules", "subscriptions", "deliveries", "batches"}
     assert {path.split("/")[2] for path in document["paths"]} == resources
     assert "ValidationError" not in text
     assert set(re.findall(r'"#/components/schemas/([^"]+)"', text)) <= set(document["components"]["schemas"])

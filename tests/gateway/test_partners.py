@@ -13,7 +13,9 @@ PARTNERS = "/v1/admin/partners"
 def test_a_partner_is_created_read_listed_and_described_to_itself(gateway):
     created = gateway.admin.create(PARTNERS, name="Åcme <b>", handlers=["a.b-c_1", "*"])
     with Api(gateway.url, created.pop("api_key")) as api:
-        assert api.read("/v1/me") == created
+        [key] = api.items("/v1/keys")
+        of_key = {"role": "admin", "key_id": key["id"], "key_name": None, "key_expires_at": None}
+        assert api.read("/v1/me") == created | of_key
     assert (created["name"], created["handlers"], created["suspended"]) == ("Åcme <b>", ["a.b-c_1", "*"], False)
     assert created["created_at"].endswith("Z")
     assert gateway.admin.read(f"{PARTNERS}/{created['id']}") == created
@@ -47,7 +49,7 @@ def test_a_bad_field_is_named(gateway, body, field):
 
 def test_an_unknown_partner_is_a_404(gateway):
     path = f"{PARTNERS}/{uuid.uuid4()}"
-    for method, rest in (("GET", ""), ("PATCH", ""), ("GET", "/keys"), ("POST", "/keys")):
+    for method, rest in (("GET", ""), ("PATCH", ""), ("DELETE", ""), ("GET", "/keys"), ("POST", "/keys")):
         gateway.admin.call(method, path + rest, {}, expect=404)
 
 
@@ -70,14 +72,16 @@ def test_keys_overlap_until_one_is_revoked_and_are_not_stored(gateway):
     assert added["api_key"] not in f"{listed}{stored}"
 
 
-def test_a_suspension_is_acknowledged_after_the_runner_has_it(gateway, behind):
+def test_a_service_that_is_down_keeps_no_other_from_hearing_of_a_suspension(gateway, behind):
     api = gateway.partner(handlers=["a"])
     path = f"{PARTNERS}/{api.id}"
-    assert gateway.admin.call("PATCH", path, {"suspended": True})["handlers"] == ["a"]
-    assert behind.pushed(api.id) == {"suspended": True, "handlers": ["a"], "version": 2}
+    assert "not yet in: notifier." in gateway.admin.call("PATCH", path, {"suspended": True}, expect=503)["detail"]
+    told = behind.pushed(api.id)
+    assert (told["suspended"], told["handlers"], told["suspensions"][0]["until"]) == (True, ["a"], None)
     assert "suspended" in api.call("GET", "/v1/jobs", expect=403)["detail"]
-    gateway.admin.call("PATCH", path, {"suspended": False, "handlers": []})
-    assert behind.pushed(api.id) == {"suspended": False, "handlers": [], "version": 3}
+    gateway.admin.call("PATCH", path, {"suspended": False, "handlers": []}, expect=503)
+    [suspension] = behind.pushed(api.id)["suspensions"]
+    assert suspension["until"] > suspension["since"] == told["suspensions"][0]["since"]
     assert api.read("/v1/me")["handlers"] == []
 
 
@@ -105,15 +109,24 @@ def test_an_edit_that_is_overtaken_does_not_undo_the_later_one(gateway, behind):
 
     behind.on_push = block_the_first
     with ThreadPoolExecutor() as pool:
-        first = pool.submit(gateway.admin.call, "PATCH", path, {"handlers": ["first"]})
+        first = pool.submit(gateway.admin.call, "PATCH", path, {"handlers": ["first"]}, 503)
         assert blocked.wait(30)
-        gateway.admin.call("PATCH", path, {"handlers": ["second"]})
+        gateway.admin.call("PATCH", path, {"handlers": ["second"]}, 503)
         assert not first.done()
         release.set()
         first.result()
     assert behind.pushed(id)["handlers"] == gateway.admin.read(path)["handlers"] == ["second"]
 
 
-def test_the_real_runner_takes_a_suspension(duely, api):
-    duely.admin.call("PATCH", f"{PARTNERS}/{api.id}", {"suspended": True, "handlers": ["a"]})
+def test_every_real_service_takes_a_suspension_and_a_closure_is_for_good(duely, api):
+    path = f"{PARTNERS}/{api.id}"
+    duely.admin.call("PATCH", path, {"suspended": True, "handlers": ["a"]}, expect=200)
     assert duely.query(f"SELECT handlers FROM runner.partners WHERE id = '{api.id}' AND suspended") == ["a"]
+    for _ in range(2):
+        duely.admin.call("DELETE", path, expect=204)
+    api.call("GET", "/v1/me", expect=401)
+    for method, rest in (("PATCH", ""), ("POST", "/keys")):
+        assert "closed" in duely.admin.call(method, path + rest, {}, expect=409)["detail"]
+    assert duely.admin.read(path)["closed_at"]
+    actions = [entry["action"] for entry in duely.admin.items("/v1/admin/audit", subject=api.id)]
+    assert actions == ["partner.close", "partner.edit", "partner.create"]

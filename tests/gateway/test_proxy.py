@@ -1,5 +1,6 @@
 import gzip
 import threading
+import uuid
 
 import httpx
 import pytest
@@ -18,11 +19,15 @@ def api(gateway):
 
 def test_a_service_gets_the_true_identity_and_only_listed_headers(gateway, api, behind):
     [key] = gateway.admin.items(f"/v1/admin/partners/{api.id}/keys")
-    forged = {f"X-Duely-{name}": "forged" for name in ("Token", "Partner", "Handlers", "Key", "Operator", "Recipients")}
+    forged = {
+        f"X-Duely-{name}": "forged"
+        for name in ("Token", "Partner", "Handlers", "Key", "Operator", "Recipients", "Role", "Change")
+    }
     headers = {**forged, "Cookie": "a=b", "X-Request-Id": "r", "Idempotency-Key": "k", "Content-Type": "text/csv"}
     assert api.post("/v1/batches?name=a%26b+c&x=%C3%A5", content=b"1,2", headers=headers).content == b"1,2"
     [call] = behind.calls
     assert call.target == "/v1/batches?name=a%26b+c&x=%C3%A5"
+    assert uuid.UUID(call.headers.pop("x-duely-change"))
     assert {name: value for name, value in call.headers.items() if name not in ("host", "connection")} == {
         "accept": "*/*",
         "content-length": "3",
@@ -30,6 +35,8 @@ def test_a_service_gets_the_true_identity_and_only_listed_headers(gateway, api, 
         "idempotency-key": "k",
         "x-duely-handlers": "a,b",
         "x-duely-key": key["id"],
+        "x-duely-key-name": "",
+        "x-duely-role": "admin",
         "x-duely-partner": api.id,
         "x-duely-recipients": "@a.example,b@b.example",
         "x-request-id": "r",

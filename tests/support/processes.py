@@ -134,6 +134,13 @@ class Deployment:
         self._clients.append(Api(self.url, created["api_key"], created["id"]))
         return self._clients[-1]
 
+    def with_role(self, api, role, **fields):
+        """The same partner, with a new key."""
+        key = api.create("/v1/keys", **{"role": role, "name": f"{role} key", **fields})
+        self._clients.append(Api(self.url, key["api_key"], api.id))
+        self._clients[-1].key_id = key["id"]
+        return self._clients[-1]
+
     def query(self, sql):
         """The first value of the first row. Each service's tables are in the schema of its name."""
         return query(self.database_url, sql)

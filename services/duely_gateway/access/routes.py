@@ -110,6 +110,6 @@ async def revoke_key(db: Db, id: UUID, key_id: UUID) -> None:
 async def _push(sync: PartnerSync, row: StoredPartner) -> None:
     if silent := await sync.push(row):
         raise unavailable(
-            f"the change is stored and applies to the partner's keys, but not yet in these services: {', '.join(silent)}. "
-            "They are not answering, and will be told when they are back; repeat the request to confirm"
+            f"the change is stored and applies to the partner's keys, but not yet in: {', '.join(silent)}. "
+            "A service that is not answering is told when it is back; repeat the request to confirm"
         )
