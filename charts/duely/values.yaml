@@ -21,6 +21,8 @@ smtp:
 logLevel: info
 # How long finished work is kept.
 retention: P30D
+# How long the audit log's entries are kept.
+auditRetention: P400D
 # Secret keys that are lost for good, by the names that a service gives when it refuses to start, such as key-0123abcd.
 lostSecretKeys: []
 

@@ -23,6 +23,7 @@
 {{- $databases := include "duely.storeSecret" (list $root "postgres") | required "postgres.existingSecret: needed unless postgres.bundled" -}}
 - {name: DUELY_LOG_LEVEL, value: {{ $values.logLevel }}}
 - {name: DUELY_RETENTION, value: {{ quote $values.retention }}}
+- {name: DUELY_AUDIT_RETENTION, value: {{ $values.auditRetention | default "P400D" | quote }}}
 {{ include "duely.secretEnv" (list "DUELY_DATABASE_URL" $databases (printf "%s-database-url" $name)) }}
 {{- if $values.postgres.caSecret }}
 - {name: PGSSLROOTCERT, value: /etc/duely/postgres/ca.crt}
