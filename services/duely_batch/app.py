@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from duely_batch.batches import record_routes, retention, routes
+from duely_batch.batches import record_routes, retention, routes, second_approver
 from duely_batch.drops import routes as drop_routes
 from duely_batch.drops.intake import Intake
 from duely_batch.drops.output import OUTPUT_LOOP, Output
 from duely_batch.drops.waiting_keys import MOST_OF_ONE_PARTNER
 from duely_batch.drops.watch import INTAKE_LOOP, LIST_LOOP, Watch
-from duely_batch.partners import standing
+from duely_batch.partners import closing, standing
 from duely_batch.pipeline import release, results
 from duely_batch.pipeline.admission import Admission
 from duely_batch.pipeline.gather import Gather
@@ -39,7 +39,9 @@ def build(settings: BatchSettings, transport: Transport) -> Service:
     service.closers.append(jobs.close)
     service.add_routes(routes.router, record_routes.router, drop_routes.router, standing.router)
 
-    scatter = StageQueue(service.db, Admission(Scatter(service.db, objects)), settings.lease)
+    scatter = StageQueue(
+        service.db, Admission(Scatter(service.db, objects), partial(second_approver.job_asks, jobs)), settings.lease
+    )
     gather = StageQueue(service.db, Gather(service.db, objects), settings.lease)
     service.add_worker(scatter.worker())
     service.add_worker(gather.worker())
@@ -51,11 +53,12 @@ def build(settings: BatchSettings, transport: Transport) -> Service:
     )
 
     service.loops.append(Loop("batch.release", partial(release.end_one_wait, service.db)))
+    service.loops.append(Loop("batch.closing", partial(closing.cancel_one, service.db)))
 
     output = Output(service.db, objects, settings.lease)
     service.loops.append(Loop("batch.drop.sweep", watch.sweep))
     service.loops += [Loop(LIST_LOOP, watch.list_one, watch.has_listings) for _ in range(_LISTERS)]
     service.loops += [Loop(INTAKE_LOOP, watch.take_one, watch.has_keys) for _ in range(_TAKERS)]
     service.loops += [Loop(OUTPUT_LOOP, output.write_one) for _ in range(_WRITERS)]
-    add_retention_loop(service, partial(retention.remove_ended, objects))
+    add_retention_loop(service, partial(retention.remove_ended, objects), partial(closing.remove_some, objects))
     return service

@@ -20,8 +20,15 @@ from duely_batch.storage.objects import Objects
 from duely_batch.storage.tasks import SHOWN
 from duely_bus import outbox
 from duely_contracts.batches import Records, Result, Results, Upload
+from duely_contracts.identity import Identity
 from duely_contracts.job_directory import KnownJob
 from duely_contracts.topics import BATCH_RECORDS
+
+ANYONE = Identity(uuid4())
+
+
+async def one_key_will_do(batch):
+    return False
 
 
 class OneBatch:
@@ -29,7 +36,7 @@ class OneBatch:
         self.db, self.folder, self.id = db, folder, uuid4()
         objects = Objects(folder.as_uri())
         # A lease of no length has expired as soon as anyone looks.
-        self.scatter = StageQueue(db, Admission(Scatter(db, objects)), timedelta(0))
+        self.scatter = StageQueue(db, Admission(Scatter(db, objects), one_key_will_do), timedelta(0))
         self.gather = StageQueue(db, Gather(db, objects), timedelta(0))
 
     async def upload(self, records, per_call=1, partner_id=None, job=None, **terms):
@@ -63,7 +70,7 @@ class OneBatch:
         await self.run(self.scatter)
 
     async def approve(self, *accepted, repeats=None):
-        await self.steer(release.approve, None, accepted, repeats)
+        await self.steer(release.approve, ANYONE, accepted, repeats)
         await self.run(self.scatter)
 
     async def answer(self, *indexes, sequence=1, state="done", result=None, redrive=0, error=None):

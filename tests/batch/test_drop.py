@@ -175,3 +175,19 @@ def test_a_table_with_no_last_line_end_runs_in_the_end_and_its_continuation_does
         folder.put("pay.csv", b"payee,amount\nB,2500.00\n")
         folder.answer("pay.csv", b"ended in mid-line")
     assert len(shop.ledger) == 1
+
+
+def test_a_suspended_partners_file_waits_and_a_closed_ones_is_never_taken(duely, api, folder, shop):
+    closed, other = duely.partner(), duely.partner()
+    for one in (closed, other):
+        one.create("/v1/jobs", name="checkout", handler="noop")
+    duely.admin.call("PATCH", f"/v1/admin/partners/{api.id}", {"suspended": True})
+    duely.admin.call("DELETE", f"/v1/admin/partners/{closed.id}")
+    for one in (folder, Folder(duely, closed)):
+        one.put("a.json", b"[1]")
+    for _ in range(2):
+        Folder(duely, other).swept()
+    assert duely.query(f"SELECT count(*) FROM batch.drops WHERE key ~ '{api.id}|{closed.id}'") == 0
+
+    duely.admin.call("PATCH", f"/v1/admin/partners/{api.id}", {"suspended": False})
+    assert b'"success":true' in folder.answer("a.json")

@@ -14,7 +14,7 @@ from duely_batch.pipeline.admission import Admission
 from duely_batch.pipeline.scatter import Scatter
 from duely_batch.pipeline.stages import StageQueue
 from duely_batch.storage.objects import Objects
-from tests.batch.one_batch import OneBatch
+from tests.batch.one_batch import OneBatch, one_key_will_do
 from tests.batch.test_drop_shares import refusals, sweep_and_take, taken, watching
 from tests.support.lossy_proxy import LossyProxy
 from tests.support.schema import migrated
@@ -112,7 +112,7 @@ async def test_only_a_missing_object_spends_an_attempt(s3, url, db, tmp_path, mo
     objects = Objects("s3://never-made" if trouble == "bucket" else url)
     batch = OneBatch(db, tmp_path)
     await batch.upload([1])
-    queue = StageQueue(db, Admission(Scatter(db, objects)), timedelta(0))
+    queue = StageQueue(db, Admission(Scatter(db, objects), one_key_will_do), timedelta(0))
     [claim] = await batch.claim(queue)
     await queue.finish([(claim, await queue.perform(claim))])
     row = await batch.row()

@@ -12,6 +12,7 @@ import pytest
 from duely_batch.pipeline import feed, release
 from duely_contracts.batches import Upload
 from duely_contracts.files import FileRules
+from tests.batch.one_batch import ANYONE
 from tests.batch.payouts import Payouts, sent, summary, warned
 from tests.support.schema import migrated
 
@@ -292,7 +293,7 @@ async def test_whatever_is_sent_approved_stopped_and_lost_in_any_order_each_orde
         elif move < 0.35 and not row["stop"]:
             await batch.steer(feed.stop, "cancelled")
         elif row["state"] == "held" and not row["stop"]:
-            await batch.steer(release.approve, None, ["duplicate_file"], None)
+            await batch.steer(release.approve, ANYONE, ["duplicate_file"], None)
         elif row["started"] and not (row["pending"] or row["unscreened"]) and row["failed"] > row["duplicates"]:
             await batch.steer(feed.redrive)
         await answer(batch, 0.3)

@@ -53,6 +53,7 @@ class Batch(BaseModel):
     name: str | None = Field(description="The file's name, if one was given.", examples=["prices.json"])
     job: str = Field(examples=["update-price"])
     job_id: UUID
+    labels: dict[str, str]
     state: BatchState
     stopping: bool = Field(description="It was cancelled or passed `max_failed`, and has yet to come to rest.")
     waiting_for: str | None = Field(description="Why it is unfinished and no record is being called, in a sentence.")
@@ -63,8 +64,14 @@ class Batch(BaseModel):
     max_failed: int | None
     start_at: datetime | None
     held_until: datetime | None = Field(description="While it is held: when it will be cancelled.")
+    second_approver: bool = Field(description="The key that uploaded it may not approve it.")
+    uploaded_by: UUID | None = Field(
+        description="The id of the key that uploaded it. A file put in the store has none."
+    )
+    uploaded_by_name: str | None
     approved_at: datetime | None
     approved_by: UUID | None = Field(description="The id of the key that approved it.")
+    approved_by_name: str | None
     error: str | None = Field(
         description="Why the batch failed or cannot go on. For a bad file, the place and the cause."
     )
@@ -80,6 +87,7 @@ class Batch(BaseModel):
             name=row.name,
             job=row.job,
             job_id=row.job_id,
+            labels=row.own_labels() or {},
             state=row.state,
             stopping=row.stop is not None and row.state not in ENDED,
             waiting_for=waiting.of_own(row) or waiting.of_records(row, waiting_for),
@@ -92,8 +100,12 @@ class Batch(BaseModel):
             max_failed=row.max_failed,
             start_at=row.start_at,
             held_until=row.wait_until if row.state == "held" else None,
+            second_approver=row.file_rules().second_approver,
+            uploaded_by=row.uploaded_by,
+            uploaded_by_name=row.uploaded_by_name,
             approved_at=row.approved_at,
             approved_by=row.approved_by,
+            approved_by_name=row.approved_by_name,
             error=row.error,
             revision=row.revision,
             created_at=row.created_at,

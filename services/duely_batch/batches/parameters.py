@@ -1,16 +1,18 @@
 """The parameters of an upload."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import Query
 from pydantic import AwareDatetime, BaseModel, Field
 
 from duely_batch import formats
-from duely_batch.batches.store import Terms
+from duely_batch.batches.store import StoredBatch, Terms
 from duely_batch.batches.upload import LONGEST_NAME, IncomingFile
 from duely_batch.checks.amounts import amount_of
 from duely_contracts.files import Repeats
+from duely_contracts.identity import Identity
 from duely_contracts.job_directory import KnownJob
+from duely_contracts.search import MOST_LABELS, Label, split_label
 from duely_platform.http.problems import invalid
 
 
@@ -33,6 +35,7 @@ class _Parameters(BaseModel):
     max_failed: int | None = Field(
         None, ge=0, lt=2**31, description="Stop and fail the batch once more records than this have failed."
     )
+    label: list[Label] | None = Field(None, max_length=MOST_LABELS, description="`KEY:VALUE`. Repeat it for several.")
 
     def options(self, job: KnownJob, file: IncomingFile) -> formats.Options:
         return formats.choose(
@@ -45,11 +48,28 @@ class _Parameters(BaseModel):
             ),
         )
 
-    def terms(self, job: KnownJob) -> Terms:
+    def terms(self, job: KnownJob, by: Identity) -> Terms:
         if self.start_at and not 1970 <= self.start_at.year < 9999:
             raise invalid("start_at", "must be in the years 1970 to 9998")
         given = self.model_dump(include={"hold", "repeats", "max_failed", "start_at", "expect_count"})
-        return Terms(**given, expect_total=self._expected_total(job))
+        return Terms(
+            **given,
+            expect_total=self._expected_total(job),
+            labels=self._labels(),
+            uploaded_by=by.key_id,
+            uploaded_by_name=by.key_name,
+        )
+
+    def audited(self, batch: StoredBatch) -> dict[str, Any]:
+        given = self.model_dump(exclude_unset=True, exclude_defaults=True, exclude={"label"})
+        return given | {"job": batch.job, "name": batch.name, "labels": batch.own_labels()}
+
+    def _labels(self) -> dict[str, str]:
+        labels: dict[str, str] = {}
+        for key, value in map(split_label, self.label or ()):
+            if labels.setdefault(key, value) != value:
+                raise invalid("label", f"the key {key!r} is given two values")
+        return labels
 
     def _expected_total(self, job: KnownJob) -> str | None:
         if self.expect_total is None:

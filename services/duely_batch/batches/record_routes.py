@@ -9,15 +9,18 @@ from uuid import UUID
 from fastapi import Query, Response
 from fastapi.responses import StreamingResponse
 from msgspec import Meta, Raw
+from pydantic import Field
 
 from duely_batch import formats
 from duely_batch.batches import store as batches
 from duely_batch.batches.models import Record, RecordState, Summary
-from duely_batch.storage import records, summaries
+from duely_batch.storage import record_pages, summaries
 from duely_batch.storage.objects import Store
+from duely_batch.storage.record_pages import Filter
 from duely_batch.storage.tasks import SHOWN
 from duely_contracts.batches import record_run_id
 from duely_contracts.identity import Partner
+from duely_contracts.search import SearchText, any_of
 from duely_platform.http.lanes import DOWNLOADS, in_lane
 from duely_platform.http.paging import Page, Paging, cursor_after
 from duely_platform.http.problems import Problem, invalid
@@ -26,7 +29,11 @@ from duely_platform.http.routing import Db, new_router
 
 router = new_router("/v1/batches", "Batches")
 
-OnlyState = Annotated[RecordState | None, Query(description="Only the records in this state.")]
+OnlyState = Annotated[list[RecordState] | None, any_of("Only the records in this state.")]
+OnlyIndex = Annotated[
+    list[Annotated[int, Field(ge=1, lt=2**31)]] | None, any_of("A record's place, such as a run's `index`.")
+]
+Holding = Annotated[SearchText | None, Query(description="Any part of any of a record's values, in any case.")]
 
 _Index = Annotated[int, Meta(ge=0, lt=2**31)]
 _OTHER_FORMS: dict[str, Any] = {
@@ -37,11 +44,21 @@ _OTHER_FORMS: dict[str, Any] = {
 @router.get("/{id}/records")
 @needs("read")
 async def list_batch_records(
-    db: Db, partner: Partner, paging: Paging, id: UUID, state: OnlyState = None
+    db: Db,
+    partner: Partner,
+    paging: Paging,
+    id: UUID,
+    state: OnlyState = None,
+    index: OnlyIndex = None,
+    q: Holding = None,
 ) -> Page[Record]:
-    """The records as they stand now, in input order. A page of large records holds fewer than `limit`."""
+    """The records as they stand now, in input order. A page of large records holds fewer than `limit`.
+
+    With `q`, a page ends after half a second of searching. It may then be empty, and still have a `next_cursor`.
+    """
     [after] = paging.position(tuple[_Index], (0,))
-    entries, more = await records.page(db, await batches.find(db, partner.id, id), after + 1, state, paging.limit)
+    batch = await batches.find(db, partner.id, id)
+    entries, last = await record_pages.page(db, batch, Filter(state, index, q), after, paging.limit)
     items = [
         Record.model_construct(
             index=index,
@@ -53,7 +70,7 @@ async def list_batch_records(
         )
         for index, task, request, response, row in entries
     ]
-    return Page(items=items, next_cursor=cursor_after(items[-1].index) if more else None)
+    return Page(items=items, next_cursor=None if last is None else cursor_after(last))
 
 
 @router.get("/{id}/summary", response_model=Summary, responses={200: _OTHER_FORMS})

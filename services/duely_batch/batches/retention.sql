@@ -22,6 +22,10 @@ WITH removed AS (
         ORDER BY finished_at LIMIT :limit FOR UPDATE SKIP LOCKED
     ))
     RETURNING id, partner_id, input_key
+), keyed AS (
+    INSERT INTO keyed_batches (partner_id, id)
+    SELECT partner_id, id FROM removed WHERE EXISTS (SELECT FROM chunks WHERE batch_id = id AND has_keys)
+    ON CONFLICT DO NOTHING
 )
 INSERT INTO expired_batches (id, partner_id, input_key) SELECT id, partner_id, input_key FROM removed;
 

@@ -1,19 +1,24 @@
 """`/v1/batches`: uploading a file, and steering its batch."""
 
+import json
+from typing import Annotated
 from uuid import UUID, uuid4
 
 from fastapi import Request, Response
 
+from duely_batch.batches import second_approver, waiting
 from duely_batch.batches import store as batches
-from duely_batch.batches import waiting
 from duely_batch.batches.models import Approval, Batch
 from duely_batch.batches.parameters import Parameters
+from duely_batch.batches.store import BatchState
 from duely_batch.batches.upload import IncomingFile
 from duely_batch.pipeline import feed, release
 from duely_batch.storage.object_keys import upload_key
 from duely_batch.storage.objects import Store
 from duely_contracts.identity import Partner
-from duely_contracts.job_directory import Jobs
+from duely_contracts.job_directory import JobName, Jobs, as_id
+from duely_contracts.search import LabelFilter, any_of, split_label
+from duely_platform.audit.entries import record
 from duely_platform.db.database import Transaction
 from duely_platform.http.idempotency import Creating
 from duely_platform.http.lanes import ORDINARY, UPLOADS, by_size, in_lane
@@ -48,7 +53,7 @@ async def create_batch(
     read, or it repeats an earlier batch, nothing runs and the batch fails with the cause in `error`.
     """
     known = await jobs.find(partner.id, given.job)
-    terms = given.terms(known)
+    terms = given.terms(known, partner)
     batch_id = uuid4()
     key = upload_key(partner.id, batch_id)
     file = IncomingFile(request)
@@ -70,6 +75,7 @@ async def create_batch(
             options=chosen,
             terms=terms,
         )
+        await record(tx, "batch.upload", batch_id, after=given.audited(row))
         return Batch.from_row(row)
 
     try:
@@ -82,9 +88,27 @@ async def create_batch(
 
 @router.get("")
 @needs("read")
-async def list_batches(db: Db, partner: Partner, jobs: Jobs, paging: Paging) -> Page[Batch]:
+async def list_batches(
+    db: Db,
+    partner: Partner,
+    jobs: Jobs,
+    paging: Paging,
+    job: Annotated[list[JobName] | None, any_of("A job's name or id.")] = None,
+    state: Annotated[list[BatchState] | None, any_of()] = None,
+    label: LabelFilter = None,
+) -> Page[Batch]:
     """Your batches, newest first."""
-    rows = await batches.page(db, partner_id=partner.id, **paging.newest_first())
+    pairs = set(map(split_label, label or ()))
+    if len(labels := dict(pairs)) < len(pairs):
+        return Page(items=[], next_cursor=None)  # no key has two values
+    rows = await batches.page(
+        db,
+        partner_id=partner.id,
+        jobs=[as_id(one) or (await jobs.find(partner.id, one)).id for one in set(job)] if job else None,
+        states=state,
+        labels=json.dumps(labels) if labels else None,
+        **paging.newest_first(),
+    )
     why = await waiting.of_running(jobs, rows)
     return paging.sized_page(rows, lambda row: Batch.from_row(row, why.get(row.id)))
 
@@ -99,15 +123,20 @@ async def get_batch(db: Db, partner: Partner, jobs: Jobs, id: UUID) -> Batch:
 
 @router.post("/{id}/approve")
 @needs("approve")
-async def approve_batch(db: Db, partner: Partner, id: UUID, approval: Approval | None = None) -> Batch:
+async def approve_batch(db: Db, partner: Partner, jobs: Jobs, id: UUID, approval: Approval | None = None) -> Batch:
     """Let a held batch run, now or at its `start_at`. A second approval changes nothing.
 
-    A 409 while the batch has a warning whose code is not in `accept`.
+    A 409 while the batch has a warning whose code is not in `accept`. With the job's `second_approver`, a 403
+    for the key that uploaded it.
     """
     approval = approval or Approval()
+    await second_approver.check_approval(jobs, await batches.find(db, partner.id, id), partner)
     async with db.transaction() as tx:
         batch = await batches.find(tx, partner.id, id, lock=True)
-        return Batch.from_row(await release.approve(tx, batch, partner.key_id, approval.accept, approval.repeats))
+        if not batch.approved_at:
+            batch = await release.approve(tx, batch, partner, approval.accept, approval.repeats)
+            await record(tx, "batch.approve", id, after=approval.model_dump(exclude_defaults=True))
+        return Batch.from_row(batch)
 
 
 @router.post("/{id}/cancel")
@@ -123,17 +152,22 @@ async def cancel_batch(db: Db, partner: Partner, id: UUID) -> Batch:
         batch = await batches.find(tx, partner.id, id, lock=True)
         if batch.state in ("done", "failed"):
             raise Problem(409, f"the batch has ended: its state is {batch.state}")
-        return Batch.from_row(batch if batch.stop else await feed.stop(tx, batch, "cancelled"))
+        if not batch.stop:
+            await record(tx, "batch.cancel", id, after={})
+            batch = await feed.stop(tx, batch, "cancelled")
+        return Batch.from_row(batch)
 
 
 @router.post("/{id}/redrive", response_model=Batch)
 @needs("operate")
-async def redrive_batch(partner: Partner, creating: Creating, id: UUID) -> Response:
+async def redrive_batch(db: Db, partner: Partner, jobs: Jobs, creating: Creating, id: UUID) -> Response:
     """Run the failed records again as new runs, never those that need review or were reversed, and write a new summary.
 
     Repeats stay left out, as does a record that a summary, a repeat or a file with its `unique_by` values has run
-    since. A 409 while any record is pending. With no failed record, nothing changes.
+    since. A 409 while any record is pending. With no failed record, nothing changes. With the job's `second_approver`,
+    a batch that was stopped, or that no second key approved, needs an `admin` key other than its uploader's.
     """
+    is_guarded = await second_approver.applies(jobs, await batches.find(db, partner.id, id))
 
     async def redrive(tx: Transaction) -> Batch:
         batch = await batches.find(tx, partner.id, id, lock=True)
@@ -145,6 +179,11 @@ async def redrive_batch(partner: Partner, creating: Creating, id: UUID) -> Respo
             raise Problem(409, f"its file could not be read, so upload a corrected one: {batch.error}")
         if not batch.started and (batch.total or batch.stop):
             raise Problem(409, "the batch was never let run, so upload its file again")
-        return Batch.from_row(await feed.redrive(tx, batch) if batch.redrivable else batch)
+        if batch.redrivable:
+            if is_guarded:
+                second_approver.check_redrive(batch, partner)
+            await record(tx, "batch.redrive", id, after={"records": batch.redrivable})
+            batch = await feed.redrive(tx, batch)
+        return Batch.from_row(batch)
 
     return await creating.once(partner.id, redrive)

@@ -38,6 +38,9 @@ class Terms(Struct, kw_only=True):
     expect_total: str | None = None
     extends: UUID | None = None
     extends_a_line: bool = False
+    labels: dict[str, str] | None = None
+    uploaded_by: UUID | None = None
+    uploaded_by_name: str | None = None
 
 
 class StoredBatch(Struct):
@@ -52,6 +55,9 @@ class StoredBatch(Struct):
     calls_before_expiry: int | None
     rules: str  # FileRules
     name: str | None
+    labels: str | None  # JSON
+    uploaded_by: UUID | None
+    uploaded_by_name: str | None
     input_key: str
     max_failed: int | None
     start_at: datetime | None
@@ -69,6 +75,7 @@ class StoredBatch(Struct):
     wait_until: datetime | None  # when a held batch expires, or a scheduled one starts
     approved_at: datetime | None
     approved_by: UUID | None
+    approved_by_name: str | None
     error: str | None
     stop: str | None
     stop_reason: str | None
@@ -100,6 +107,9 @@ class StoredBatch(Struct):
 
     def file_rules(self) -> FileRules:
         return msgspec.json.decode(self.rules, type=FileRules)
+
+    def own_labels(self) -> dict[str, str] | None:
+        return msgspec.json.decode(self.labels, type=dict[str, str]) if self.labels else None
 
     def noted_warnings(self) -> dict[str, str]:
         return msgspec.json.decode(self.warnings, type=dict[str, str])
@@ -148,7 +158,12 @@ async def create(
     options: Options,
     terms: Terms,
 ) -> StoredBatch:
-    rules = structs.replace(job.files, hold="always" if terms.hold else job.files.hold, columns=None)
+    is_held = terms.hold or job.files.second_approver
+    rules = structs.replace(job.files, hold="always" if is_held else job.files.hold, columns=None)
+    repeats = terms.repeats or rules.repeats
+    if rules.second_approver and repeats == "allow" != rules.repeats:
+        repeats = "refuse"  # so the approver is warned of a repeat, and decides
+    labels = msgspec.json.encode(terms.labels).decode() if terms.labels else None
     batch = await _insert(
         tx,
         id=id,
@@ -167,7 +182,7 @@ async def create(
         name=name,
         input_key=input_key,
         options=msgspec.json.encode(options).decode(),
-        **structs.asdict(terms) | {"repeats": terms.repeats or rules.repeats},
+        **structs.asdict(terms) | {"repeats": repeats, "labels": labels},
     )
     await outbox.send(tx, BATCH_UPLOADS, [Upload(id)])
     return batch
@@ -206,5 +221,6 @@ async def announce(tx: Transaction, batch_id: UUID, type: str) -> None:
         error=batch.error or batch.stop_reason,
         counts=counts(batch),
         revision=batch.revision or None,
+        labels=batch.own_labels(),
     )
     await outbox.send(tx, EVENTS, [new_event(type, batch_id, batch.partner_id, batch.now, data)])

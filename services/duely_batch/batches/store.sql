@@ -2,11 +2,11 @@
 INSERT INTO batches (
     id, partner_id, job_id, job, records_per_call, concurrency, job_paused, calls_before_expiry, rules, unique_by,
     payload_schema, target, target_since, name, input_key, options, repeats, max_failed, start_at, expect_count,
-    expect_total, extends, extends_a_line
+    expect_total, extends, extends_a_line, labels, uploaded_by, uploaded_by_name
 ) VALUES (
     :id, :partner_id, :job_id, :job, :records_per_call, :concurrency, :job_paused, :calls_before_expiry, :rules, :unique_by,
     :payload_schema, :target, :target_since, :name, :input_key, :options, :repeats, :max_failed, :start_at, :expect_count,
-    :expect_total, :extends, :extends_a_line
+    :expect_total, :extends, :extends_a_line, :labels, :uploaded_by, :uploaded_by_name
 )
 RETURNING {StoredBatch};
 
@@ -20,9 +20,17 @@ SELECT {StoredBatch} FROM batches WHERE id = :id AND partner_id = :partner_id;
 SELECT {StoredBatch}, has_next FROM (
     SELECT *, sum(size) OVER listed - size AS bytes_before, lead(true, 1, false) OVER listed AS has_next
     FROM (
-        SELECT *, columns_bytes + octet_length(concat(error, stop_reason, totals, warnings)) AS size
+        SELECT *, columns_bytes + octet_length(concat(error, stop_reason, totals, warnings, labels)) AS size
         FROM batches
         WHERE partner_id = :partner_id AND (created_at, id) < (:before_at, :before_id)
+            AND (:states::text[] IS NULL OR state = ANY(:states))
+            AND (:labels::jsonb IS NULL OR labels @> :labels)
+            -- Postgres reads an index in order for `=`, and sorts for `= ANY`.
+            AND CASE
+                WHEN :jobs::uuid[] IS NULL THEN true
+                WHEN cardinality(:jobs) = 1 THEN job_id = (:jobs::uuid[])[1]
+                ELSE job_id = ANY(:jobs)
+            END
         ORDER BY created_at DESC, id DESC
         LIMIT :limit
     ) AS page

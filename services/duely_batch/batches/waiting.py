@@ -18,6 +18,8 @@ def of_own(batch: StoredBatch) -> str | None:
     if batch.error and batch.error != batch.stop_reason:
         return f"The operator has to step in: {batch.error}."
     if batch.state == "held":
+        if batch.uploaded_by and batch.file_rules().second_approver:
+            return "A person other than its uploader has to approve it."
         return "A person has to approve it."
     if batch.state == "scheduled":
         return f"It starts at {batch.start_at:%Y-%m-%d %H:%M:%S} UTC."

@@ -16,6 +16,7 @@ from duely_batch.drops.beginnings import Beginnings
 from duely_batch.drops.store import StoredDrop, sql
 from duely_batch.drops.unfinished import ends_in_mid_line, is_open_for_writing
 from duely_batch.formats import LARGEST_FILE, Options, Unreadable, choose
+from duely_batch.partners.standing import in_good_standing
 from duely_batch.storage.entries import Entry
 from duely_batch.storage.object_keys import INPUT, upload_key
 from duely_batch.storage.objects import Objects
@@ -42,7 +43,7 @@ class Intake:
     async def take(self, entry: Entry, has_long_been_still: bool = True) -> bool:
         """False if the file may have been cut short, and has to be still for longer."""
         before = (await store.versions(self.db, [entry.key])).get(entry.key, "")
-        if before == entry.version:
+        if before == entry.version or not await in_good_standing(self.db, [entry.key]):
             return True
         if not self.objects.can_address(entry.key):
             cause = "path: may not hold a control character, or end in # and digits; rename the file"
@@ -137,7 +138,9 @@ class Intake:
 
 
 async def _lock_if_unchanged(tx: Transaction, entry: Entry, before: str) -> StoredDrop | None:
-    """None if another replica has read the file meanwhile, perhaps a newer version of it."""
+    """None if another replica has read the file meanwhile, perhaps a newer version of it, or if it has to wait."""
+    if not await in_good_standing(tx, [entry.key]):
+        return None
     row = await store.lock(tx, key=entry.key)
     return row if row.version == before else None
 

@@ -17,8 +17,9 @@ from duely_batch.drops import store
 from duely_batch.drops.store import StoredDrop, sql
 from duely_batch.drops.waiting_keys import MOST_OF_ONE_PARTNER
 from duely_batch.formats import choose
+from duely_batch.partners import standing
 from duely_batch.storage import summaries
-from duely_batch.storage.object_keys import drafts_prefix, output_key, owner_of
+from duely_batch.storage.object_keys import drafts_prefix, output_key, owner_of, partner_of
 from duely_batch.storage.objects import Objects
 from duely_platform.db.database import Database
 from duely_platform.error_text import describe
@@ -72,7 +73,9 @@ class Output:
         await sql.release(self.db, key=drop.key, writer=drop.writer)
 
     async def _content(self, drop: StoredDrop) -> AsyncIterator[bytes] | None:
-        """None while the batch is running and has no summary yet."""
+        """None while the batch is running and has no summary yet, and for a closed partner."""
+        if await standing.sql.is_closed(self.db, id=partner_of(drop.key)):
+            return None
         batch = await store.batch(self.db, id=drop.batch_id)
         if batch is None:
             cause = drop.error or "this file was taken before, and its batch is no longer kept; nothing ran again"

@@ -11,6 +11,7 @@ from uuid import UUID
 from duely_batch.drops import store
 from duely_batch.drops.intake import Intake
 from duely_batch.drops.waiting_keys import Look, WaitingKeys
+from duely_batch.partners.standing import in_good_standing
 from duely_batch.settings import BatchSettings
 from duely_batch.storage.listing import Found
 from duely_batch.storage.object_keys import INPUT, owner_of
@@ -90,8 +91,9 @@ class Watch:
             await self._intake.report_unlistable(*found.unlistable)
         if offered := {entry.key: entry.version for entry in found.entries if _is_offered(entry.key)}:
             seen = await store.versions(self._db, list(offered))
-            for key, version in offered.items():
-                if seen.get(key) != version and key not in self._waiting.busy:
+            new = [key for key, version in offered.items() if seen.get(key) != version]
+            for key in await in_good_standing(self._db, new):
+                if key not in self._waiting.busy:
                     self._waiting.add(key)
                     self.has_keys.set()
 

@@ -1,6 +1,7 @@
 """The stage before a batch may run: its file is read, and then it is screened. It is screened again at each release."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from duely_batch.pipeline.scatter import Scatter, Scattered
 from duely_batch.screening.screen import Screened, screen
 from duely_contracts.topics import BATCH_UPLOADS
 from duely_platform.db.database import Transaction
+from duely_platform.http.problems import Problem
 from duely_platform.work.cancellation import end_tasks
 
 _WATCH_SECONDS = 0.5
@@ -19,6 +21,7 @@ _WATCH_SECONDS = 0.5
 @dataclass
 class Admission:
     scatter: Scatter
+    asks_second_approver: Callable[[StoredBatch], Awaitable[bool]]
 
     name = feed.INPUT_SIGNAL
     state = "received"
@@ -32,11 +35,22 @@ class Admission:
             if not batch.unscreened:
                 return await self.scatter.perform(batch, effort)
             with suppress(Halted):
-                return await screen(self.scatter.db, batch, effort)
+                found = await screen(self.scatter.db, batch, effort)
+                found.needs_second_approver = await self._has_gained_rule(batch)
+                return found
             return Screened()
         finally:
             effort.called_off = True  # a thread does not end with the task that waits for it
             await end_tasks([watch])
+
+    async def _has_gained_rule(self, batch: StoredBatch) -> bool:
+        """Asked last, and at each release, so that a file cannot be put in line ahead of the rule."""
+        if batch.started or batch.stop or batch.file_rules().second_approver:
+            return False
+        try:
+            return await self.asks_second_approver(batch)
+        except Problem as problem:
+            raise ConnectionError(problem.detail) from None  # an outage, which is waited out
 
     async def _call_off_when_cancelled(self, batch: StoredBatch, effort: Effort) -> None:
         while (batch.large or batch.unscreened) and not effort.called_off:

@@ -7,7 +7,13 @@ WHERE id = :id
 RETURNING {StoredBatch};
 
 -- name: hold!
-UPDATE batches SET state = 'held', wait_until = now() + :hold_for::interval WHERE id = :id;
+-- Its uploader may have approved it before its job had `second_approver`.
+UPDATE batches
+SET state = 'held', wait_until = now() + :hold_for::interval, approved_at = NULL, approved_by = NULL, approved_by_name = NULL
+WHERE id = :id;
+
+-- name: set_rules!
+UPDATE batches SET rules = :rules WHERE id = :id;
 
 -- name: schedule!
 UPDATE batches SET state = 'scheduled', wait_until = start_at WHERE id = :id;
@@ -16,7 +22,9 @@ UPDATE batches SET state = 'scheduled', wait_until = start_at WHERE id = :id;
 UPDATE batches SET started = true WHERE id = :id AND (start_at IS NULL OR start_at <= now()) RETURNING {StoredBatch};
 
 -- name: approve!
-UPDATE batches SET approved_at = now(), approved_by = :key_id, repeats = coalesce(:repeats, repeats) WHERE id = :id;
+UPDATE batches
+SET approved_at = now(), approved_by = :key_id, approved_by_name = :key_name, repeats = coalesce(:repeats, repeats)
+WHERE id = :id;
 
 -- name: screen_again
 UPDATE batches
@@ -26,7 +34,12 @@ WHERE id = :id
 RETURNING {StoredBatch};
 
 -- name: any_waited$
-SELECT EXISTS (SELECT FROM batches WHERE wait_until <= now());
+SELECT EXISTS (
+    SELECT FROM batches
+    WHERE wait_until <= now() AND NOT EXISTS (SELECT FROM partners WHERE id = partner_id AND suspended)
+);
 
 -- name: lock_waited
-SELECT {StoredBatch} FROM batches WHERE wait_until <= now() ORDER BY wait_until LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED;
+SELECT {StoredBatch} FROM batches
+WHERE wait_until <= now() AND NOT EXISTS (SELECT FROM partners WHERE id = partner_id AND suspended)
+ORDER BY wait_until LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED;

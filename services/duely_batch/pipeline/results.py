@@ -141,7 +141,7 @@ async def _tell(tx: Transaction, batch: StoredBatch, state: str, result: Result,
     run_id = record_run_id(batch.id, result.index, result.redrive)
     data = EventData(
         result.sequence, batch.job_id, batch.job, run_id, batch_id=batch.id, name=batch.name,
-        error=result.error or responses.message_of(response),
+        error=result.error or responses.message_of(response), labels=batch.own_labels(),
     )  # fmt: skip
     event = new_event(f"run.{state}", run_id, batch.partner_id, now, data)
     await outbox.send(tx, EVENTS, [event])

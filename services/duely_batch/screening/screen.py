@@ -21,6 +21,7 @@ class Screened:
     duplicate_of: UUID | None = None
     refusal: str | None = None
     warnings: dict[str, str] = field(default_factory=dict)
+    needs_second_approver: bool = False  # its job has gained that rule since the file came
 
 
 async def screen(db: Database, batch: StoredBatch, effort: Effort) -> Screened:

@@ -97,17 +97,15 @@ SET redriven_as = :redrive, withheld = false, sent = false, sent_until = 0,
 WHERE batch_id = :batch_id AND failed > duplicates + reversed;
 
 -- name: next_with
--- The chunk that holds record `start` or, if it has no record in this state, the next one that has.
+-- The chunk that holds record `start` or, if it has no record in these states, the next one that has.
 SELECT {StoredChunk} FROM chunks
 WHERE batch_id = :batch_id
     AND first_index >= (SELECT max(first_index) FROM chunks WHERE batch_id = :batch_id AND first_index <= :start)
-    AND CASE :state::text
-        WHEN 'pending' THEN pending
-        WHEN 'succeeded' THEN total - pending - failed - needs_review
-        WHEN 'failed' THEN failed
-        WHEN 'needs_review' THEN needs_review
-        ELSE total
-    END > 0
+    AND (:states::text[] IS NULL
+        OR 'pending' = ANY(:states) AND pending > 0
+        OR 'succeeded' = ANY(:states) AND total > pending + failed + needs_review
+        OR 'failed' = ANY(:states) AND failed > 0
+        OR 'needs_review' = ANY(:states) AND needs_review > 0)
 ORDER BY first_index LIMIT 1;
 
 -- name: stored_bytes$

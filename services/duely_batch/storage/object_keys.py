@@ -11,6 +11,17 @@ def owner_of(key: str) -> str:
     return key.split("/", 2)[1]
 
 
+def partner_of(key: str) -> UUID | None:
+    try:
+        return UUID(owner_of(key))
+    except ValueError:
+        return None
+
+
+def folders_of(partner: str) -> list[str]:
+    return [f"{kind}/{partner}" for kind in ("input", "output", "uploads", "summaries")]
+
+
 def output_key(key: str) -> str:
     return "output/" + key.removeprefix(INPUT)
 

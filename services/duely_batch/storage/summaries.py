@@ -3,7 +3,7 @@
 A stored summary never changes, so whatever is read from one belongs to one revision.
 """
 
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Iterator
 from functools import partial
 from typing import BinaryIO, Literal
 from uuid import UUID
@@ -52,10 +52,14 @@ async def write(entries: AsyncIterator[list[Entry]]) -> AsyncIterator[bytes]:
 
 
 def convert(
-    batch: StoredBatch, open_stored: Callable[[], BinaryIO], format: Format, state: str | None, delimiter: str | None
+    batch: StoredBatch,
+    open_stored: Callable[[], BinaryIO],
+    format: Format,
+    states: Collection[str] | None,
+    delimiter: str | None,
 ) -> Iterator[bytes]:
     """Blocks, so it is iterated in a thread. Raises Unreadable before the first block if a sheet cannot hold it."""
-    records = partial(_read, batch.id, open_stored, state)
+    records = partial(_read, batch.id, open_stored, states)
     if format == "xlsx":
         return _in_blocks(formats.xlsx_summary(records))
     if format == "csv":
@@ -74,7 +78,7 @@ def _line(request: bytes, response: bytes, name: str) -> bytes:
 
 
 def _read(
-    batch_id: UUID, open_stored: Callable[[], BinaryIO], wanted: str | None
+    batch_id: UUID, open_stored: Callable[[], BinaryIO], wanted: Collection[str] | None
 ) -> Iterator[tuple[int, str, bytes, bytes, str]]:
     with open_stored() as file:
         for index, line in enumerate(file):
@@ -83,7 +87,7 @@ def _read(
                 response = bytes(record.response)
                 state = responses.state_of(response)
                 has_failed = state in ("failed", "reversed")
-                if wanted in (None, "failed" if has_failed else state):
+                if not wanted or ("failed" if has_failed else state) in wanted:
                     name = f"{batch_id}/{index}" if has_failed else ""
                     yield index, state, bytes(record.request), response, name
 
