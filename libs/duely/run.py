@@ -43,6 +43,7 @@ class _Facts:
     local_date: date | None = None  # The date that the order is for, in `timezone`.
     previous_nominal_at: datetime | None = None  # Of the schedule's cycle before this one.
     try_number: int = 1  # Rises after each decline.
+    labels: dict[str, str] = field(default_factory=dict)  # Of its schedule, its batch or the one-off itself.
 
     @property
     def idempotency_key(self) -> str:

@@ -18,7 +18,7 @@ from duely_runner import gauges
 from duely_runner.calls import call_contract
 from duely_runner.jobs import internal_routes as internal_job_routes
 from duely_runner.jobs import routes as job_routes
-from duely_runner.queue import intake, moves, overlap, waking
+from duely_runner.queue import closing, intake, moves, overlap, waking
 from duely_runner.queue.leases import RunQueue
 from duely_runner.runs import decision_routes, report_routes
 from duely_runner.runs import internal_routes as internal_run_routes
@@ -43,8 +43,10 @@ def build(settings: RunnerSettings, transport: Transport) -> Service:
     service.add_worker(Worker("runner.runs", queue, slots=settings.runner_slots, lease=settings.lease, wake=wake))
     service.loops.append(Loop("runner.release", partial(overlap.release_once, db), db.signal(moves.RELEASE)))
     service.loops.append(Loop("runner.wake", waking.Waker(db).one_pass, db.signal(moves.WAKE)))
+    service.loops.append(Loop("runner.closing", partial(closing.end_some, db), db.signal(closing.SIGNAL)))
     activations = Inbox("activations", ACTIVATIONS, intake.take_activations)
     connect(service, transport, [activations, Inbox("records", BATCH_RECORDS, intake.take_records)])
     gauges.register(db)
-    add_retention_loop(service, load_sql(__file__, "runs/retention").remove_ended_runs)
+    retention = load_sql(__file__, "runs/retention")
+    add_retention_loop(service, retention.remove_ended_runs, retention.remove_jobs_of_closed)
     return service

@@ -17,7 +17,8 @@ class _Call(BaseModel):
     try_number: int = Field(alias="try", description="Starts at 1, and rises after each decline.", examples=[1])
     deadline: datetime = Field(description="The attempt may not take effect after this: refuse it if it is late.")
     schedule_id: UUID | None
-    external_id: str | None = Field(description="The schedule's.", examples=["order-17"])
+    external_id: str | None = Field(description="Of the schedule, record or one-off.", examples=["order-17"])
+    labels: dict[str, str] = Field(description="Of the schedule, batch or one-off.", examples=[{"customer": "4711"}])
     nominal_at: datetime | None = Field(description="The rule's own time, before any roll, override or jitter.")
     timezone: str | None = Field(description="The schedule's.", examples=["Europe/Berlin"])
     local_date: date | None = Field(description="The date that the order is for, in `timezone`, before any roll.")

@@ -63,6 +63,7 @@ def _body(claim: Claim, type: str) -> bytes:
             "deadline": run.deadline,
             "schedule_id": run.schedule_id,
             "external_id": run.external_id,
+            "labels": run.label_pairs,
             "nominal_at": run.nominal_at,
             "timezone": run.timezone,
             "local_date": run.local_date,

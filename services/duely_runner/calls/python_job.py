@@ -64,6 +64,7 @@ def _facts(claim: Claim) -> dict[str, Any]:
         "previous_nominal_at": run.previous_nominal_at,
         "schedule_id": run.schedule_id and str(run.schedule_id),
         "external_id": run.external_id,
+        "labels": run.label_pairs,
         "batch_id": run.batch_id and str(run.batch_id),
         "index": run.record_index,
     }

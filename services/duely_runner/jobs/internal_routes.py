@@ -12,7 +12,7 @@ from duely_contracts.standing import Standing
 from duely_platform.http.problems import not_found
 from duely_platform.http.routing import Db, new_router
 from duely_runner.jobs.store import file_rules_of, find_job, sql
-from duely_runner.queue import moves
+from duely_runner.queue import closing, moves
 
 router = new_router("/internal")
 
@@ -54,4 +54,4 @@ async def deleted_jobs(db: Db, asked: JobIds) -> JobIds:
 async def set_partner(db: Db, id: UUID, state: Standing) -> None:
     await sql.set_partner(db, id=id, **dict(state))
     await sql.wait_for_claims(db, id=id)
-    db.signal(moves.READY).set()
+    db.signal(closing.SIGNAL if state.closed_at else moves.READY).set()

@@ -15,6 +15,7 @@ from duely_contracts.identity import Identity, Partner
 from duely_contracts.payload_schema import check_schema
 from duely_outbound.guard import Guard, Refused
 from duely_outbound.signing import SigningSecrets
+from duely_platform.audit.entries import record
 from duely_platform.db.database import Database, Transaction
 from duely_platform.durations import format_duration
 from duely_platform.http.etags import IfMatch
@@ -26,13 +27,13 @@ from duely_platform.http.routing import Db, OwnVault, new_router, provided
 from duely_platform.json_text import NULL, as_text
 from duely_platform.secrets.vault import SealedWithAnotherKey
 from duely_runner.calls.built_in import BUILT_IN
-from duely_runner.jobs import health, store, warnings
+from duely_runner.jobs import audited, health, store, warnings
 from duely_runner.jobs.models import Job, JobChanges, JobWithSecret, NewJob, Resumption
 from duely_runner.jobs.store import HIDDEN, JobSecrets, WholeJob, find_job, health_of, sql
 from duely_runner.policy.health import Health, tried_again
 from duely_runner.queue import moves
 from duely_runner.runs import decisions
-from duely_runner.runs.models import RunFilter
+from duely_runner.runs.filters import RunFilter
 
 router = new_router("/v1/jobs", "Jobs")
 
@@ -51,6 +52,7 @@ async def create_job(new: NewJob, partner: Partner, creating: Creating, vault: O
 
     async def create(tx: Transaction) -> JobWithSecret:
         row = await _store(tx, uuid4(), partner.id, new, secrets.seal(vault))
+        await record(tx, "job.create", row.id, after=audited.fields_of(row))
         return JobWithSecret.of(
             row, warnings.of_settings(row, secrets.headers, guard), signing_secret=secrets.signing.current
         )
@@ -99,6 +101,7 @@ async def edit_job(
         except SealedWithAnotherKey as error:
             raise Problem(409, f"{error}; have the operator put it back, or rotate the job's secret") from None
         headers = new.http.headers if new.http else {}
+        changed = [k for k, v in headers.items() if k in secrets.headers and v not in (HIDDEN, secrets.headers[k])]
         # A job that is read, changed and sent back keeps the values that it was not shown.
         secrets.headers = {k: secrets.headers.get(k, v) if v == HIDDEN else v for k, v in headers.items()}
         tx.wake(moves.READY)
@@ -106,6 +109,7 @@ async def edit_job(
         # The edit may have mended it.
         await health.store(tx, edited, tried_again(health_of(edited)) if new.breaker else Health())
         edited = await _existing(tx, partner, str(row.id))
+        await record(tx, "job.edit", row.id, audited.fields_of(row), audited.fields_of(edited, changed))
         found = warnings.of_settings(edited, secrets.headers, guard) + await warnings.of_edit(tx, row, edited)
         return Job.of(edited, found)
 
@@ -123,10 +127,12 @@ async def delete_job(
     Its waiting and later runs end `cancelled`. A call in flight is still recorded, and reconciled.
     """
     # The gateway has seen to `cascade` and the 409, as it alone can reach the other services.
-    row = await _existing(db, partner, job)
-    await sql.delete(db, id=row.id)
+    async with db.transaction() as tx:
+        row = await _existing(tx, partner, job, lock=True)
+        await sql.delete(tx, id=row.id)
+        await record(tx, "job.delete", row.id, before=audited.fields_of(row))
     # The claim would cancel them too, but only as each became ready.
-    await decisions.cancel_matching(db, partner, RunFilter(), row.id, "its job was deleted")
+    await decisions.cancel_runs_of(db, partner, row.id, "its job was deleted")
 
 
 @router.post("/{job}/pause")
@@ -142,7 +148,9 @@ async def resume_job(db: Db, partner: Partner, job: JobPath, resumption: Resumpt
     """Let its runs go again. A job that is down is probed at once."""
     resumed = await _set_paused(db, partner, job, False)
     if resumption and resumption.retry_now:
-        await decisions.decide_matching(db, partner, RunFilter(), resumed.id, decisions.BRING_FORWARD)
+        # The same entry as the resume's, if that has made one.
+        audit = decisions.Audit("job.resume", resumption, resumed.id)
+        await decisions.decide_matching(db, partner, RunFilter(), [resumed.id], decisions.BRING_FORWARD, audit)
     return resumed
 
 
@@ -162,6 +170,7 @@ async def rotate_job_secret(db: Db, partner: Partner, job: JobPath, vault: OwnVa
                 await sql.forget_headers(tx, id=row.id)
                 await store.set_paused(tx, id=row.id, paused=True)
         row = await store.set_secrets(tx, id=row.id, secrets=secrets.seal(vault))
+        await record(tx, "job.rotate_secret", row.id)
     return JobWithSecret.of(row, signing_secret=secrets.signing.current)
 
 
@@ -178,6 +187,7 @@ async def _set_paused(db: Database, partner: Identity, job: str, paused: bool) -
         tx.wake(moves.READY)
         if not paused:
             await health.store(tx, row, tried_again(health_of(row)))
+        await record(tx, "job.pause" if paused else "job.resume", row.id, {"paused": row.paused}, {"paused": paused})
         return Job.of(await store.set_paused(tx, id=row.id, paused=paused))
 
 

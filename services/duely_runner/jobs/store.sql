@@ -45,6 +45,9 @@ ORDER BY deleted_at DESC NULLS FIRST LIMIT 1;
 -- name: deleted_among$
 SELECT ARRAY(SELECT id FROM jobs WHERE id = ANY(:ids::uuid[]) AND deleted_at IS NOT NULL);
 
+-- name: with_second_approver$
+SELECT ARRAY(SELECT id FROM jobs WHERE id = ANY(:ids::uuid[]) AND (files::json ->> 'second_approver')::bool);
+
 -- name: page
 -- The names of `files.columns` are checked again as they are shown, and so count for more than their bytes.
 SELECT {WholeJob}, has_next FROM (
@@ -90,8 +93,9 @@ SELECT EXISTS (
 UPDATE jobs SET got_202_at = now() WHERE id = :id AND wait IS NULL;
 
 -- name: set_partner!
-INSERT INTO partners (id, suspended, handlers, version) VALUES (:id, :suspended, :handlers, :version)
-ON CONFLICT (id) DO UPDATE SET suspended = :suspended, handlers = :handlers, version = :version
+INSERT INTO partners (id, suspended, handlers, version, closed_at)
+VALUES (:id, :suspended, :handlers, :version, :closed_at)
+ON CONFLICT (id) DO UPDATE SET suspended = :suspended, handlers = :handlers, version = :version, closed_at = :closed_at
 WHERE partners.version <= :version;
 
 -- name: wait_for_claims!

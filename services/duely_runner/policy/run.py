@@ -111,6 +111,7 @@ class StoredRun(Struct, frozen=True, gc=False):
     job_id: UUID
     schedule_id: UUID | None
     external_id: str | None
+    labels: str | None  # JSON
     batch_id: UUID | None
     record_index: int | None
     record_count: int | None
@@ -154,6 +155,10 @@ class StoredRun(Struct, frozen=True, gc=False):
 
 class Run(StoredRun, frozen=True, gc=False):
     job: str  # its job's name
+
+    @property
+    def label_pairs(self) -> dict[str, str]:
+        return msgspec.json.decode(self.labels, type=dict[str, str]) if self.labels else {}
 
     @property
     def steps(self) -> StepState:

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 from uuid import UUID
 
+import msgspec
 from msgspec import Struct
 
 from duely_bus.inbox import MOST_ROWS
@@ -16,9 +17,11 @@ from duely_platform.db.sql import columns, load_sql
 from duely_platform.json_text import as_text
 from duely_runner.policy import settle
 from duely_runner.policy.run import LockedRun
-from duely_runner.queue import cycles, moves, overlap
+from duely_runner.queue import cycles, moves, overlap, terms
 
 sql = load_sql(__file__, "intake")
+
+_Work = TypeVar("_Work", Activation, Records)
 
 
 class NewRun(NamedTuple):
@@ -39,6 +42,7 @@ class NewRun(NamedTuple):
     record_index: int | None = None
     record_count: int | None = None
     redrive: int | None = None
+    labels: str | None = None  # JSON
 
 
 class _JobOwner(Struct):
@@ -54,7 +58,8 @@ async def take_activations(
     tx: Transaction, messages: Sequence[Activation | CancelSchedule]
 ) -> Sequence[Activation | CancelSchedule]:
     taken = messages[:MOST_ROWS]
-    activations = await cycles.without_repeats(tx, [message for message in taken if isinstance(message, Activation)])
+    wanted = await _of_open_partners(tx, [message for message in taken if isinstance(message, Activation)])
+    activations = await cycles.without_repeats(tx, wanted)
     queued = await store(tx, [_of_occurrence(activation) for activation in activations])
     await overlap.apply(tx, [one for one in activations if one.run_id in queued])
     return messages[await _cancel(tx, taken) :]
@@ -62,17 +67,31 @@ async def take_activations(
 
 async def take_records(tx: Transaction, messages: Sequence[Records | CancelBatch]) -> Sequence[Records | CancelBatch]:
     taken = next(in_groups(messages, lambda one: len(one.calls) if isinstance(one, Records) else 1, MOST_ROWS))
-    await store(tx, [run for message in taken if isinstance(message, Records) for run in _of_records(message)])
+    chunks = await _of_open_partners(tx, [message for message in taken if isinstance(message, Records)])
+    await store(tx, [run for chunk in chunks for run in _of_records(chunk)])
     return messages[await _cancel(tx, taken) :]
+
+
+async def _of_open_partners(tx: Transaction, messages: list[_Work]) -> list[_Work]:
+    """A closed partner's are dropped. Its jobs may be gone, which would make them dead letters."""
+    closed = set(await sql.closed_among(tx, ids=list({one.partner_id for one in messages})))
+    return [one for one in messages if one.partner_id not in closed] if closed else messages
+
+
+def labels_text(labels: dict[str, str] | None) -> str | None:
+    return msgspec.json.encode(labels).decode() if labels else None
 
 
 def _of_occurrence(one: Activation) -> NewRun:
     timing = (one.schedule_id, one.external_id, one.nominal_at, one.due_at, one.overlap != "allow")
     cycle = (one.cycle, one.timezone, one.local_date, one.previous_nominal_at)
-    return NewRun(one.run_id, one.partner_id, one.job_id, as_text(one.payload), *timing, *cycle)
+    return NewRun(
+        one.run_id, one.partner_id, one.job_id, as_text(one.payload), *timing, *cycle, labels=labels_text(one.labels)
+    )
 
 
 def _of_records(chunk: Records) -> list[NewRun]:
+    labels = labels_text(chunk.labels)
     return [
         NewRun(
             record_run_id(chunk.batch_id, call.index, chunk.redrive),
@@ -84,6 +103,7 @@ def _of_records(chunk: Records) -> list[NewRun]:
             record_index=call.index,
             record_count=call.count,
             redrive=chunk.redrive,
+            labels=labels,
         )
         for call in chunk.calls
     ]
@@ -99,7 +119,18 @@ async def store(tx: Transaction, runs: Sequence[NewRun]) -> set[UUID]:
         job_id, partner_id = unknown.pop()
         raise LookupError(f"partner {partner_id} has no job {job_id}")
     tx.wake(moves.READY)
-    return set(await sql.insert_new(tx, **columns(NewRun._fields, runs)))
+    return set(await sql.insert_new(tx, **columns(NewRun._fields, runs), **_terms(runs)))
+
+
+def _terms(runs: Sequence[NewRun]) -> dict[str, list[UUID] | list[bytes]]:
+    ids, found = [], []
+    # Of a run that is given twice, the first is stored.
+    for run in {run.id: run for run in reversed(runs) if run.labels or run.external_id}.values():
+        own = [terms.of_label(*pair) for pair in msgspec.json.decode(run.labels).items()] if run.labels else []
+        own += [terms.of_text(run.external_id)] if run.external_id else []
+        ids += [run.id] * len(own)
+        found += own
+    return {"term_run_ids": ids, "terms": found}
 
 
 async def _cancel(tx: Transaction, messages: Sequence[object]) -> int:

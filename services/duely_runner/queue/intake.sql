@@ -1,27 +1,35 @@
 -- name: owners
 SELECT id, partner_id FROM jobs WHERE id = ANY(:ids::uuid[]);
 
+-- name: closed_among$
+SELECT ARRAY(SELECT id FROM partners WHERE id = ANY(:ids::uuid[]) AND closed_at IS NOT NULL);
+
 -- name: insert_new$
 WITH inserted AS (
     INSERT INTO runs (
         id, partner_id, job_id, payload, schedule_id, external_id, nominal_at, batch_id, record_index, record_count,
-        redrive, cycle, timezone, local_date, previous_nominal_at, due_at, priority, ready_at
+        redrive, cycle, timezone, local_date, previous_nominal_at, labels, due_at, priority, ready_at
     )
     SELECT id, partner_id, job_id, payload, schedule_id, external_id, nominal_at, batch_id, record_index, record_count,
-        redrive, cycle, timezone, local_date, previous_nominal_at, coalesce(due_at, now()), (batch_id IS NOT NULL)::int,
+        redrive, cycle, timezone, local_date, previous_nominal_at, labels, coalesce(due_at, now()),
+        (batch_id IS NOT NULL)::int,
         -- A file's first records get a head start, so that a small file does not queue behind a large one's window.
         CASE WHEN NOT queued THEN coalesce(due_at, now() - coalesce(interval '1 day' / record_index, '0')) END
     FROM unnest(
         :id::uuid[], :partner_id::uuid[], :job_id::uuid[], :payload::text[], :schedule_id::uuid[],
         :external_id::text[], :nominal_at::timestamptz[], :due_at::timestamptz[], :queued::bool[], :batch_id::uuid[],
         :record_index::int[], :record_count::int[], :redrive::int[], :cycle::text[], :timezone::text[],
-        :local_date::date[], :previous_nominal_at::timestamptz[]
+        :local_date::date[], :previous_nominal_at::timestamptz[], :labels::jsonb[]
     ) AS new (
         id, partner_id, job_id, payload, schedule_id, external_id, nominal_at, due_at, queued, batch_id, record_index,
-        record_count, redrive, cycle, timezone, local_date, previous_nominal_at
+        record_count, redrive, cycle, timezone, local_date, previous_nominal_at, labels
     )
     ON CONFLICT (id) DO NOTHING
-    RETURNING id, ready_at
+    RETURNING id, partner_id, due_at, ready_at
+), their_terms AS (
+    INSERT INTO run_terms (partner_id, run_id, due_at, term)
+    SELECT partner_id, id, due_at, term
+    FROM unnest(:term_run_ids::uuid[], :terms::bytea[]) AS new (id, term) JOIN inserted USING (id)
 )
 SELECT ARRAY(SELECT id FROM inserted WHERE ready_at IS NULL);
 

@@ -50,6 +50,7 @@ class Entry(NamedTuple):
     decided_by: str | None = None
     note: str | None = None
     try_number: int | None = None  # None for the first
+    key_name: str | None = None
 
 
 async def save(tx: Transaction, moves: Sequence[tuple[Run, Run]], now: datetime, history: Sequence[Entry] = ()) -> None:
@@ -125,6 +126,7 @@ def _event(run: Run, what: str, now: datetime) -> Event:
         attempt=run.attempt or None,
         try_number=run.try_number if run.try_number > 1 or run.is_declined or run.wake_at else None,
         error=None if run.state == "started" else run.error,
+        labels=run.label_pairs if run.labels else None,
     )
     return new_event(f"run.{what}", run.id, run.partner_id, now, data)
 

@@ -4,11 +4,13 @@ from uuid import UUID
 
 from duely_contracts.identity import Identity, Partner
 from duely_contracts.payload_schema import check_payload
+from duely_platform.audit.changes import change
+from duely_platform.audit.entries import record_many
 from duely_platform.db.database import Database
 from duely_platform.http.problems import invalid
 from duely_platform.http.roles import needs
 from duely_platform.http.routing import Db, new_router
-from duely_platform.json_text import NULL, as_text
+from duely_platform.json_text import NULL
 from duely_runner.jobs.store import find_job
 from duely_runner.runs import decisions, details
 from duely_runner.runs.decision_models import (
@@ -20,9 +22,10 @@ from duely_runner.runs.decision_models import (
     ResolvedItem,
     RetryRequest,
 )
-from duely_runner.runs.decisions import Action
-from duely_runner.runs.models import RunDetails, RunFilter
-from duely_runner.runs.routes import Where, job_id_of
+from duely_runner.runs.decisions import Action, Audit
+from duely_runner.runs.filters import RunFilter, Where
+from duely_runner.runs.models import RunDetails
+from duely_runner.runs.search import job_ids_of
 
 router = new_router("/v1/runs", "Runs")
 
@@ -39,13 +42,17 @@ async def resolve_runs(db: Db, partner: Partner, request: Resolutions) -> Resolv
         if item.id in seen:
             raise invalid(f"items[{at}].id", "names a run that an earlier item has named")
         seen.add(item.id)
-        item.by = item.by or request.by
+        if request.by and not item.by:
+            item.by = request.by
     # By id, as every lock on runs is taken.
     in_order, shown = sorted(request.items, key=lambda item: item.id), {}
     async with db.transaction() as tx:
         for start in range(0, len(in_order), _AT_ONCE):
             asked = [(item.id, decisions.resolving(item), item) for item in in_order[start : start + _AT_ONCE]]
-            for (id_, _, _), (run, problem) in zip(asked, await decisions.decide_each(tx, partner, asked), strict=True):
+            results, parts = await decisions.decide_each(tx, partner, asked), []
+            for (id_, _, item), (before, run, problem) in zip(asked, results, strict=True):
+                if before and run and not problem:
+                    parts.append(change("run.resolve", id_, *decisions.audited(before, run, item)))
                 shown[id_] = ResolvedItem(
                     id=id_,
                     state=run.state if run else None,
@@ -53,6 +60,7 @@ async def resolve_runs(db: Db, partner: Partner, request: Resolutions) -> Resolv
                     status=problem.status_code if problem else 200,
                     error=problem.detail if problem else None,
                 )
+            await record_many(tx, "run.resolve_many", len(parts), {"by": request.by}, parts)
     return Resolved(items=[shown[item.id] for item in request.items])
 
 
@@ -97,7 +105,7 @@ async def retry_run(db: Db, partner: Partner, id: UUID, request: RetryRequest | 
     if job_id and (job := await find_job(db, partner.id, str(job_id))):
         await check_payload(job.payload_schema, bytes(request.payload))
     async with db.transaction() as tx:
-        await decisions.retry_with(tx, partner, id, as_text(request.payload), request)
+        await decisions.retry_with(tx, partner, id, request)
         return await details.read(tx, partner.id, id)
 
 
@@ -127,5 +135,7 @@ async def _decide_matching(
     given = [where for where in (query, body) if where and where.model_dump(exclude_none=True)]
     if len(given) != 1:
         raise invalid("body", "give a filter, such as job or state, in either the body or the query")
-    job_id = await job_id_of(db, partner, given[0])
-    return Changed(count=await decisions.decide_matching(db, partner, given[0], job_id, action))
+    [where] = given
+    audit = Audit(f"run.{action.name}_many", where)
+    job_ids = await job_ids_of(db, partner.id, where.job)
+    return Changed(count=await decisions.decide_matching(db, partner, where, job_ids, action, audit))

@@ -4,7 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from msgspec import Raw
+
 from duely_contracts.identity import Identity
+from duely_platform.audit.changes import Fields
+from duely_platform.audit.entries import record, record_many
 from duely_platform.db.database import Database, Transaction
 from duely_platform.db.sql import load_sql
 from duely_platform.http.paging import PageRequest
@@ -17,9 +21,10 @@ from duely_runner.policy.settle import Case
 from duely_runner.policy.states import IN_LINE, UNDER_WAY
 from duely_runner.queue import moves, reports
 from duely_runner.queue.cases import lock
-from duely_runner.runs import store
-from duely_runner.runs.decision_models import Remark, Resolution
-from duely_runner.runs.models import RunFilter
+from duely_runner.runs import second_approver, store
+from duely_runner.runs.decision_models import Remark, Resolution, RetryRequest
+from duely_runner.runs.filters import RunFilter
+from duely_runner.runs.search import Search
 
 sql = load_sql(__file__, "decisions")
 
@@ -33,8 +38,17 @@ class Action(NamedTuple):
 
 
 class Result(NamedTuple):
+    before: Run | None
     run: Run | None  # as it is now
     problem: Problem | None
+
+
+class Audit(NamedTuple):
+    """The entry that counts the runs which a filter has moved."""
+
+    action: str
+    about: Fields
+    subject: UUID | None = None
 
 
 def _cancelling(reason: str) -> Action:
@@ -56,15 +70,32 @@ def resolving(said: Resolution) -> Action:
 
 
 async def decide_one(tx: Transaction, partner: Identity, id_: UUID, action: Action, remark: Remark) -> None:
-    [result] = await decide_each(tx, partner, [(id_, action, remark)])
-    if result.problem:
-        raise result.problem
+    before, after = _accepted(await decide_each(tx, partner, [(id_, action, remark)]))
+    await record(tx, f"run.{action.name}", id_, *audited(before, after, remark))
 
 
-async def retry_with(tx: Transaction, partner: Identity, id_: UUID, payload: str, remark: Remark) -> None:
-    await decide_one(tx, partner, id_, RETRY_WITH_PAYLOAD, remark)
-    await sql.set_payload(tx, id=id_, payload=payload)
+async def retry_with(tx: Transaction, partner: Identity, id_: UUID, request: RetryRequest) -> None:
+    before, after = _accepted(await decide_each(tx, partner, [(id_, RETRY_WITH_PAYLOAD, request)]))
+    await second_approver.check(tx, partner, before.job_id, second_approver.NEW_PAYLOAD)
+    replaced = await sql.replace_payload(tx, id=id_, payload=as_text(request.payload))
     await steps.sql.forget_repeatable(tx, run_id=id_)
+    old = {"state": before.state, "payload": Raw(replaced)}
+    await record(tx, "run.retry", id_, old, {"state": after.state, **dict(request)})
+
+
+def audited(before: Run, after: Run, remark: Remark) -> tuple[Fields | None, Fields]:
+    """A decision that leaves the state as it was has no `before`, so that it still gets its entry."""
+    said = {name: value for name, value in remark if name in remark.model_fields_set and name != "id"}
+    return (None, said) if after.state == before.state else ({"state": before.state}, {"state": after.state, **said})
+
+
+def _accepted(results: list[Result]) -> tuple[Run, Run]:
+    [(before, after, problem)] = results
+    if problem:
+        raise problem
+    assert before
+    assert after
+    return before, after
 
 
 async def decide_each(tx: Transaction, partner: Identity, asked: Sequence[tuple[UUID, Action, Remark]]) -> list[Result]:
@@ -74,48 +105,62 @@ async def decide_each(tx: Transaction, partner: Identity, asked: Sequence[tuple[
 
 
 async def decide_matching(
-    db: Database, partner: Identity, where: RunFilter, job_id: UUID | None, action: Action
+    db: Database, partner: Identity, where: RunFilter, job_ids: list[UUID] | None, action: Action, audit: Audit | None
 ) -> int:
     """Goes through the runs once, a page at a time. So a run that fails again meanwhile is not retried twice."""
-    moved, remark = 0, Remark()
+    if not (states := [state for state in action.states if state in (where.state or action.states)]):
+        return 0
+    wanted = Search(partner.id, where.model_copy(update={"state": states}), job_ids)
+    moved, remark, forbidden = 0, Remark(), None
     position: dict[str, Any] = PageRequest(_ROWS, None).newest_first()
-    params = {**where.params(partner.id, job_id), "states": action.states}
-    while page := await store.page_in_states(db, **params, **position):
+    while page := await wanted.page(db, store.page_of_positions, position):
         position |= {"before_at": page[-1].due_at, "before_id": page[-1].id}
         async with db.transaction() as tx:
             cases = await lock(tx, partner.id, [row.id for row in page])
-            states = {state for state in action.states if where.state in (None, state)}
             asked = [(id_, action, remark) for id_, case in cases.items() if case.run.state in states]
-            moved += sum(result.problem is None for result in await _decide(tx, partner, cases, asked))
+            problems = [result.problem for result in await _decide(tx, partner, cases, asked)]
+            if audit:
+                await record_many(tx, audit.action, problems.count(None), audit.about, subject=audit.subject)
+        moved += problems.count(None)
+        forbidden = next((one for one in problems if one and one.status_code == 403), forbidden)
+    if forbidden and not moved:
+        raise forbidden
     return moved
 
 
-async def cancel_matching(db: Database, partner: Identity, where: RunFilter, job_id: UUID, reason: str) -> None:
-    await decide_matching(db, partner, where, job_id, _cancelling(reason))
+async def cancel_runs_of(db: Database, partner: Identity, job_id: UUID, reason: str) -> None:
+    await decide_matching(db, partner, RunFilter(), [job_id], _cancelling(reason), None)
 
 
 async def _decide(
     tx: Transaction, partner: Identity, cases: dict[UUID, Case], asked: Sequence[tuple[UUID, Action, Remark]]
 ) -> list[Result]:
     results, changes, history = [], [], []
+    guarded = await second_approver.closed_to(tx, partner, (case.run.job_id for case in cases.values()))
     for id_, action, remark in asked:
         if (case := cases.get(id_)) is None:
-            results.append(Result(None, not_found("run", id_)))
+            results.append(Result(None, None, not_found("run", id_)))
             continue
         run = case.run
         try:
+            if run.job_id in guarded and action is not BRING_FORWARD:
+                second_approver.check_decision(action.name, run)
             after = action.decide(case)
         except Problem as problem:
-            results.append(Result(run, problem.with_traceback(None)))  # which would hold every case in a cycle
+            results.append(Result(run, run, problem.with_traceback(None)))  # which would hold every case in a cycle
             continue
         outcome = remark.outcome if isinstance(remark, Resolution) else None
         who = (partner.key_id, remark.by, remark.note)
-        history.append(moves.Entry(id_, action.name, run.attempt, case.now, outcome, None, None, None, *who))
+        history.append(
+            moves.Entry(
+                id_, action.name, run.attempt, case.now, outcome, None, None, None, *who, None, partner.key_name
+            )
+        )
         if isinstance(remark, Resolution):
             await steps.store_verdict(tx, run, after, outcome == "applied", as_text(remark.result))
             if after.held_reports:
                 after = await reports.apply_held(tx, after, case.rules, case.now)
-        results.append(Result(after, None))
+        results.append(Result(run, after, None))
         changes.append((run, after))
     if changes:
         await moves.save(tx, changes, cases[changes[0][0].id].now, history)

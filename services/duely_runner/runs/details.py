@@ -70,6 +70,7 @@ def _decision(entry: HistoryEntry) -> Decision:
         at=entry.finished_at,
         outcome=entry.outcome,
         key_id=entry.key_id,
+        key_name=entry.key_name,
         by=entry.decided_by,
         note=entry.note,
     )
@@ -85,6 +86,7 @@ def _report(entry: HistoryEntry) -> Report:
         result=entry.result,
         reason=entry.error,
         key_id=entry.key_id,
+        key_name=entry.key_name,
     )
 
 

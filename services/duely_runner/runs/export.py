@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from operator import attrgetter
-from typing import Any
 
 from fastapi.responses import StreamingResponse
 
@@ -10,22 +9,23 @@ from duely_platform.db.database import Database
 from duely_platform.http import csv_export
 from duely_platform.http.paging import PageRequest
 from duely_runner.runs import store
+from duely_runner.runs.search import Search
 
 _ROWS = 1000
 _COLUMNS = (
     *("id", "attempt", "state", "job", "external_id", "schedule_id", "batch_id", "index"),
     *("local_date", "nominal_at", "due_at", "started_at", "finished_at", "deadline", "error", "payload", "result"),
-    "try",
+    *("try", "labels"),
 )
 _values = attrgetter(*({"index": "record_index", "try": "try_number"}.get(name, name) for name in _COLUMNS))
 
 
-async def as_csv(db: Database, params: dict[str, Any], delimiter: str) -> StreamingResponse:
+async def as_csv(db: Database, search: Search, delimiter: str) -> StreamingResponse:
     """Each page is a statement of its own, so a slow reader holds no connection to Postgres and no snapshot."""
 
     async def pages() -> AsyncIterator[csv_export.Rows]:
         position = PageRequest(_ROWS, None).newest_first()
-        while page := await store.page_with_payloads(db, **params, **position):
+        while page := await search.page(db, store.page_with_payloads, position):
             yield map(_values, page)
             position.update(before_at=page[-1].due_at, before_id=page[-1].id)
 

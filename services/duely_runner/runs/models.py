@@ -1,14 +1,15 @@
 """Runs in the API."""
 
 from datetime import date, datetime
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, StringConstraints
 
 from duely_contracts.job_directory import JobName
+from duely_contracts.search import Labels
 from duely_platform.http.paging import Page
-from duely_platform.http.routing import Input, Instant, examples
+from duely_platform.http.routing import Input, examples
 from duely_platform.json_text import NULL, JsonText
 from duely_runner.policy.run import Run
 from duely_runner.policy.states import State
@@ -19,25 +20,10 @@ class NewOneOff(Input):
 
     job: JobName
     payload: JsonText = Field(default_factory=lambda: NULL)
-
-
-class RunFilter(Input):
-    model_config = examples({"job": "checkout", "external_id": "order-17"})
-
-    job: JobName | None = None
-    schedule_id: UUID | None = None
-    external_id: str | None = None
-    batch_id: UUID | None = None
-    state: State | None = None
-    since: Instant | None = Field(None, alias="from", description="Due at or after this.")
-    until: Instant | None = Field(None, description="Due at or before this.")
-    finished_from: Instant | None = Field(None, description="Ended at or after this.")
-    finished_until: Instant | None = Field(None, description="Ended at or before this.")
-
-    def params(self, partner_id: UUID, job_id: UUID | None) -> dict[str, Any]:
-        # As given too, because older runs were stored with their outer spaces.
-        externals = None if self.external_id is None else list({self.external_id, self.external_id.strip()})
-        return {**dict(self), "partner_id": partner_id, "job_id": job_id, "external_ids": externals}
+    external_id: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=255)] | None = Field(
+        None, description="Your reference for it, which need not be unique."
+    )
+    labels: Labels = Field(default_factory=dict)
 
 
 class Call(BaseModel):
@@ -59,6 +45,7 @@ class Decision(BaseModel):
     at: datetime
     outcome: str | None
     key_id: UUID | None
+    key_name: str | None
     by: str | None
     note: str | None
 
@@ -72,6 +59,7 @@ class Report(BaseModel):
     result: JsonText
     reason: str | None
     key_id: UUID | None
+    key_name: str | None
 
 
 class Step(BaseModel):
@@ -95,6 +83,7 @@ class RunSummary(BaseModel):
     job_id: UUID
     schedule_id: UUID | None
     external_id: str | None
+    labels: dict[str, str]
     batch_id: UUID | None
     index: int | None
     state: State
@@ -123,6 +112,7 @@ class RunSummary(BaseModel):
             job_id=run.job_id,
             schedule_id=run.schedule_id,
             external_id=run.external_id,
+            labels=run.label_pairs,
             batch_id=run.batch_id,
             index=run.record_index,
             state=run.state,

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from duely_contracts.identity import Partner
 from duely_hosting.steps import LONGEST_NAME
+from duely_platform.audit.entries import record
 from duely_platform.db.database import Transaction
 from duely_platform.error_text import storable
 from duely_platform.http.problems import invalid, not_found
@@ -19,6 +20,7 @@ from duely_runner.policy.results import result_fault
 from duely_runner.policy.run import Case, Report
 from duely_runner.policy.states import ENDED, State
 from duely_runner.queue import cases, moves, reports
+from duely_runner.runs import decisions, second_approver
 
 router = new_router("/v1/runs", "Runs")
 
@@ -68,7 +70,11 @@ async def report_run(db: Db, partner: Partner, id: UUID, new: NewReport) -> Repo
     """Say how a try has ended. A repeat changes nothing. One that contradicts the record puts the run up for review."""
     async with db.transaction() as tx:
         case = await _lock(tx, partner.id, id)
+        await second_approver.check(tx, partner, case.run.job_id, second_approver.REPORT)
         after = await reports.take(tx, case, await _checked(tx, case, new), partner.key_id)
+        if await decisions.sql.name_reporter(tx, id=id, now=case.now, key_name=partner.key_name):
+            said = {"state": after.state, **new.model_dump(by_alias=True, exclude_unset=True)}
+            await record(tx, "run.report", id, {"state": case.run.state}, said)
         if after != case.run:
             await moves.save(tx, [(case.run, after)], case.now)
     return Reported(id=id, state=after.state, try_number=after.try_number)
@@ -85,6 +91,7 @@ async def heartbeat_run(db: Db, partner: Partner, id: UUID, beat: Heartbeat | No
             await reports.sql.note_heartbeat(tx, run_id=id, progress=_text(beat.progress) if beat else None)
         if (after := settle.after_heartbeat(case)) != run:
             await moves.save(tx, [(run, after)], case.now)
+            await record(tx, "run.heartbeat", id, {"state": run.state}, {"state": after.state})
     return Heard(cancelling=run.cancelling or case.job_deleted or run.state in ("cancelled", "failed", "skipped"))
 
 

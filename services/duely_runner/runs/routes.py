@@ -5,13 +5,14 @@ from operator import attrgetter
 from typing import Annotated, Literal
 from uuid import UUID, uuid4
 
-from fastapi import Depends, Query, Request, Response
+from fastapi import Query, Request, Response
 
 from duely_contracts import run_traces
-from duely_contracts.identity import Identity, Partner
-from duely_contracts.job_directory import as_id, no_such_job
+from duely_contracts.identity import Partner
+from duely_contracts.job_directory import no_such_job
 from duely_contracts.payload_schema import check_payload
-from duely_platform.db.database import Database, Transaction
+from duely_platform.audit.entries import record
+from duely_platform.db.database import Transaction
 from duely_platform.durations import Duration
 from duely_platform.http.csv_export import AS_CSV, Delimiter, lane_by_format, refuse_other_formats_options
 from duely_platform.http.idempotency import Creating
@@ -21,35 +22,14 @@ from duely_platform.http.roles import needs
 from duely_platform.http.routing import Db, Instant, new_router, provided
 from duely_platform.json_text import as_text
 from duely_runner.jobs import store as jobs
-from duely_runner.policy.states import MOVES, State
+from duely_runner.policy.states import MOVES
 from duely_runner.queue import intake, moves
-from duely_runner.runs import details, export, series, store, waits
-from duely_runner.runs.models import NewOneOff, RunAndPayload, RunDetails, RunFilter, RunSummary, RunSummaryPage, Stats
+from duely_runner.runs import details, export, search, second_approver, series, store, waits
+from duely_runner.runs.filters import OfJobs, Since, Where
+from duely_runner.runs.models import NewOneOff, RunAndPayload, RunDetails, RunSummary, RunSummaryPage, Stats
 from duely_runner.settings import RunnerSettings
 
 router = new_router("/v1/runs", "Runs")
-
-OfJob = Annotated[str | None, Query(min_length=1, max_length=100, description="A job's name or id.")]
-Since = Annotated[Instant | None, Query(alias="from", description="Due at or after this.")]
-
-
-async def _filter(
-    job: OfJob = None,
-    schedule_id: UUID | None = None,
-    external_id: str | None = None,
-    batch_id: UUID | None = None,
-    state: State | None = None,
-    since: Since = None,
-    until: Annotated[Instant | None, Query(description="Due at or before this.")] = None,
-    finished_from: Annotated[Instant | None, Query(description="Ended at or after this.")] = None,
-    finished_until: Annotated[Instant | None, Query(description="Ended at or before this.")] = None,
-) -> RunFilter:
-    ids = {"schedule_id": schedule_id, "external_id": external_id, "batch_id": batch_id}
-    times = {"from": since, "until": until, "finished_from": finished_from, "finished_until": finished_until}
-    return RunFilter.model_validate({"job": job, **ids, "state": state, **times})
-
-
-Where = Annotated[RunFilter, Depends(_filter)]
 
 _position = attrgetter("due_at", "id")
 
@@ -63,9 +43,14 @@ async def create_run(new: NewOneOff, partner: Partner, creating: Creating) -> Re
         job = await jobs.find_job(tx, partner.id, new.job)
         if job is None:
             raise no_such_job(new.job)
+        await second_approver.check(tx, partner, job.id, second_approver.ONE_OFF)
         await check_payload(job.payload_schema, bytes(new.payload))
         id_ = uuid4()
-        await intake.store(tx, [intake.NewRun(id_, partner.id, job.id, as_text(new.payload))])
+        payload, labels = as_text(new.payload), intake.labels_text(new.labels)
+        await intake.store(
+            tx, [intake.NewRun(id_, partner.id, job.id, payload, external_id=new.external_id, labels=labels)]
+        )
+        await record(tx, "run.create", id_, after={**dict(new), "job": job.name, "labels": new.labels or None})
         run = await store.find(tx, partner_id=partner.id, id=id_)
         assert run
         run_traces.begin("create", id_, partner.id, run.due_at)
@@ -90,11 +75,11 @@ async def list_runs(
 ) -> Page[RunSummary] | Response:
     """The latest due first. A page of large runs holds fewer than `limit`."""
     refuse_other_formats_options(request, format)
-    params = where.params(partner.id, await job_id_of(db, partner, where))
+    wanted = await search.prepare(db, partner.id, where)
     if format == "csv":
-        return await export.as_csv(db, params, delimiter or ",")
+        return await export.as_csv(db, wanted, delimiter or ",")
     if include:
-        sized = await store.page_with_payloads(db, **params, **paging.newest_first())
+        sized = await wanted.page(db, store.page_with_payloads, paging.newest_first())
         why = await waits.of_runs(db, sized)
         return paging.page_by(
             sized,
@@ -102,7 +87,7 @@ async def list_runs(
             _position,
             bool(sized) and sized[-1].has_next,
         )
-    rows = await store.page(db, **params, **paging.newest_first())
+    rows = await wanted.page(db, store.page, paging.newest_first())
     why = await waits.of_runs(db, rows)
     has_next = bool(rows) and rows[-1].has_next
     return paging.page_by(rows, lambda run: RunSummary.of(run, waiting_for=why.get(run.id)), _position, has_next)
@@ -114,7 +99,8 @@ async def count_runs(
     db: Db, partner: Partner, where: Where, settings: Annotated[RunnerSettings, provided(RunnerSettings)]
 ) -> Stats:
     """How many runs are in each state."""
-    rows = await store.count(db, **where.params(partner.id, await job_id_of(db, partner, where)))
+    wanted = await search.prepare(db, partner.id, where)
+    rows = await wanted.count(db)
     since = await store.sql.complete_since(db, retention=settings.retention)
     return Stats(counts=dict.fromkeys(MOVES, 0) | {row.state: row.count for row in rows}, complete_since=since)
 
@@ -124,7 +110,7 @@ async def count_runs(
 async def chart_runs(
     db: Db,
     partner: Partner,
-    job: OfJob = None,
+    job: OfJobs = None,
     since: Since = None,
     until: Annotated[Instant | None, Query(description="Due before this.")] = None,
     step: Annotated[Duration | None, Query(description="The length of a period. The default is an hour.")] = None,
@@ -132,7 +118,7 @@ async def chart_runs(
     """How many runs were due in each period, and how late they started. The default is the last 24 hours."""
     until = until or datetime.now(UTC)
     since, step = since or until - timedelta(days=1), timedelta(hours=1) if step is None else step
-    return await series.read(db, partner.id, await job_id_of(db, partner, RunFilter(job=job)), since, until, step)
+    return await series.read(db, partner.id, await search.job_ids_of(db, partner.id, job), since, until, step)
 
 
 @router.get("/{id}")
@@ -141,12 +127,3 @@ async def get_run(db: Db, partner: Partner, id: UUID, cursor: Cursor = None) -> 
     """A run with its attempts, checks, steps, and what people decided. If those pass 4 MiB, they come in pages."""
     async with db.snapshot() as tx:
         return await details.read(tx, partner.id, id, cursor)
-
-
-async def job_id_of(db: Database, partner: Identity, where: RunFilter) -> UUID | None:
-    if where.job is None:
-        return None
-    id_: UUID | None = await jobs.sql.find_even_deleted(db, partner_id=partner.id, id=as_id(where.job), name=where.job)
-    if id_ is None:
-        raise no_such_job(where.job)
-    return id_

@@ -47,7 +47,7 @@ class Series(Tally):
 
 
 async def read(
-    db: Database, partner_id: UUID, job_id: UUID | None, since: datetime, until: datetime, step: timedelta
+    db: Database, partner_id: UUID, job_ids: list[UUID] | None, since: datetime, until: datetime, step: timedelta
 ) -> Series:
     if until <= since:
         raise invalid("until", "must be after from")
@@ -56,7 +56,7 @@ async def read(
     periods = -((since - until) // step)
     if periods > MOST_PERIODS:
         raise invalid("step", f"gives {periods:,} periods, and the limit is {MOST_PERIODS:,}")
-    where = {"partner_id": partner_id, "job_id": job_id, "since": since, "until": until}
+    where = {"partner_id": partner_id, "job_ids": job_ids, "since": since, "until": until}
     rows = {row.period: row for row in await _counted(db, **where, step=step)}
     items = [Period(since=since + n * step, **dict(_tally(rows.get(n)))) for n in range(periods)]
     return Series(items=items, **dict(_tally(rows.get(None))))

@@ -1,13 +1,12 @@
 -- name: tally
 -- A row for each period that has runs, and one with a null period for them all.
 WITH due AS (
-    SELECT floor(extract(epoch FROM due_at - :since) / extract(epoch FROM :step::interval))::int AS period, state,
+    SELECT floor(extract(epoch FROM due_at - :since::timestamptz) / extract(epoch FROM :step::interval))::int AS period, state,
         CASE WHEN batch_id IS NULL
             THEN date_part('epoch', coalesce(started_at, CASE WHEN state = 'scheduled' THEN now() END) - due_at)
         END AS late
-    FROM runs
-    WHERE partner_id = :partner_id AND (:job_id::uuid IS NULL OR job_id = :job_id)
-        AND due_at >= :since AND due_at < :until
+    FROM matching_runs(:partner_id, :job_ids, NULL, NULL, NULL, NULL, NULL, :since, NULL, NULL, NULL)
+    WHERE due_at < :until
 ), counted AS (
     SELECT period, array_agg(state) AS states, array_agg(count) AS counts
     FROM (SELECT period, state, count(*) FROM due GROUP BY state, ROLLUP (period)) AS by_state

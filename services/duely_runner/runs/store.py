@@ -22,6 +22,7 @@ class HistoryEntry(Struct):
     error: str | None = None
     job_version: int | None = None
     key_id: UUID | None = None
+    key_name: str | None = None
     decided_by: str | None = None
     note: str | None = None
     try_number: int | None = None
@@ -80,5 +81,5 @@ targets = sql.rows("targets", Target)
 steps = sql.rows("steps", ListedStep)
 page = sql.rows("page", ListedRun)
 page_with_payloads = sql.rows("page_with_payloads", ListedWithPayload)
-page_in_states = sql.rows("page_in_states", Position)
+page_of_positions = sql.rows("page_of_positions", Position)
 count = sql.rows("count", StateCount)

@@ -40,10 +40,11 @@ ORDER BY started_at, digest;
 SELECT {StoredRun}, (SELECT name FROM jobs WHERE id = job_id) AS job, has_next FROM (
     SELECT *, sum(size) OVER listed - size AS bytes_before, lead(true, 1, false) OVER listed AS has_next
     FROM (
-        SELECT *, coalesce(octet_length(result), 0) + coalesce(octet_length(progress), 0) AS size
-        FROM matching_runs(:partner_id, :job_id, :schedule_id, :external_ids, :batch_id, :state, :since, :until,
+        SELECT *, coalesce(octet_length(result), 0) + coalesce(octet_length(progress), 0)
+            + coalesce(octet_length(labels::text), 0) AS size
+        FROM matching_runs(:partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
             :finished_from, :finished_until)
-        WHERE (due_at, id) < (:before_at, :before_id)
+        WHERE (due_at, id) < (:before_at, :before_id) AND (:ids::uuid[] IS NULL OR id = ANY(:ids))
         ORDER BY due_at DESC, id DESC
         LIMIT :limit
     ) AS page
@@ -56,10 +57,11 @@ ORDER BY due_at DESC, id DESC;
 SELECT {StoredRun}, (SELECT name FROM jobs WHERE id = job_id) AS job, payload, has_next FROM (
     SELECT *, sum(size) OVER listed - size AS bytes_before, lead(true, 1, false) OVER listed AS has_next
     FROM (
-        SELECT *, octet_length(payload) + coalesce(octet_length(result), 0) + coalesce(octet_length(progress), 0) AS size
-        FROM matching_runs(:partner_id, :job_id, :schedule_id, :external_ids, :batch_id, :state, :since, :until,
+        SELECT *, octet_length(payload) + coalesce(octet_length(result), 0) + coalesce(octet_length(progress), 0)
+            + coalesce(octet_length(labels::text), 0) AS size
+        FROM matching_runs(:partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
             :finished_from, :finished_until)
-        WHERE (due_at, id) < (:before_at, :before_id)
+        WHERE (due_at, id) < (:before_at, :before_id) AND (:ids::uuid[] IS NULL OR id = ANY(:ids))
         ORDER BY due_at DESC, id DESC
         LIMIT :limit
     ) AS page
@@ -68,15 +70,16 @@ SELECT {StoredRun}, (SELECT name FROM jobs WHERE id = job_id) AS job, payload, h
 WHERE bytes_before < :page_bytes
 ORDER BY due_at DESC, id DESC;
 
--- name: page_in_states
+-- name: page_of_positions
 -- Each of these is then locked and read with its result.
 SELECT due_at, id FROM (
     SELECT due_at, id, sum(size) OVER (ORDER BY due_at DESC, id DESC) - size AS bytes_before
     FROM (
-        SELECT due_at, id, coalesce(octet_length(result), 0) + coalesce(octet_length(progress), 0) AS size
-        FROM matching_runs(:partner_id, :job_id, :schedule_id, :external_ids, :batch_id, :state, :since, :until,
+        SELECT due_at, id, coalesce(octet_length(result), 0) + coalesce(octet_length(progress), 0)
+            + coalesce(octet_length(labels::text), 0) AS size
+        FROM matching_runs(:partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
             :finished_from, :finished_until)
-        WHERE state = ANY(:states::text[]) AND (due_at, id) < (:before_at, :before_id)
+        WHERE (due_at, id) < (:before_at, :before_id) AND (:ids::uuid[] IS NULL OR id = ANY(:ids))
         ORDER BY due_at DESC, id DESC
         LIMIT :limit
     ) AS page
@@ -86,7 +89,7 @@ ORDER BY due_at DESC, id DESC;
 
 -- name: count
 SELECT state, count(*)
-FROM matching_runs(:partner_id, :job_id, :schedule_id, :external_ids, :batch_id, :state, :since, :until,
+FROM matching_runs(:partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
     :finished_from, :finished_until)
 GROUP BY state;
 

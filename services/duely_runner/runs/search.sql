@@ -1,0 +1,97 @@
+-- name: count_filtered$
+-- Without the labels, which no index of `runs` has.
+SELECT count(*) FROM (
+    SELECT FROM matching_runs(
+        :partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, NULL, :since, :until,
+        :finished_from, :finished_until
+    )
+    WHERE (due_at, id) < (:before_at, :before_id)
+    ORDER BY due_at DESC, id DESC
+    LIMIT :most
+) AS some_runs;
+
+-- name: count_terms$
+SELECT count(*) FROM (
+    SELECT FROM days_with_terms(:partner_id, :since, :until) AS days, LATERAL (
+        SELECT FROM run_terms WHERE partner_id = :partner_id AND day = days.day AND term >= :first AND term < :last
+        ORDER BY term LIMIT :most
+    ) AS of_day
+    LIMIT :most
+) AS some_terms;
+
+-- name: by_filter
+-- With `:by_id`, only those whose id starts with `q`. Ids are spread evenly, so Postgres knows how many that is.
+SELECT due_at, id FROM matching_runs(
+    :partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
+    :finished_from, :finished_until
+) AS run
+WHERE (due_at, id) < (:before_at, :before_id) AND CASE WHEN :by_id::bool THEN id BETWEEN :id_from AND :id_to ELSE
+    (:q_from::bytea IS NULL OR id BETWEEN :id_from AND :id_to OR (
+        SELECT true FROM run_terms
+        WHERE (partner_id, due_at, run_id) = (run.partner_id, run.due_at, run.id) AND term >= :q_from AND term < :q_to
+        LIMIT 1
+    ))
+END
+ORDER BY due_at DESC, id DESC
+LIMIT :limit;
+
+-- name: by_term
+-- Goes back a day at a time. A day's few matches are sorted. If it has many, its terms are read in the order of the
+-- list, where the next match is never far. Each level keeps the order of the one inside it, so LIMIT stops them all.
+SELECT found.due_at, found.id
+FROM days_with_terms(:partner_id, :since, least(:until, :before_at::timestamptz)) AS days,
+LATERAL (
+    SELECT count(*) >= :many AS is_common FROM (
+        SELECT FROM run_terms WHERE partner_id = :partner_id AND day = days.day AND term >= :first AND term < :last
+        ORDER BY term LIMIT :many
+    ) AS some_terms
+) AS sample,
+LATERAL (
+    (
+        SELECT DISTINCT due_at, run_id FROM (
+            SELECT due_at, run_id FROM run_terms
+            WHERE NOT is_common AND partner_id = :partner_id AND day = days.day AND term >= :first AND term < :last
+            ORDER BY term OFFSET 0
+        ) AS few
+        WHERE (due_at, run_id) < (:before_at, :before_id)
+        ORDER BY due_at DESC, run_id DESC
+    ) UNION ALL (
+        SELECT DISTINCT ON (due_at, run_id) due_at, run_id FROM run_terms
+        WHERE is_common AND partner_id = :partner_id AND (term >= :first AND term < :last) IS TRUE
+            AND due_at >= greatest(days.day::timestamptz, :since)
+            -- One bound, so that the scan starts at it.
+            AND (due_at, run_id) < (
+                least((days.day + 1)::timestamptz, :until + interval '1 microsecond', :before_at),
+                CASE WHEN :before_at < least((days.day + 1)::timestamptz, :until + interval '1 microsecond')
+                    THEN :before_id ELSE '00000000-0000-0000-0000-000000000000'::uuid END
+            )
+        ORDER BY due_at DESC, run_id DESC
+    )
+) AS hit,
+LATERAL (
+    SELECT due_at, id FROM matching_runs(
+        :partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
+        :finished_from, :finished_until
+    ) AS run
+    WHERE id = hit.run_id AND (:q_from::bytea IS NULL OR id BETWEEN :id_from AND :id_to OR (
+        SELECT true FROM run_terms
+        WHERE (partner_id, due_at, run_id) = (run.partner_id, run.due_at, run.id) AND term >= :q_from AND term < :q_to
+        LIMIT 1
+    ))
+    LIMIT 1
+) AS found
+LIMIT :limit;
+
+-- name: count
+SELECT state, count(*) FROM matching_runs(
+    :partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
+    :finished_from, :finished_until
+) AS run
+WHERE id IN (
+    SELECT run_id FROM run_terms
+    WHERE partner_id = :partner_id AND day = ANY(ARRAY(SELECT day FROM days_with_terms(:partner_id, :since, :until)))
+        AND term >= :first AND term < :last
+    UNION ALL
+    SELECT id FROM runs WHERE id BETWEEN :id_from AND :id_to
+)
+GROUP BY state;
