@@ -18,7 +18,9 @@ def test_resolving_as_applied_ends_the_run_and_records_who_said_so(duely, api, s
     assert (run["state"], run["result"], len(shop.ledger)) == ("done", {"receipt": 1}, 1)
     (key,) = duely.admin.items(f"/v1/admin/partners/{api.id}/keys")
     who = {"key_id": key["id"], "by": "finance", "note": "seen in the books"}
-    assert run["decisions"] == [{"action": "resolve", "outcome": "applied", "at": run["finished_at"], **who}]
+    assert run["decisions"] == [
+        {"action": "resolve", "outcome": "applied", "at": run["finished_at"], "key_name": None, **who}
+    ]
 
 
 @pytest.mark.parametrize(("retry", "state", "charges"), [(False, "failed", 0), (True, "done", 1)])

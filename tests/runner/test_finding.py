@@ -39,6 +39,7 @@ def test_an_export_has_what_the_api_shows_and_only_the_partners_own(duely, api):
     record, one_off = rows_of(api.get("/v1/runs?format=csv"))
     assert (record["batch_id"], record["index"]) == (batch, str(api.read(f"/v1/runs/{record['id']}")["index"]))
     assert (one_off.pop("payload"), json.loads(one_off.pop("result"))) == (payload, run["result"])
+    assert one_off.pop("labels") == ""
     assert one_off == {name: "" if run[name] is None else str(run[name]) for name in one_off}
     assert rows_of(api.get("/v1/runs", params={"format": "csv", "batch_id": batch})) == [record]
     assert rows_of(duely.partner().get("/v1/runs?format=csv")) == []

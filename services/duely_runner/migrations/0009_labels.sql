@@ -1,4 +1,4 @@
-ALTER TABLE runs ADD labels jsonb;  -- null if it has none
+ALTER TABLE runs ADD labels text;  -- JSON, or null if it has none
 ALTER TABLE history ADD key_name text;
 ALTER TABLE partners ADD closed_at timestamptz;
 
@@ -46,7 +46,7 @@ CREATE FUNCTION matching_runs(
         AND (externals IS NULL OR external_id = ANY(externals))
         AND (batches IS NULL OR batch_id = ANY(batches))
         AND (states IS NULL OR CASE cardinality(states) WHEN 1 THEN state = states[1] ELSE state = ANY(states) END)
-        AND (pairs IS NULL OR labels @> ALL(pairs))
+        AND (pairs IS NULL OR labels::jsonb @> ALL(pairs))
         AND (since IS NULL OR due_at >= since)
         AND (until IS NULL OR due_at <= until)
         AND (finished_from IS NULL OR finished_at >= finished_from)

@@ -19,7 +19,7 @@ WITH inserted AS (
         :id::uuid[], :partner_id::uuid[], :job_id::uuid[], :payload::text[], :schedule_id::uuid[],
         :external_id::text[], :nominal_at::timestamptz[], :due_at::timestamptz[], :queued::bool[], :batch_id::uuid[],
         :record_index::int[], :record_count::int[], :redrive::int[], :cycle::text[], :timezone::text[],
-        :local_date::date[], :previous_nominal_at::timestamptz[], :labels::jsonb[]
+        :local_date::date[], :previous_nominal_at::timestamptz[], :labels::text[]
     ) AS new (
         id, partner_id, job_id, payload, schedule_id, external_id, nominal_at, due_at, queued, batch_id, record_index,
         record_count, redrive, cycle, timezone, local_date, previous_nominal_at, labels

@@ -15,7 +15,7 @@ WITH ended AS (
     LIMIT :limit
 ), removed AS (
     DELETE FROM runs WHERE id = ANY(ARRAY(SELECT id FROM ended UNION ALL SELECT id FROM of_closed))
-    RETURNING id, partner_id, due_at, schedule_id, cycle, coalesce(external_id, labels::text) IS NOT NULL AS has_terms
+    RETURNING id, partner_id, due_at, schedule_id, cycle, coalesce(external_id, labels) IS NOT NULL AS has_terms
 ), their_terms AS (
     DELETE FROM run_terms USING removed
     WHERE has_terms AND (run_terms.partner_id, run_terms.due_at, run_id) = (removed.partner_id, removed.due_at, id)

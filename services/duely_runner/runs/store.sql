@@ -41,7 +41,7 @@ SELECT {StoredRun}, (SELECT name FROM jobs WHERE id = job_id) AS job, has_next F
     SELECT *, sum(size) OVER listed - size AS bytes_before, lead(true, 1, false) OVER listed AS has_next
     FROM (
         SELECT *, coalesce(octet_length(result), 0) + coalesce(octet_length(progress), 0)
-            + coalesce(octet_length(labels::text), 0) AS size
+            + coalesce(octet_length(labels), 0) AS size
         FROM matching_runs(:partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
             :finished_from, :finished_until)
         WHERE (due_at, id) < (:before_at, :before_id) AND (:ids::uuid[] IS NULL OR id = ANY(:ids))
@@ -58,7 +58,7 @@ SELECT {StoredRun}, (SELECT name FROM jobs WHERE id = job_id) AS job, payload, h
     SELECT *, sum(size) OVER listed - size AS bytes_before, lead(true, 1, false) OVER listed AS has_next
     FROM (
         SELECT *, octet_length(payload) + coalesce(octet_length(result), 0) + coalesce(octet_length(progress), 0)
-            + coalesce(octet_length(labels::text), 0) AS size
+            + coalesce(octet_length(labels), 0) AS size
         FROM matching_runs(:partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
             :finished_from, :finished_until)
         WHERE (due_at, id) < (:before_at, :before_id) AND (:ids::uuid[] IS NULL OR id = ANY(:ids))
@@ -76,7 +76,7 @@ SELECT due_at, id FROM (
     SELECT due_at, id, sum(size) OVER (ORDER BY due_at DESC, id DESC) - size AS bytes_before
     FROM (
         SELECT due_at, id, coalesce(octet_length(result), 0) + coalesce(octet_length(progress), 0)
-            + coalesce(octet_length(labels::text), 0) AS size
+            + coalesce(octet_length(labels), 0) AS size
         FROM matching_runs(:partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
             :finished_from, :finished_until)
         WHERE (due_at, id) < (:before_at, :before_id) AND (:ids::uuid[] IS NULL OR id = ANY(:ids))
