@@ -25,8 +25,11 @@ async def as_csv(db: Database, search: Search, delimiter: str) -> StreamingRespo
 
     async def pages() -> AsyncIterator[csv_export.Rows]:
         position = PageRequest(_ROWS, None).newest_first()
-        while page := await search.page(db, store.page_with_payloads, position):
+        while True:
+            page = await search.page(db, store.page_with_payloads, position)
             yield map(_values, page)
+            if not page:
+                return
             position.update(before_at=page[-1].due_at, before_id=page[-1].id)
 
     return await csv_export.as_csv("runs", _COLUMNS, pages(), delimiter)
