@@ -41,7 +41,7 @@ _ADD = """
     INSERT INTO runner.run_terms (partner_id, run_id, due_at, term)
     SELECT partner_id, id, due_at, term FROM made, LATERAL (
         SELECT lower(external_id)::bytea
-        UNION ALL SELECT value::bytea || '\\x00'::bytea || key::bytea FROM jsonb_each_text(labels)
+        UNION ALL SELECT value::bytea || '\\x00'::bytea || key::bytea FROM jsonb_each_text(labels::jsonb)
     ) AS own (term)"""
 
 # What is looked for, and how many runs its first page must have.

@@ -36,15 +36,33 @@ ORDER BY due_at DESC, id DESC
 LIMIT :limit;
 
 -- name: by_term
--- Goes back a day at a time. A day's few matches are sorted. If it has many, its terms are read in the order of the
--- list, where the next match is never far. Each level keeps the order of the one inside it, so LIMIT stops them all.
+-- Goes back a day at a time. A day's matches are sorted if they are few. If there are many, the day's terms are read
+-- in the order of the list, unless the first match is far down it and sorting is still cheap.
+-- Each level keeps the order of the one inside it, so LIMIT stops them all.
 SELECT found.due_at, found.id
 FROM days_with_terms(:partner_id, :since, least(:until, :before_at::timestamptz)) AS days,
 LATERAL (
-    SELECT count(*) >= :many AS is_common FROM (
-        SELECT FROM run_terms WHERE partner_id = :partner_id AND day = days.day AND term >= :first AND term < :last
-        ORDER BY term LIMIT :many
-    ) AS some_terms
+    -- One bound, so that a scan starts at it.
+    SELECT least(ends, :before_at) AS at,
+        CASE WHEN :before_at < ends THEN :before_id ELSE '00000000-0000-0000-0000-000000000000'::uuid END AS id
+    FROM least((days.day + 1)::timestamptz, :until + interval '1 microsecond') AS ends
+    OFFSET 0
+) AS top,
+LATERAL (
+    SELECT CASE WHEN (
+        SELECT true FROM run_terms WHERE partner_id = :partner_id AND day = days.day AND term >= :first AND term < :last
+        ORDER BY term OFFSET :many::int LIMIT 1
+    ) THEN (
+        SELECT true FROM (
+            SELECT term FROM run_terms WHERE partner_id = :partner_id AND (due_at, run_id) < (top.at, top.id)
+            ORDER BY due_at DESC, run_id DESC LIMIT :many
+        ) AS nearest
+        WHERE term >= :first AND term < :last LIMIT 1
+    ) OR (
+        SELECT true FROM run_terms WHERE partner_id = :partner_id AND day = days.day AND term >= :first AND term < :last
+        ORDER BY term OFFSET 25 * :many LIMIT 1
+    ) END IS TRUE AS is_common
+    OFFSET 0
 ) AS sample,
 LATERAL (
     (
@@ -53,18 +71,12 @@ LATERAL (
             WHERE NOT is_common AND partner_id = :partner_id AND day = days.day AND term >= :first AND term < :last
             ORDER BY term OFFSET 0
         ) AS few
-        WHERE (due_at, run_id) < (:before_at, :before_id)
+        WHERE (due_at, run_id) < (top.at, top.id)
         ORDER BY due_at DESC, run_id DESC
     ) UNION ALL (
         SELECT DISTINCT ON (due_at, run_id) due_at, run_id FROM run_terms
         WHERE is_common AND partner_id = :partner_id AND (term >= :first AND term < :last) IS TRUE
-            AND due_at >= greatest(days.day::timestamptz, :since)
-            -- One bound, so that the scan starts at it.
-            AND (due_at, run_id) < (
-                least((days.day + 1)::timestamptz, :until + interval '1 microsecond', :before_at),
-                CASE WHEN :before_at < least((days.day + 1)::timestamptz, :until + interval '1 microsecond')
-                    THEN :before_id ELSE '00000000-0000-0000-0000-000000000000'::uuid END
-            )
+            AND due_at >= greatest(days.day::timestamptz, :since) AND (due_at, run_id) < (top.at, top.id)
         ORDER BY due_at DESC, run_id DESC
     )
 ) AS hit,
