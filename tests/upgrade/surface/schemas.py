@@ -47,7 +47,9 @@ def _operation(operation, document, name, takes_request):
     for one in operation.get("parameters", []):
         parameter = f"{name} {one['in']} {one['name']}"
         yield parameter, {"optional"} if takes_request and not one.get("required") else set()
-        yield from fields(one["schema"], document, parameter, takes_request)
+        # A parameter that may be repeated still takes one value as it did.
+        for path, traits in fields(one["schema"], document, parameter, takes_request):
+            yield from ((path, traits), (path.removesuffix("[]"), traits))
     if body := operation.get("requestBody"):
         yield f"{name} request", {"optional"} if takes_request and not body.get("required") else set()
         yield from _content(body, document, f"{name} request", takes_request)
