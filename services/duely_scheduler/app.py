@@ -15,8 +15,9 @@ from duely_scheduler.cycles import routes as cycle_routes
 from duely_scheduler.dispatch import internal_routes, ticker
 from duely_scheduler.outcomes import intake, streaks
 from duely_scheduler.outcomes.later_tries import LaterTries
-from duely_scheduler.partners import standing
+from duely_scheduler.partners import closing, standing
 from duely_scheduler.schedules import announcing, job_uses, routes
+from duely_scheduler.schedules import store as schedules
 from duely_scheduler.settings import SchedulerSettings
 
 
@@ -35,8 +36,17 @@ def build(settings: SchedulerSettings, transport: Transport) -> Service:
     )
     service.loops.append(job_uses.watch(service.db, jobs))
     service.loops.append(Loop("scheduler.later_tries", LaterTries(service.db, jobs).one_pass))
+    service.loops.append(
+        Loop("scheduler.closing", partial(closing.end_some, service.db), service.db.signal(closing.SIGNAL))
+    )
     connect(service, transport, [intake.INBOX])
-    add_retention_loop(service, load_sql(__file__, "cycles/retention").remove_history, streaks.sql.remove_old)
+    add_retention_loop(
+        service,
+        load_sql(__file__, "cycles/retention").remove_history,
+        streaks.sql.remove_old,
+        schedules.sql.remove_deleted,
+        closing.sql.remove_old,
+    )
     measure(ticker.OVERDUE, partial(ticker.seconds_overdue, service.db))
     measure(history.MISSED, partial(history.sql.missed_lately, service.db))
     return service

@@ -3,6 +3,7 @@
 import gc
 import time
 
+from duely_contracts.identity import Identity
 from duely_scheduler.cycles.timing import Timing
 from duely_scheduler.schedules import bulk, creation
 from duely_scheduler.schedules.models import NewSchedules
@@ -16,7 +17,7 @@ class OneJob:
 
 async def prepared(schedules):
     request = bulk.Bulk(NewSchedules(schedules=[{"job": "checkout", **FAR_OFF, **one} for one in schedules]), PARTNER)
-    await request.find_jobs(OneJob())
+    await request.find_jobs(OneJob(), Identity(PARTNER))
     return request
 
 

@@ -7,6 +7,7 @@ import pytest
 from duely_contracts.activations import CancelSchedule
 from duely_contracts.job_directory import JobDirectory
 from duely_contracts.topics import ACTIVATIONS
+from duely_platform.http.caller import Caller, current_caller
 from duely_scheduler.outcomes.later_tries import LaterTries
 from duely_scheduler.schedules import job_uses, store
 from tests.scheduler.stage import DAILY, HOUR, JOB, NINE, PARTNER, drain, make, pause, read, sent
@@ -37,8 +38,10 @@ async def test_deleting_a_schedule_in_any_state_cancels_its_runs(db):
 
 async def test_a_cascade_cancels_the_runs_of_each_schedule_that_it_deletes(db):
     active, paused, _ = await one_in_each_state(db)
+    current_caller.set(Caller(PARTNER, "admin", uuid4()))
     await job_uses.delete_schedules(db, PARTNER, JOB.id)
     assert await cancelled(db) == {active, paused}
+    assert [tuple(row) for row in await db.call("fetch", "SELECT subject, count FROM audit")] == [(JOB.id, 2)]
 
 
 @pytest.fixture

@@ -15,6 +15,8 @@ def test_a_schedule_reads_back_as_it_was_made(api, job):
     made = reply.json()
     assert made.pop("warnings") == []
     assert made == {
+        "labels": {},
+        "deleted_at": None,
         "id": made["id"],
         "job": "checkout",
         "job_id": job["id"],

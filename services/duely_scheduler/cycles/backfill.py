@@ -53,7 +53,7 @@ async def backfill(tx: Transaction, schedule: LockedSchedule, request: Backfill)
     if (known := await _unknown_until(tx, schedule, since)) and since <= known:
         why = "before that the rule was another, or the history is gone"
         raise invalid("from", f"must be after {written(known)}: {why}")
-    most = min(MOST, _MOST_BYTES // (len(row.payload) + len(row.plan)))
+    most = min(MOST, _MOST_BYTES // row.size)
     timeline = timing.timeline(since - TICK, min(until, now))
     times = await asyncio.to_thread(list[Occurrence], islice(timeline.following(BEGINNING), most + 1))
     if len(times) > most:
@@ -79,7 +79,7 @@ async def _unknown_until(tx: Transaction, schedule: LockedSchedule, since: datet
 
 
 async def _without_run(tx: Transaction, schedule: LockedSchedule, cycles: list[Cycle]) -> list[Cycle]:
-    """Those that were missed, paused or passed: not one that ran, that an override skipped, or that is to come."""
+    """Those that were skipped or passed: not one that ran, that an override skipped, or that is to come."""
     agenda = schedule.agenda
     margin = timedelta(0) if schedule.timing.parsed.naming.kind == "instant" else _MOVED
     times = [one.nominal_at for one in cycles] or [EARLIEST + _MOVED]

@@ -12,6 +12,8 @@ sql = load_sql(__file__, "downtime")
 # The ticker looks at least once a second, so a shorter gap is no downtime.
 SHORTEST = timedelta(seconds=2)
 _WRITE_EVERY = timedelta(seconds=0.5)
+# The gateway tries again within two seconds, once this process is ready and can be reached.
+_LONGEST_SETTLING = timedelta(seconds=10)
 
 
 class Downtime(Struct):
@@ -26,6 +28,12 @@ async def note_dispatch(db: Database, now: datetime | None) -> datetime:
     """Record that dispatch is running, and the downtime that this ends, if any. Returns the time that was noted."""
     noted: datetime = await sql.note_dispatch(db, now=now, shortest=SHORTEST, every=_WRITE_EVERY)
     return noted
+
+
+async def seconds_to_settle(db: Database) -> float:
+    """For how long to leave what fell due in a downtime, so that the gateway can tell of suspensions in it."""
+    now = await note_dispatch(db, None)
+    return max(await sql.seconds_to_settle(db, now=now, longest=_LONGEST_SETTLING) or 0.0, 0.0)
 
 
 async def since(tx: Transaction, earliest: datetime, now: datetime) -> list[Downtime]:

@@ -15,3 +15,8 @@ SELECT now FROM clock;
 SELECT since, least(until, :now::timestamptz) AS until FROM downtimes WHERE until >= :earliest AND since < :now
 UNION ALL
 SELECT since, until FROM dispatch_clock, outside_upgrades(last_at, :now) WHERE until - since > :shortest::interval;
+
+-- name: seconds_to_settle$
+SELECT extract(epoch FROM until + least((until - since) / 2, :longest::interval) - :now::timestamptz)::float8
+FROM (SELECT * FROM downtimes WHERE until <= :now ORDER BY until DESC LIMIT 1) AS last
+WHERE until > :now::timestamptz - :longest::interval AND (SELECT min(wake_at) FROM schedules) <= until;

@@ -14,7 +14,7 @@ from duely_scheduler.cycles import outlook, payloads, placing
 from duely_scheduler.cycles.agenda import Agenda
 from duely_scheduler.cycles.downtime import Downtime
 from duely_scheduler.cycles.models import Origin, Reason
-from duely_scheduler.cycles.plan import Cycle, Plan, read_plan
+from duely_scheduler.cycles.plan import BookedPause, Cycle, Plan, read_plan
 from duely_scheduler.cycles.times import BEGINNING, just_after, just_before
 from duely_scheduler.cycles.timing import Timing
 from duely_scheduler.schedules.row import StoredSchedule
@@ -23,6 +23,8 @@ from duely_scheduler.schedules.row import StoredSchedule
 MOST_LISTED_SKIPS = 100
 MOST_REMINDED = 100
 RECENT = timedelta(days=7)
+_LOOKS_TO_REMIND = 10
+_SECOND = timedelta(seconds=1)
 # Each step of `advance` reads all the rows, so a schedule with many takes fewer steps in a pass.
 _MOST_ROW_READS = 200_000
 
@@ -42,9 +44,17 @@ class Skip(NamedTuple):
 
 
 class LockedSchedule:
-    def __init__(self, row: StoredSchedule, now: datetime, cycles: list[Cycle], plan: Plan | None = None) -> None:
+    def __init__(
+        self,
+        row: StoredSchedule,
+        now: datetime,
+        cycles: list[Cycle],
+        plan: Plan | None = None,
+        suspensions: Sequence[BookedPause] = (),
+    ) -> None:
         self.row = row
         self.now = now
+        self.suspensions = suspensions  # of its partner
         self.plan = plan or read_plan(row.plan)
         self.agenda = Agenda(row.id, self.plan, cycles)
         self.stored_cycles = {cycle.name: structs.astuple(cycle) for cycle in cycles}
@@ -92,6 +102,9 @@ class LockedSchedule:
                 return head is not None or self.agenda.horizon is None
             elif len(self.fired) + len(self.skips) >= steps or most_bytes <= 0:
                 return False
+            elif self.suspensions and (suspended_until := self._suspended_until(head)):
+                if not self.skip_before(suspended_until, "suspended"):
+                    return False
             elif downtimes and (missed_until := self._missed_until(head, downtimes)):
                 if not self._miss(missed_until):
                     return False
@@ -143,6 +156,7 @@ class LockedSchedule:
             timezone=cycle.timezone,
             local_date=cycle.local_date,
             previous_nominal_at=None if origin == "trigger" else self.agenda.nominal_before(cycle),
+            labels=row.label_pairs,
         )
         self.fired.append(Fired(run, origin, cycle.own_bytes))
         return run
@@ -177,10 +191,14 @@ class LockedSchedule:
 
     def _remind(self, before: timedelta) -> datetime | None:
         """Returns when the next reminder is due."""
+        is_suspended = any(one.covers(self.now) for one in self.suspensions)
         earlier, self.plan.reminded = set(self.plan.reminded), []
         for one in islice(self.to_run(), MOST_REMINDED):
             if one.due_at - before > self.now:
                 return one.due_at - before
+            if is_suspended and one.position not in earlier:
+                # The end of a suspension wakes no schedule, so it looks again a few times before the run.
+                return self.now + max(before / _LOOKS_TO_REMIND, _SECOND)
             self.plan.reminded.append(one.position)
             if one.position not in earlier and one.due_at > self.now:
                 self.emit("upcoming", nominal_at=one.nominal_at, due_at=one.due_at)
@@ -199,18 +217,27 @@ class LockedSchedule:
         self.agenda.settle(cycle)
         return True
 
+    def _suspended_until(self, head: Cycle) -> Occurrence | None:
+        """If `head` fell due in a suspension, the position before which all cycles did, outside a booked pause."""
+        if (suspension := next((one for one in self.suspensions if one.covers(head.due_at)), None)) is None:
+            return None
+        ends = [suspension.until, *(pause.since for pause in self.plan.pauses[:1])]
+        return min([just_after(self.now), *(just_before(end) for end in ends if end)])
+
     def _missed_until(self, head: Cycle, downtimes: Sequence[Downtime]) -> Occurrence | None:
         """If `head` is missed, the position before which all cycles are."""
-        policy, pauses = self.row.on_missed, self.plan.pauses
+        policy = self.row.on_missed
         long = (one for one in downtimes if one.until - one.since > self.row.missed_after)
         downtime = next((one for one in long if one.since < head.due_at <= one.until), None)
         if downtime is None or head.skip or policy == "all":
             return None
-        end = min(just_after(downtime.until), just_before(pauses[0].since)) if pauses else just_after(downtime.until)
+        breaks = [*self.plan.pauses[:1], *(one for one in self.suspensions if one.since > head.due_at)]
+        end = min([just_after(downtime.until), *(just_before(one.since) for one in breaks)])
         if policy == "recent" and head.due_at >= downtime.until - RECENT:
             return None
-        # The latest may lie beyond a booked pause.
-        later = next((one for one in self.coming(end) if not one.skip), None) if pauses else None
+        # The latest may lie beyond a booked pause or a suspension.
+        beyond = outlook.coming(self.row, self.agenda, end, self.suspensions) if breaks else ()
+        later = next((one for one in beyond if not one.skip), None)
         is_last_stretch = later is None or later.due_at > downtime.until
         if policy != "skip" and is_last_stretch and (latest := self.agenda.last_to_run_before(end)):
             end = latest.position

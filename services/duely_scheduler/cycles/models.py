@@ -12,7 +12,7 @@ from duely_platform.json_text import NULL, JsonText
 from duely_scheduler.schedules.timing_models import Time, Times
 
 Origin = Literal["rule", "trigger", "backfill"]
-Reason = Literal["missed", "paused", "override"]
+Reason = Literal["missed", "paused", "suspended", "override"]
 
 
 class NewOverride(Input):

@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 from duely_platform.db.database import Database
 from duely_platform.db.sql import load_sql
 from duely_platform.error_text import describe
-from duely_scheduler.cycles import store
+from duely_scheduler.cycles import changing, store
 from duely_scheduler.cycles.locked_schedule import LockedSchedule
 from duely_scheduler.schedules.row import StoredSchedule
 
@@ -41,10 +41,8 @@ async def place_some(db: Database, data: str, now: datetime | None = None) -> fl
         if (position := await _start_or_go_on(tx, data=data, lowest=UUID(int=0))) is None:
             return _IDLE_SECONDS
         rows = await _lock_next(tx, after_id=position.after_id, limit=_SCHEDULES)
-        cycles, now = await store.cycles_of(tx, rows), now or await store.now(tx)
-        schedules = [
-            LockedSchedule(row, now, cycles[row.id]) for row in rows if row.state != "done" and not row.cannot_run
-        ]
+        live = [row for row in rows if row.state != "done" and not row.cannot_run]
+        schedules, _ = await changing.load(tx, live, now or await store.now(tx))
         await store.save(tx, [one for one in schedules if _has_moved(one)])
         await sql.move_on(tx, after_id=rows[-1].id if rows else None)
         tx.wake(store.SIGNAL)

@@ -1,6 +1,6 @@
 """What a schedule will run if nothing is changed: its agenda, less what pauses and `max_runs` leave out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import takewhile
 
@@ -11,11 +11,15 @@ from duely_scheduler.cycles.times import BEGINNING, EARLIEST, just_before
 from duely_scheduler.schedules.row import StoredSchedule
 
 
-def coming(row: StoredSchedule, agenda: Agenda, since: Occurrence = BEGINNING) -> Iterator[Cycle]:
+def coming(
+    row: StoredSchedule, agenda: Agenda, since: Occurrence = BEGINNING, suspensions: Sequence[BookedPause] = ()
+) -> Iterator[Cycle]:
     """In firing order, with the cycles that an override skips."""
     if row.state == "done":
         return iter(())
     pauses = agenda.plan.pauses
+    if suspensions:
+        pauses = sorted([*pauses, *suspensions], key=lambda one: one.since)
     if row.state == "paused":
         pauses = [BookedPause(EARLIEST, row.paused_until), *pauses]
     ahead = _outside(pauses, agenda, since) if pauses else agenda.upcoming(since)
@@ -36,7 +40,7 @@ def _outside(pauses: list[BookedPause], agenda: Agenda, since: Occurrence) -> It
 
 
 def _is_within(pauses: list[BookedPause], at: datetime) -> bool:
-    return any(pause.since <= at and (pause.until is None or at < pause.until) for pause in pauses)
+    return any(pause.covers(at) for pause in pauses)
 
 
 def _at_most(left: int, ahead: Iterator[Cycle], moved: list[Cycle]) -> Iterator[Cycle]:

@@ -14,6 +14,10 @@ from duely_scheduler.cycles.times import just_before, read_time, written
 MOST = 1000
 
 
+async def shown(tx: Transaction, schedule: LockedSchedule, named: str) -> Upcoming:
+    return (await upcoming.shown(tx, schedule, [await _still_to_come(tx, schedule, named)]))[0]
+
+
 async def put(tx: Transaction, schedule: LockedSchedule, named: str, new: NewOverride) -> Upcoming:
     cycle = await _still_to_come(tx, schedule, named)
     if not cycle.overridden and sum(row.overridden for row in schedule.agenda.rows.values()) >= MOST:

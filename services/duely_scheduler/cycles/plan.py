@@ -67,6 +67,9 @@ class BookedPause(Struct):
     since: datetime
     until: datetime | None
 
+    def covers(self, at: datetime) -> bool:
+        return self.since <= at and (self.until is None or at < self.until)
+
 
 class Plan(Struct, omit_defaults=True):
     phases: list[Phase]

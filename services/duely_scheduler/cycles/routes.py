@@ -10,6 +10,7 @@ from duely_contracts.activations import occurrence_run_id
 from duely_contracts.identity import Partner
 from duely_contracts.job_directory import Jobs
 from duely_contracts.payload_schema import check_payload
+from duely_platform.audit.entries import record, record_many
 from duely_platform.db.database import Transaction
 from duely_platform.http.idempotency import Creating
 from duely_platform.http.lanes import LARGE, in_lane
@@ -22,7 +23,7 @@ from duely_scheduler.cycles import backfill, history, overrides, upcoming
 from duely_scheduler.cycles.changing import changing, load
 from duely_scheduler.cycles.models import Backfill, Backfilled, NewOverride, PastOccurrence, Reason, Upcoming
 from duely_scheduler.cycles.times import BEGINNING, LATEST, naming_the_field
-from duely_scheduler.schedules import payload_checks
+from duely_scheduler.schedules import approval, auditing, payload_checks
 from duely_scheduler.schedules import store as schedules
 
 router = new_router("/v1/schedules", "Schedules")
@@ -72,7 +73,7 @@ async def list_occurrences(db: Db, partner: Partner, id: UUID, paging: Paging) -
                 pass
     page = {"before_at": before_at, "before_rank": before_rank, "limit": paging.limit + 1}
     entries = await history.page(db, partner_id=partner.id, id=id, **page)
-    if not (entries or paging.cursor or row):
+    if not (entries or paging.cursor or row or await schedules.sql.was_deleted(db, partner_id=partner.id, id=id)):
         raise not_found("schedule", id)
 
     def shown(entry: history.Entry) -> PastOccurrence:
@@ -95,31 +96,42 @@ async def put_override(
     db: Db, partner: Partner, jobs: Jobs, id: UUID, nominal_at: Nominal, override: NewOverride
 ) -> Upcoming:
     """Skip, move or change one occurrence. It is a 409 once that has fired."""
-    job = None
+    job = None if override.skip else await approval.check_schedule(db, jobs, partner, id)
     if "payload" in override.model_fields_set:
-        job = await jobs.look_up(partner.id, str((await schedules.existing(db, partner.id, id)).job_id))
+        job = job or await jobs.look_up(partner.id, str((await schedules.existing(db, partner.id, id)).job_id))
         await check_payload(job.payload_schema if job else None, bytes(override.payload))
     async with db.transaction() as tx, changing(tx, partner.id, id) as schedule:
         payload_checks.still_of(schedule, job)
-        return await overrides.put(tx, schedule, nominal_at, override)
+        before = await overrides.shown(tx, schedule, nominal_at)
+        after = await overrides.put(tx, schedule, nominal_at, override)
+        await record(tx, "schedule.override", id, auditing.override(before), auditing.override(after))
+        return after
 
 
 @router.delete("/{id}/overrides/{nominal_at}", status_code=204)
 @needs("operate")
-async def delete_override(db: Db, partner: Partner, id: UUID, nominal_at: Nominal) -> None:
+async def delete_override(db: Db, partner: Partner, jobs: Jobs, id: UUID, nominal_at: Nominal) -> None:
     """Give the occurrence back to the rule. If its own time has passed meanwhile, it runs now."""
+    job = await approval.check_schedule(db, jobs, partner, id)
     async with db.transaction() as tx, changing(tx, partner.id, id) as schedule:
+        payload_checks.still_of(schedule, job)
+        before = await overrides.shown(tx, schedule, nominal_at)
         await overrides.remove(tx, schedule, nominal_at)
+        await record(tx, "schedule.remove_override", id, before=auditing.override(before))
 
 
 @router.post("/{id}/trigger", status_code=201, response_model=PastOccurrence)
 @needs("operate")
-async def trigger_schedule(partner: Partner, id: UUID, creating: Creating) -> Response:
+async def trigger_schedule(db: Db, partner: Partner, jobs: Jobs, id: UUID, creating: Creating) -> Response:
     """One extra run, now, also while the schedule is paused or done."""
+    job = await approval.check_schedule(db, jobs, partner, id)
 
     async def create(tx: Transaction) -> PastOccurrence:
         async with changing(tx, partner.id, id) as schedule:
-            return backfill.trigger(schedule)
+            payload_checks.still_of(schedule, job)
+            made = backfill.trigger(schedule)
+            await record(tx, "schedule.trigger", id, after={"run_id": made.run_id})
+            return made
 
     return await creating.once(partner.id, create)
 
@@ -127,7 +139,13 @@ async def trigger_schedule(partner: Partner, id: UUID, creating: Creating) -> Re
 @router.post("/{id}/backfill")
 @needs("operate")
 @in_lane(lambda _: LARGE)
-async def backfill_schedule(db: Db, partner: Partner, id: UUID, request: Backfill) -> Backfilled:
+async def backfill_schedule(db: Db, partner: Partner, jobs: Jobs, id: UUID, request: Backfill) -> Backfilled:
     """Run the past occurrences in a range, other than those that ran or that an override skipped."""
+    job = None if request.dry_run else await approval.check_schedule(db, jobs, partner, id)
     async with db.transaction() as tx, changing(tx, partner.id, id) as schedule:
-        return Backfilled(items=await backfill.backfill(tx, schedule, request))
+        payload_checks.still_of(schedule, job)
+        items = await backfill.backfill(tx, schedule, request)
+        if not request.dry_run:
+            asked = {"from": request.since, "until": request.until}
+            await record_many(tx, "schedule.backfill", len(items), asked, subject=id)
+        return Backfilled(items=items)

@@ -23,6 +23,7 @@ from duely_scheduler.cycles.agenda import MOST_ROWS
 from duely_scheduler.cycles.locked_schedule import LockedSchedule
 from duely_scheduler.cycles.plan import Cycle, write_plan
 from duely_scheduler.outcomes import streaks
+from duely_scheduler.schedules import search
 from duely_scheduler.schedules.row import StoredSchedule
 
 sql = load_sql(__file__, "store")
@@ -74,7 +75,7 @@ async def own_payloads(
 
 def steps_for(row: StoredSchedule, schedules: int) -> int:
     """One schedule's part of a pass that it shares with others. The plan holds the payloads that have a date."""
-    return max(min(PASS_STEPS, PASS_BYTES // (len(row.payload) + len(row.plan))) // schedules, 1)
+    return max(min(PASS_STEPS, PASS_BYTES // row.size) // schedules, 1)
 
 
 async def insert(tx: Transaction, schedules: Sequence[LockedSchedule]) -> set[UUID]:
@@ -82,7 +83,9 @@ async def insert(tx: Transaction, schedules: Sequence[LockedSchedule]) -> set[UU
     if not schedules:
         return set()
     stored = set(await sql.insert_unless_known(tx, **_columns(schedules, StoredSchedule.__struct_fields__)))
-    await save_cycles(tx, [one for one in schedules if one.row.id in stored])
+    made = [one for one in schedules if one.row.id in stored]
+    await save_cycles(tx, made)
+    await search.add(tx, [one.row for one in made])
     tx.wake(SIGNAL)
     return stored
 
@@ -156,5 +159,6 @@ def _scheduled(run: Activation, schedule: LockedSchedule) -> Event:
         external_id=run.external_id,
         nominal_at=run.nominal_at,
         due_at=run.due_at,
+        labels=run.labels,
     )
     return new_event("run.scheduled", run.run_id, run.partner_id, schedule.now, data)

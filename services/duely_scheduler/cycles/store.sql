@@ -28,7 +28,7 @@ WITH inserted AS (
     INSERT INTO schedules (
         id, partner_id, job_id, job, external_id, max_runs, on_missed, missed_after, overlap, remind_before, payload,
         plan, created_at, runs_before, version, state, paused_until, error, failures, runs, sequence, has_rows,
-        wake_at, next_at, next_nominal_at, last_at, backfill_after, announce_at, pause_after_failures
+        wake_at, next_at, next_nominal_at, last_at, backfill_after, announce_at, pause_after_failures, labels
     )
     SELECT * FROM unnest(
         :id::uuid[], :partner_id::uuid[], :job_id::uuid[], :job::text[], :external_id::text[], :max_runs::int[],
@@ -37,7 +37,7 @@ WITH inserted AS (
         :paused_until::timestamptz[], :error::text[], :failures::int[], :runs::int[], :sequence::int[],
         :has_rows::bool[], :wake_at::timestamptz[], :next_at::timestamptz[], :next_nominal_at::timestamptz[],
         :last_at::timestamptz[], :backfill_after::timestamptz[], :announce_at::timestamptz[],
-        :pause_after_failures::int[]
+        :pause_after_failures::int[], :labels::text[]
     )
     ORDER BY 5
     ON CONFLICT DO NOTHING

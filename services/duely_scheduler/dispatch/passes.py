@@ -22,8 +22,9 @@ from duely_platform.work.loops import FAILURES
 from duely_scheduler.cycles import downtime, store
 from duely_scheduler.cycles.downtime import Downtime
 from duely_scheduler.cycles.locked_schedule import LockedSchedule
-from duely_scheduler.cycles.plan import Cycle
+from duely_scheduler.cycles.plan import BookedPause, Cycle
 from duely_scheduler.cycles.store import PASS_BYTES, PASS_STEPS
+from duely_scheduler.partners import suspensions
 from duely_scheduler.schedules.row import StoredSchedule
 
 log = logging.getLogger(__name__)
@@ -81,7 +82,7 @@ async def _lock(tx: Transaction, now: datetime, crowded: bool) -> list[StoredSch
     if crowded:
         await sql.forbid_sorting(tx)
         rows += await _lock_due_of_each_partner(tx, now=now, limit=PASS_STEPS, bytes=PASS_BYTES)
-    room = PASS_BYTES - sum(len(row.payload) + len(row.plan) for row in rows)
+    room = PASS_BYTES - sum(row.size for row in rows)
     if len(rows) < PASS_STEPS and room > 0:
         taken = [row.id for row in rows]
         rows += await _lock_due(tx, now=now, taken=taken, limit=PASS_STEPS - len(rows), bytes=room)
@@ -93,8 +94,9 @@ async def _advance(tx: Transaction, rows: Sequence[StoredSchedule], now: datetim
         return Pass(0, 0)
     downtimes = await downtime.since(tx, min(row.due_since or now for row in rows), now)
     cycles = await store.cycles_of(tx, rows)
+    suspended = await suspensions.of(tx, rows, now)
     # In a thread, since one rule can take longer to read than other work should wait.
-    advanced, broken = await asyncio.to_thread(_work_out, rows, cycles, downtimes, now)
+    advanced, broken = await asyncio.to_thread(_work_out, rows, cycles, suspended, downtimes, now)
     for row, error in broken:
         # It may pass, or it may last, as when tzdata has dropped its zone. Neither may fail the pass for others.
         if is_outage(error) or row.failures + 1 < MOST_FAILURES:
@@ -105,7 +107,11 @@ async def _advance(tx: Transaction, rows: Sequence[StoredSchedule], now: datetim
 
 
 def _work_out(
-    rows: Sequence[StoredSchedule], cycles: Mapping[UUID, list[Cycle]], downtimes: list[Downtime], now: datetime
+    rows: Sequence[StoredSchedule],
+    cycles: Mapping[UUID, list[Cycle]],
+    suspended: Mapping[UUID, list[BookedPause]],
+    downtimes: list[Downtime],
+    now: datetime,
 ) -> tuple[list[LockedSchedule], list[tuple[StoredSchedule, Exception]]]:
     """It may stop before the last of the rows, so it goes round their partners."""
     advanced, broken = [], []
@@ -113,7 +119,7 @@ def _work_out(
     stop_at = time.monotonic() + _PASS_SECONDS
     for row in _round_the_partners(rows):
         try:
-            locked = LockedSchedule(row, now, cycles[row.id])
+            locked = LockedSchedule(row, now, cycles[row.id], suspensions=suspended[row.partner_id])
             locked.place()
             locked.advance(downtimes, store.steps_for(row, len(rows)), PASS_BYTES // len(rows))
             locked.conclude()

@@ -4,7 +4,7 @@ SELECT extract(epoch FROM min(wake_at) - clock_timestamp())::float8 FROM schedul
 -- name: is_crowded$
 -- Whether more is due than a pass takes. Null if nothing is due.
 SELECT count(*) > :limit OR sum(bytes) > :bytes FROM (
-    SELECT octet_length(payload) + octet_length(plan) AS bytes
+    SELECT octet_length(payload) + octet_length(plan) + coalesce(octet_length(labels), 0) AS bytes
     FROM schedules WHERE wake_at <= :now ORDER BY wake_at LIMIT :limit + 1
 ) AS due
 HAVING count(*) > 0;
@@ -14,7 +14,7 @@ HAVING count(*) > 0;
 SELECT {StoredSchedule} FROM (
     SELECT *, sum(bytes) OVER (ROWS UNBOUNDED PRECEDING) - bytes AS bytes_before
     FROM (
-        SELECT *, octet_length(payload) + octet_length(plan) AS bytes
+        SELECT *, octet_length(payload) + octet_length(plan) + coalesce(octet_length(labels), 0) AS bytes
         FROM schedules WHERE wake_at <= :now AND id <> ALL(:taken::uuid[])
         ORDER BY wake_at LIMIT :limit FOR UPDATE SKIP LOCKED
     ) AS due
@@ -38,7 +38,8 @@ WITH RECURSIVE heads AS (
     SELECT partner_id FROM heads WHERE wake_at <= :now ORDER BY wake_at LIMIT :limit
 ), due AS (
     SELECT own.* FROM partners, LATERAL (
-        SELECT *, row_number() OVER () AS round, octet_length(payload) + octet_length(plan) AS bytes FROM (
+        SELECT *, row_number() OVER () AS round,
+            octet_length(payload) + octet_length(plan) + coalesce(octet_length(labels), 0) AS bytes FROM (
             -- With `=`, the index by time would give this order too, and Postgres might sift the whole burst.
             SELECT * FROM schedules
             WHERE partner_id >= partners.partner_id AND (partner_id, wake_at) <= (partners.partner_id, :now)

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from duely_bus import outbox
 from duely_platform.db.database import Database
+from duely_scheduler.cycles import downtime
 from duely_scheduler.dispatch.passes import dispatch, sql
 
 _LONGEST_WAIT_SECONDS = 1.0
@@ -29,6 +30,8 @@ async def seconds_overdue(db: Database) -> float:
 
 async def dispatch_or_wait(db: Database) -> float:
     """One pass. Returns the seconds until the next is worth trying."""
+    if settling := await downtime.seconds_to_settle(db):
+        return min(settling, _LONGEST_WAIT_SECONDS)
     if (await dispatch(db)).advanced:
         # Dispatch takes turns among partners, and the outbox does not. So a backlog had better wait here.
         behind: float = await outbox.sql.age(db)

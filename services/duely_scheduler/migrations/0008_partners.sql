@@ -2,8 +2,7 @@
 CREATE TABLE partners (
     id        uuid PRIMARY KEY,
     version   bigint NOT NULL,
-    closed_at timestamptz,
-    is_empty  boolean NOT NULL DEFAULT false  -- closed, and its data has been removed
+    closed_at timestamptz
 );
 
 CREATE TABLE suspensions (

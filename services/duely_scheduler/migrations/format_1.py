@@ -51,7 +51,7 @@ _read = msgspec.json.Decoder(_Plan).decode
 
 def converted(old: Any, overrides: list[Any], now: datetime) -> tuple[LockedSchedule, dict[datetime, str]]:
     """The schedule, and the cycle that each override with a payload has become."""
-    row, stored = StoredSchedule(**{name: old[name] for name in _COPIED}), _read(old["plan"])
+    row, stored = StoredSchedule(**{name: old[name] for name in _COPIED}, labels=None), _read(old["plan"])
     schedule = LockedSchedule(row, now, [], Plan([], reminded=stored.reminded))
     try:
         names = _convert(schedule, stored.spans, overrides, old["last_nominal_at"])

@@ -5,6 +5,7 @@ from uuid import UUID
 from duely_contracts.standing import PATH, Standing
 from duely_platform.db.sql import load_sql
 from duely_platform.http.routing import Db, new_router
+from duely_scheduler.partners import closing
 
 sql = load_sql(__file__, "standing")
 router = new_router(PATH)
@@ -16,3 +17,4 @@ async def put_standing(db: Db, id: UUID, standing: Standing) -> None:
         if await sql.put(tx, id=id, version=standing.version, closed_at=standing.closed_at):
             told = standing.suspensions
             await sql.put_suspensions(tx, id=id, sinces=[one.since for one in told], untils=[one.until for one in told])
+            tx.wake(closing.SIGNAL)

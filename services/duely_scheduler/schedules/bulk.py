@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from pydantic import ValidationError
 
 from duely_contracts.files import FileRules
+from duely_contracts.identity import Identity
 from duely_contracts.job_directory import JobDirectory, KnownJob, no_such_job
 from duely_contracts.payload_schema import check_payload_blocking
+from duely_platform.audit.changes import Change, change
 from duely_platform.db.database import Transaction
 from duely_platform.http.problems import Problem, from_faults, invalid
 from duely_platform.http.warnings import Caution
@@ -21,8 +24,8 @@ from duely_scheduler.cycles import store as cycles
 from duely_scheduler.cycles.downtime import Downtime
 from duely_scheduler.cycles.locked_schedule import LockedSchedule
 from duely_scheduler.cycles.times import naming_the_field
-from duely_scheduler.schedules import creation, edits, payload_checks, showing, store, warnings
-from duely_scheduler.schedules.models import LeftOut, NewSchedule, NewSchedules, Schedules
+from duely_scheduler.schedules import approval, auditing, creation, edits, payload_checks, showing, store, warnings
+from duely_scheduler.schedules.models import LeftOut, NewSchedule, NewSchedules, Schedule, Schedules
 
 MOST_NAMED = 100
 # Well inside the time after which Postgres ends an idle transaction.
@@ -36,12 +39,14 @@ MOST_SHOWN = 32 * 1024 * 1024
 class Bulk:
     request: NewSchedules
     partner_id: UUID
+    changes: list[Change] = field(default_factory=list)  # for the audit log
+    _before: dict[UUID, dict[str, Any]] = field(default_factory=dict)
     _items: dict[int, tuple[NewSchedule, KnownJob]] = field(default_factory=dict)
     _problems: dict[int, Problem] = field(default_factory=dict)
     _done: dict[int, tuple[LockedSchedule, list[Caution]]] = field(default_factory=dict)
     _skipped: list[LeftOut] = field(default_factory=list)
 
-    async def find_jobs(self, jobs: JobDirectory) -> None:
+    async def find_jobs(self, jobs: JobDirectory, partner: Identity) -> None:
         """Before the transaction, since it asks the runner."""
         if self.request.on_conflict != "update" and self.request.effective_at is not None:
             raise invalid("effective_at", 'goes only with "on_conflict": "update"')
@@ -52,7 +57,9 @@ class Bulk:
                 continue
             if new.job not in known:
                 found = await jobs.look_up(self.partner_id, new.job)
-                # Its `files` may be megabytes, and say nothing of a schedule.
+                with self._item(index):
+                    approval.check(partner, found)
+                # Its `files` may be megabytes, and say nothing more of a schedule.
                 known[new.job] = found and replace(found, files=FileRules())
             if job := known[new.job]:
                 self._items[index] = new, job
@@ -97,11 +104,19 @@ class Bulk:
 
     def _reply(self) -> Schedules:
         items, size = [], 0
-        for done in self._done.values():
+        for index, done in self._done.items():
             items.append(showing.saved(*done))
+            self._note_change(self._items[index][0], items[-1])
             if (size := size + showing.size_of(items[-1])) > MOST_SHOWN:
                 raise invalid("schedules", "with their changes, they would show more than 32 MiB; send fewer at a time")
         return Schedules(items=items, skipped=sorted(self._skipped, key=lambda one: one.index))
+
+    def _note_change(self, new: NewSchedule, saved: Schedule) -> None:
+        if before := self._before.get(saved.id):
+            made = change("schedule.edit", saved.id, before, auditing.settings(saved))
+        else:
+            made = change("schedule.create", saved.id, after=auditing.settings(saved, new.model_fields_set))
+        self.changes += [made] if made else []
 
     def _work_out(
         self,
@@ -137,6 +152,7 @@ class Bulk:
         if "payload" in given:
             check_payload_blocking(job.payload_schema, bytes(new.payload))
         changing.catch_up(schedule, downtimes)
+        self._before[schedule.row.id] = auditing.settings(showing.saved(schedule, []))
         found = edits.edit(schedule, given | {"effective_at": self.request.effective_at}, job)
         warnings.refuse_unless_accepted(found, self.request.accept)
         changing.finish(schedule)

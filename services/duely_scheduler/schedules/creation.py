@@ -19,7 +19,7 @@ from duely_scheduler.cycles.times import BEGINNING, DAY, just_after, read_time
 from duely_scheduler.cycles.timing import Timing
 from duely_scheduler.schedules import new_timing, warnings
 from duely_scheduler.schedules.models import NewSchedule, OnMissed
-from duely_scheduler.schedules.row import StoredSchedule
+from duely_scheduler.schedules.row import StoredSchedule, write_labels
 from duely_scheduler.schedules.timing_models import Preview, PreviewRequest, Times, TimingFields
 
 
@@ -35,6 +35,7 @@ def draft(new: NewSchedule, partner_id: UUID, job: KnownJob, now: datetime) -> t
         job=job.name,
         external_id=new.external_id,
         sequence=0,
+        labels=write_labels(new.labels),
         max_runs=new.max_runs,
         on_missed=new.on_missed if "on_missed" in new.model_fields_set else _usual_policy(timing),
         missed_after=new.missed_after,

@@ -13,7 +13,7 @@ from duely_scheduler.cycles.locked_schedule import LockedSchedule
 from duely_scheduler.cycles.times import DAY, TICK, just_after, read_time
 from duely_scheduler.cycles.timing import Timing
 from duely_scheduler.schedules import new_timing, pauses, timing_edits, warnings
-from duely_scheduler.schedules.row import JOB_DELETED
+from duely_scheduler.schedules.row import JOB_DELETED, write_labels
 
 # Stored as they are given.
 _SETTINGS = ("external_id", "max_runs", "on_missed", "missed_after", "overlap", "remind_before", "pause_after_failures")
@@ -37,6 +37,8 @@ def edit(schedule: LockedSchedule, given: dict[str, Any], job: KnownJob | None) 
         schedule.counts_afresh = True
     for name in given.keys() & _SETTINGS:
         setattr(row, name, given[name])
+    if "labels" in given:
+        row.labels = write_labels(given["labels"])
     if job:
         row.job_id, row.job = job.id, job.name
     earlier = schedule.timing

@@ -7,6 +7,7 @@ from duely_bus import outbox
 from duely_contracts.job_directory import JobDirectory
 from duely_contracts.job_uses import PATH, DeletedJobWatch, Removal, Uses
 from duely_contracts.topics import EVENTS
+from duely_platform.audit.entries import record_many
 from duely_platform.db.database import Database
 from duely_platform.db.sql import load_sql
 from duely_platform.http.routing import Db, new_router
@@ -30,7 +31,8 @@ async def count_schedules(db: Db, partner_id: UUID, job_id: UUID) -> Uses:
 async def delete_schedules(db: Db, partner_id: UUID, job_id: UUID) -> Removal:
     async with db.transaction() as tx:
         ids = await sql.some(tx, partner_id=partner_id, job_id=job_id, limit=_ROWS)
-        await store.delete_all(tx, partner_id, await sql.lock(tx, ids=ids, job_id=job_id))
+        deleted = await store.delete_all(tx, partner_id, await sql.lock(tx, ids=ids, job_id=job_id))
+        await record_many(tx, "schedule.delete_many", deleted, {"job_id": job_id}, subject=job_id)
     return Removal(more=len(ids) == _ROWS)
 
 

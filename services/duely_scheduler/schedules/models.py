@@ -15,6 +15,7 @@ from pydantic import (
 
 from duely_contracts.activations import Overlap
 from duely_contracts.job_directory import JobName
+from duely_contracts.search import Labels
 from duely_platform.durations import Duration
 from duely_platform.http.etags import ETag
 from duely_platform.http.routing import Input, all_optional, examples
@@ -22,7 +23,7 @@ from duely_platform.http.warnings import Accept, Caution
 from duely_platform.json_text import NULL, JsonText
 from duely_scheduler.schedules.timing_models import BusinessDays, Time, TimingFields
 
-State = Literal["active", "paused", "done"]
+State = Literal["active", "paused", "done", "deleted"]
 OnMissed = Literal["latest", "all", "skip", "recent"]
 _USUALLY: OnMissed = "latest"
 
@@ -48,6 +49,7 @@ class _Settings(TimingFields):
     job: JobName
     payload: JsonText = Field(default_factory=lambda: NULL)
     external_id: ExternalId | None = Field(None, description="Your own name for it, unique among your schedules.")
+    labels: Labels = Field(default_factory=dict)
     paused_until: Time | None = None
     on_missed: OnMissed = Field(
         default_factory=lambda: _USUALLY,
@@ -130,6 +132,7 @@ class Schedule(BaseModel):
     job_id: UUID
     payload: JsonText = Field(description="The one in force now. `changes` has any that waits.")
     external_id: str | None
+    labels: dict[str, str]
     recurrence: dict[str, str] = Field(examples=[{"cron": "0 9 L * *"}])
     description: str = Field(description="The rule in words.")
     timezone: str
@@ -155,6 +158,7 @@ class Schedule(BaseModel):
     runs_before: int
     error: str | None = Field(description="Why Duely paused it, if it did.")
     created_at: datetime
+    deleted_at: datetime | None = None
     etag: ETag
 
 

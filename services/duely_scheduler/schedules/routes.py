@@ -1,14 +1,16 @@
 """The routes of schedules themselves."""
 
 import asyncio
+from collections.abc import Callable
 from typing import Annotated, Any
 from uuid import UUID
 
-from fastapi import Query, Response
+from fastapi import Depends, Response
 
 from duely_contracts.identity import Partner
-from duely_contracts.job_directory import Jobs, KnownJob, as_id
+from duely_contracts.job_directory import Jobs, KnownJob
 from duely_contracts.payload_schema import check_payload
+from duely_platform.audit.entries import record, record_many
 from duely_platform.db.database import Database, Transaction
 from duely_platform.http.etags import IfMatch, etag_of
 from duely_platform.http.idempotency import Creating
@@ -23,7 +25,18 @@ from duely_scheduler.cycles.changing import catch_up, changing, load
 from duely_scheduler.cycles.locked_schedule import LockedSchedule
 from duely_scheduler.cycles.models import EditPreview
 from duely_scheduler.cycles.times import naming_the_field
-from duely_scheduler.schedules import creation, edits, pauses, payload_checks, showing, store, warnings
+from duely_scheduler.schedules import (
+    approval,
+    auditing,
+    creation,
+    edits,
+    listing,
+    pauses,
+    payload_checks,
+    showing,
+    store,
+    warnings,
+)
 from duely_scheduler.schedules.bulk import Bulk
 from duely_scheduler.schedules.models import (
     NewSchedule,
@@ -34,7 +47,6 @@ from duely_scheduler.schedules.models import (
     Schedule,
     ScheduleChanges,
     Schedules,
-    State,
 )
 from duely_scheduler.schedules.timing_models import Preview, PreviewRequest
 
@@ -46,6 +58,7 @@ router = new_router("/v1/schedules", "Schedules")
 async def create_schedule(new: NewSchedule, partner: Partner, jobs: Jobs, creating: Creating) -> Response:
     """Run a job at each time that a rule gives. Times before now are not due, except a past `at`, which runs now."""
     job = await jobs.find(partner.id, new.job)
+    approval.check(partner, job)
 
     async def create(tx: Transaction) -> SavedSchedule:
         await check_payload(job.payload_schema, bytes(new.payload))
@@ -53,7 +66,9 @@ async def create_schedule(new: NewSchedule, partner: Partner, jobs: Jobs, creati
             schedule, found = await asyncio.to_thread(creation.draft, new, partner.id, job, await cycles.now(tx))
         if not await cycles.insert(tx, [schedule]):
             raise store.taken(new.external_id)
-        return showing.saved(schedule, found)
+        made = showing.saved(schedule, found)
+        await record(tx, "schedule.create", made.id, after=auditing.settings(made, new.model_fields_set))
+        return made
 
     return await creating.once(partner.id, create)
 
@@ -67,8 +82,16 @@ async def create_schedules(request: NewSchedules, partner: Partner, jobs: Jobs, 
     An update changes only the fields that its item gives. An error names every bad item, up to 100.
     """
     bulk = Bulk(request, partner.id)
-    await bulk.find_jobs(jobs)
-    return await creating.once(partner.id, bulk.apply)
+    await bulk.find_jobs(jobs, partner)
+
+    async def create(tx: Transaction) -> Schedules:
+        reply = await bulk.apply(tx)
+        await record_many(
+            tx, "schedule.create_many", len(bulk.changes), {"on_conflict": request.on_conflict}, bulk.changes
+        )
+        return reply
+
+    return await creating.once(partner.id, create)
 
 
 @router.post("/preview")
@@ -82,23 +105,10 @@ async def preview_schedule(db: Db, partner: Partner, request: PreviewRequest) ->
 @router.get("")
 @needs("read")
 async def list_schedules(
-    db: Db,
-    partner: Partner,
-    paging: Paging,
-    jobs: Jobs,
-    job: Annotated[str | None, Query(max_length=100, description="A job's name or id.")] = None,
-    state: State | None = None,
-    external_id: str | None = None,
+    db: Db, partner: Partner, paging: Paging, jobs: Jobs, wanted: Annotated[listing.Wanted, Depends()]
 ) -> Page[Schedule]:
-    """Your schedules, newest first."""
-    # The job may have been renamed since its schedules were made. A deleted one is found by the name that they kept.
-    if job and not as_id(job) and (known := await jobs.look_up(partner.id, job)):
-        job = str(known.id)
-    # A schedule that an earlier release stored may still have outer spaces.
-    external_ids = None if external_id is None else [external_id, external_id.strip()]
-    where = {"partner_id": partner.id, "job": job, "state": state, "external_ids": external_ids}
-    rows = await store.page(db, **where, **paging.newest_first())
-    return await asyncio.to_thread(showing.page, rows[: paging.limit])
+    """Your schedules, newest first. Deleted ones are listed for `state=deleted`, and for a `q` with no `state`."""
+    return await listing.page(db, jobs, partner.id, wanted, paging)
 
 
 @router.get("/{id}")
@@ -118,11 +128,15 @@ async def edit_schedule(
     A 409 if it brings `twice_in_period`, `period_left_out` or `count_restarts`, until `accept` names that warning.
     """
     given, job = await _given(db, id, changes, partner, jobs)
+    approval.check(partner, job)
+    job = job or await approval.check_schedule(db, jobs, partner, id)
     async with db.transaction() as tx, changing(tx, partner.id, id) as schedule:
         if_match.check(etag_of(id, schedule.row.version))
+        before = auditing.settings(showing.saved(schedule, []))
         found = await _edit(tx, schedule, given, job)
         warnings.refuse_unless_accepted(found, given.get("accept", ()))
         await store.save_change(tx, schedule.row)
+        await record(tx, "schedule.edit", id, before, auditing.settings(showing.saved(schedule, [])))
     return showing.saved(schedule, found)
 
 
@@ -152,29 +166,46 @@ async def preview_schedule_edit(
 @router.delete("/{id}", status_code=204)
 @needs("operate")
 async def delete_schedule(db: Db, partner: Partner, id: UUID) -> None:
-    """End the schedule, and cancel its runs that are still waiting. Its history stays."""
+    """End the schedule, and cancel its runs that are still waiting. Its history stays, and `q` still finds it."""
     async with db.transaction() as tx:
-        await store.delete(tx, partner.id, id)
+        last = showing.shown(await store.delete(tx, partner.id, id))
+        await record(tx, "schedule.delete", id, before=auditing.settings(last))
 
 
 @router.post("/{id}/pause")
 @needs("operate")
-async def pause_schedule(db: Db, partner: Partner, id: UUID, pause: Pause | None = None) -> Schedule:
+async def pause_schedule(db: Db, partner: Partner, jobs: Jobs, id: UUID, pause: Pause | None = None) -> Schedule:
     """Cycles that fall due while it is paused are recorded as skips, and do not run later."""
-    async with db.transaction() as tx, changing(tx, partner.id, id) as schedule:
-        pauses.pause(schedule, pause.since if pause else None, pause.until if pause else None)
-        await store.save_change(tx, schedule.row)
+    since, until = (pause.since, pause.until) if pause else (None, None)
+    # An end can cut an earlier pause short.
+    job = await approval.check_schedule(db, jobs, partner, id) if until is not None else None
+    await _change_pauses(db, partner, id, job, "schedule.pause", lambda one: pauses.pause(one, since, until))
     return await get_schedule(db, partner, id)
 
 
 @router.post("/{id}/resume")
 @needs("operate")
-async def resume_schedule(db: Db, partner: Partner, id: UUID) -> Schedule:
+async def resume_schedule(db: Db, partner: Partner, jobs: Jobs, id: UUID) -> Schedule:
     """Go on from the next time after now, and call off any pause that is booked. Failures are counted afresh."""
-    async with db.transaction() as tx, changing(tx, partner.id, id) as schedule:
-        pauses.resume(schedule)
-        await store.save_change(tx, schedule.row)
+    job = await approval.check_schedule(db, jobs, partner, id)
+    await _change_pauses(db, partner, id, job, "schedule.resume", pauses.resume)
     return await get_schedule(db, partner, id)
+
+
+async def _change_pauses(
+    db: Database,
+    partner: Partner,
+    id_: UUID,
+    job: KnownJob | None,
+    action: str,
+    change: Callable[[LockedSchedule], None],
+) -> None:
+    async with db.transaction() as tx, changing(tx, partner.id, id_) as schedule:
+        payload_checks.still_of(schedule, job)
+        before = auditing.pauses(showing.saved(schedule, []))
+        change(schedule)
+        await store.save_change(tx, schedule.row)
+        await record(tx, action, id_, before, auditing.pauses(showing.saved(schedule, [])))
 
 
 async def _given(

@@ -4,16 +4,24 @@ from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
+import msgspec
 from msgspec import Struct
 
 from duely_contracts.activations import Overlap
 from duely_contracts.events import Event, EventData, new_event
+from duely_platform.http.paging import cursor_after
 from duely_scheduler.schedules.models import OnMissed, State
 
 # The `error` of a schedule that has outlived its job.
 JOB_DELETED = "its job was deleted"
 # How the `error` begins when its runs have failed too often.
 TOO_MANY_FAILURES = "pause_after_failures: "
+
+_read_labels = msgspec.json.Decoder(dict[str, str]).decode
+
+
+def write_labels(labels: dict[str, str]) -> str | None:
+    return msgspec.json.encode(labels, order="sorted").decode() if labels else None
 
 
 class Subject(Struct, gc=False):
@@ -25,10 +33,21 @@ class Subject(Struct, gc=False):
     job: str
     external_id: str | None
     sequence: int  # of its latest event
+    labels: str | None  # as JSON
+
+    @property
+    def label_pairs(self) -> dict[str, str] | None:
+        return _read_labels(self.labels) if self.labels else None
 
     def event(self, what: str, now: datetime, **details: Any) -> Event:
         data = EventData(
-            self.sequence, self.job_id, self.job, schedule_id=self.id, external_id=self.external_id, **details
+            self.sequence,
+            self.job_id,
+            self.job,
+            schedule_id=self.id,
+            external_id=self.external_id,
+            labels=self.label_pairs,
+            **details,
         )
         return new_event(f"schedule.{what}", self.id, self.partner_id, now, data)
 
@@ -63,6 +82,11 @@ class StoredSchedule(Subject, gc=False):
     pause_after_failures: int | None = None
 
     @property
+    def size(self) -> int:
+        """Of the parts that may be large."""
+        return len(self.payload) + len(self.plan) + len(self.labels or "")
+
+    @property
     def has_failed_too_often(self) -> bool:
         return self.error is not None and self.error.startswith(TOO_MANY_FAILURES)
 
@@ -83,3 +107,12 @@ class StoredSchedule(Subject, gc=False):
 
 class TimedSchedule(StoredSchedule, gc=False):
     now: datetime = datetime.min  # by Postgres's clock
+
+
+class ListedSchedule(TimedSchedule, gc=False):
+    has_next: bool = False
+    deleted_at: datetime | None = None
+
+    @property
+    def cursor(self) -> str:
+        return cursor_after(self.created_at, self.id)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from duely_platform.http.etags import etag_of
-from duely_platform.http.paging import PAGE_BYTES, Page, cursor_after
+from duely_platform.http.paging import PAGE_BYTES, Page
 from duely_platform.http.warnings import Caution
 from duely_recurrence import RecurrenceError
 from duely_scheduler.cycles import payloads
@@ -13,8 +13,7 @@ from duely_scheduler.cycles.locked_schedule import LockedSchedule
 from duely_scheduler.cycles.plan import Plan, read_plan
 from duely_scheduler.cycles.times import TICK
 from duely_scheduler.schedules.models import Change, PauseAhead, SavedSchedule, Schedule
-from duely_scheduler.schedules.row import StoredSchedule, TimedSchedule
-from duely_scheduler.schedules.store import ListedSchedule
+from duely_scheduler.schedules.row import ListedSchedule, StoredSchedule, TimedSchedule
 
 
 def shown(row: TimedSchedule) -> Schedule:
@@ -26,8 +25,8 @@ def page(rows: Sequence[ListedSchedule]) -> Page[Schedule]:
     items: list[Schedule] = []
     size, cursor = 0, None
     for row in rows:
-        items.append(shown(row))
-        cursor = cursor_after(row.created_at, row.id) if row.has_next else None
+        items.append(Schedule(**_fields(row, read_plan(row.plan), row.now), deleted_at=row.deleted_at))
+        cursor = row.cursor if row.has_next else None
         if (size := size + size_of(items[-1])) >= PAGE_BYTES:
             break
     return Page(items=items, next_cursor=cursor)
@@ -36,7 +35,8 @@ def page(rows: Sequence[ListedSchedule]) -> Page[Schedule]:
 def size_of(schedule: Schedule) -> int:
     """The bytes of the parts that may be large."""
     parts: list[Schedule | Change] = [schedule, *schedule.changes]
-    return sum(len(one.payload) + (13 * len(one.calendar.dates) if one.calendar else 0) for one in parts)
+    labels = sum(len(key) + len(value) for key, value in schedule.labels.items())
+    return labels + sum(len(one.payload) + (13 * len(one.calendar.dates) if one.calendar else 0) for one in parts)
 
 
 def saved(schedule: LockedSchedule, warnings: list[Caution]) -> SavedSchedule:
@@ -63,6 +63,7 @@ def _fields(row: StoredSchedule, plan: Plan, now: datetime) -> dict[str, Any]:
         "job": row.job,
         "job_id": row.job_id,
         "external_id": row.external_id,
+        "labels": row.label_pairs or {},
         "max_runs": row.max_runs,
         "paused_until": row.paused_until,
         "on_missed": row.on_missed,

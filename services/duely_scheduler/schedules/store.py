@@ -11,7 +11,8 @@ from duely_contracts.topics import ACTIVATIONS, EVENTS
 from duely_platform.db.database import Database, Transaction
 from duely_platform.db.sql import load_sql
 from duely_platform.http.problems import Problem, not_found
-from duely_scheduler.schedules.row import StoredSchedule, TimedSchedule, TimedSubject
+from duely_scheduler.schedules import search
+from duely_scheduler.schedules.row import ListedSchedule, StoredSchedule, TimedSchedule, TimedSubject
 
 sql = load_sql(__file__, "store")
 
@@ -21,13 +22,10 @@ class _Known(Struct):
     id: UUID | None
 
 
-class ListedSchedule(TimedSchedule, gc=False):
-    has_next: bool = False
-
-
 find = sql.row_or_none("find", TimedSchedule)
 page = sql.rows("page", ListedSchedule)
 _known = sql.rows("known", _Known)
+_lock = sql.row_or_none("lock", TimedSchedule)
 _delete = sql.rows("delete", TimedSubject)
 
 
@@ -53,11 +51,15 @@ async def save_change(tx: Transaction, row: StoredSchedule) -> None:
         await sql.update_settings(tx, **structs.asdict(row))
     except asyncpg.UniqueViolationError:
         raise taken(row.external_id) from None
+    await search.update(tx, row)
 
 
-async def delete(tx: Transaction, partner_id: UUID, id_: UUID) -> None:
-    if not await delete_all(tx, partner_id, [id_]):
+async def delete(tx: Transaction, partner_id: UUID, id_: UUID) -> TimedSchedule:
+    """Returns it as it last was."""
+    if (row := await _lock(tx, partner_id=partner_id, id=id_)) is None:
         raise not_found("schedule", id_)
+    await delete_all(tx, partner_id, [id_])
+    return row
 
 
 async def delete_all(tx: Transaction, partner_id: UUID, ids: list[UUID]) -> int:

@@ -1,15 +1,25 @@
 -- name: find
 SELECT {StoredSchedule}, now() AS now FROM schedules WHERE id = :id AND partner_id = :partner_id;
 
+-- name: lock
+SELECT {StoredSchedule}, now() AS now FROM schedules WHERE id = :id AND partner_id = :partner_id FOR UPDATE;
+
+-- name: was_deleted$
+SELECT EXISTS (SELECT FROM deleted_schedules WHERE id = :id AND partner_id = :partner_id);
+
 -- name: page
-SELECT {StoredSchedule}, now() AS now, has_next FROM (
+SELECT {StoredSchedule}, now() AS now, has_next, deleted_at FROM (
     SELECT *, sum(size) OVER listed - size AS bytes_before, lead(true, 1, false) OVER listed AS has_next
     FROM (
         SELECT *, octet_length(payload) + octet_length(plan) AS size
-        FROM schedules
-        WHERE partner_id = :partner_id
-          AND (:job::text IS NULL OR job = :job OR job_id::text = lower(:job))
-          AND (:state::text IS NULL OR state = :state)
+        FROM (
+            SELECT {StoredSchedule}, NULL::timestamptz AS deleted_at, false AS is_deleted FROM schedules
+            UNION ALL
+            SELECT {StoredSchedule}, deleted_at, true FROM deleted_schedules
+        ) AS every
+        WHERE partner_id = :partner_id AND is_deleted = ANY(:deleted::bool[])
+          AND (:jobs::text[] IS NULL OR job = ANY(:jobs) OR job_id::text = ANY(:jobs))
+          AND (:states::text[] IS NULL OR state = ANY(:states))
           AND (:external_ids::text[] IS NULL OR external_id = ANY(:external_ids))
           AND (created_at, id) < (:before_at, :before_id)
         ORDER BY created_at DESC, id DESC
@@ -37,15 +47,32 @@ FROM schedules WHERE id = ANY(:ids);
 UPDATE schedules SET
     job_id = :job_id, job = :job, external_id = :external_id, payload = :payload, max_runs = :max_runs,
     on_missed = :on_missed, missed_after = :missed_after, overlap = :overlap, remind_before = :remind_before,
-    pause_after_failures = :pause_after_failures, backfill_after = :backfill_after, version = :version
+    pause_after_failures = :pause_after_failures, backfill_after = :backfill_after, version = :version,
+    labels = :labels
 WHERE id = :id;
 
 -- name: delete
 WITH deleted AS (
     DELETE FROM schedules WHERE id = ANY(:ids::uuid[]) AND partner_id = :partner_id
-    RETURNING id, partner_id, job_id, job, external_id, sequence + 1 AS sequence
+    RETURNING *
+), kept AS (
+    INSERT INTO deleted_schedules
+    SELECT last.* FROM deleted, jsonb_populate_record(NULL::deleted_schedules, to_jsonb(deleted) || jsonb_build_object(
+        'state', 'deleted', 'next_at', NULL, 'deleted_at', now()
+    )) AS last
 ), remembered AS (
     INSERT INTO deleted_external_ids SELECT partner_id, external_id FROM deleted WHERE external_id IS NOT NULL
     ON CONFLICT DO NOTHING
 )
-SELECT {Subject}, clock_timestamp() AS now FROM deleted;
+SELECT id, partner_id, job_id, job, external_id, sequence + 1 AS sequence, labels, clock_timestamp() AS now FROM deleted;
+
+-- name: remove_deleted$
+WITH removed AS (
+    DELETE FROM deleted_schedules WHERE id = ANY(ARRAY(
+        SELECT id FROM deleted_schedules WHERE deleted_at < :before ORDER BY deleted_at LIMIT :limit FOR UPDATE SKIP LOCKED
+    ))
+    RETURNING id
+), terms AS (
+    DELETE FROM search_terms WHERE id = ANY(ARRAY(SELECT id FROM removed))
+)
+SELECT count(*) FROM removed;

@@ -1,0 +1,103 @@
+"""Whether `q` and `label` stay quick among a million schedules: `python -m bench.search_schedules`.
+
+Two Duelys take turns, one with all the schedules and one with a tenth of them. Fails if a bound is missed.
+"""
+
+import argparse
+import sys
+import time
+from functools import partial
+from typing import Any
+
+from bench.stage import Stage, expect, staged
+from bench.waiting import in_turn
+from tests.support.postgres import running_postgres
+
+AT_ONCE = 20_000
+PAGE = 20
+REQUESTS = 5
+MOST_SLOWER = 3
+MOST_MS = 1000
+FEWEST = 10_000
+
+# Each with the length of its page, which is the same at either size.
+SEARCHES: dict[str, tuple[dict[str, Any], int]] = {
+    "a whole reference": ({"q": "Order-0004711"}, 1),
+    "part of a reference": ({"q": "r-0004711"}, 1),
+    "a customer's address": ({"q": "c4711@example.com"}, 1),
+    "the start of an id": ({"q": "6b7e6f7d"}, 1),
+    "an absent term": ({"q": "nowhere"}, 0),
+    "an absent term of common pieces": ({"q": "order-gold"}, 0),
+    "one common letter": ({"q": "e"}, PAGE),
+    "one absent letter": ({"q": "z"}, 0),
+    "two digits": ({"q": "47"}, PAGE),
+    "two absent letters": ({"q": "qx"}, 0),
+    "a term in every schedule": ({"q": "order"}, PAGE),
+    "a term in the oldest half": ({"q": "import"}, PAGE),
+    "a rare label": ({"label": "customer:c4711@example.com"}, 1),
+    "an absent label": ({"label": "plan:none"}, 0),
+    "a label of a third": ({"label": "plan:gold"}, PAGE),
+    "two common labels": ({"label": ["plan:gold", "source:import"]}, PAGE),
+}
+
+_COPY = """
+    WITH new AS (
+        SELECT n, CASE n WHEN 4711 THEN '6b7e6f7d-0000-4000-8000-000000000000' ELSE gen_random_uuid() END AS id,
+            'order-' || lpad(n::text, 7, '0') AS name, 'c' || n || '@example.com' AS customer,
+            (ARRAY['gold', 'silver', 'tin'])[1 + n % 3] AS plan,
+            CASE WHEN n <= {half} THEN 'import' ELSE 'shop' END AS source
+        FROM generate_series({first}, {last}) AS n
+    ), copied AS (
+        INSERT INTO scheduler.schedules SELECT copy.* FROM new, scheduler.schedules AS one,
+        jsonb_populate_record(one, jsonb_build_object(
+            'id', new.id, 'external_id', name, 'created_at', one.created_at + n * interval '1 ms',
+            'labels', json_build_object('customer', customer, 'plan', new.plan, 'source', source)::text
+        )) AS copy
+        WHERE one.id = '{id}'
+    )
+    INSERT INTO scheduler.search_terms (id, partner_id, terms, pairs)
+    SELECT id, '{partner}', ARRAY[name, customer, plan, source],
+        ARRAY['customer:' || customer, 'plan:' || plan, 'source:' || source]
+    FROM new"""
+
+
+def store(stage: Stage, total: int) -> None:
+    """Duely makes one schedule, and SQL copies it, each with a reference and three labels."""
+    one = stage.api.create("/v1/schedules", job=stage.job(), recurrence={"every": "P1M"}, start_at="2090-01-01")
+    for first in range(1, total + 1, AT_ONCE):
+        last = min(first + AT_ONCE - 1, total)
+        stage.duely.query(_COPY.format(id=one["id"], partner=stage.api.id, first=first, last=last, half=total // 2))
+    stage.duely.query("VACUUM ANALYZE scheduler.schedules, scheduler.search_terms")
+    stage.duely.query("CHECKPOINT")
+
+
+def search_ms(params: dict[str, Any], length: int, stage: Stage) -> float:
+    start = time.perf_counter()
+    for _ in range(REQUESTS):
+        expect(f"items for {params}", len(stage.api.read("/v1/schedules", limit=PAGE, **params)["items"]), length)
+    return 1000 * (time.perf_counter() - start) / REQUESTS
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--schedules", type=int, default=1_000_000, help="how many the larger Duely has")
+    total = parser.parse_args().schedules
+    if total < 10 * FEWEST:
+        parser.error(f"--schedules must be at least {10 * FEWEST:,}")
+    missed = 0
+    with running_postgres() as postgres, staged("up", postgres) as few, staged("up", postgres) as many:
+        store(few, total // 10)
+        store(many, total)
+        for name, (params, length) in SEARCHES.items():
+            before, after = in_turn([few, many], partial(search_ms, params, length))
+            met = after <= min(before * MOST_SLOWER, MOST_MS)
+            figures = (
+                f"{before:.1f} ms with {total // 10:,}, {after:.1f} ms with {total:,} ({after / before:.2f} times)"
+            )
+            print(f"{'met   ' if met else 'MISSED'} {name}: {figures}", flush=True)
+            missed += not met
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,58 @@
+"""The list of schedules, and its filters."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import Query
+from pydantic import Field
+
+from duely_contracts.job_directory import JobDirectory, as_id
+from duely_contracts.search import LabelFilter, SearchText, any_of
+from duely_platform.db.database import Database
+from duely_platform.http.paging import Page, PageRequest
+from duely_scheduler.schedules import search, showing, store
+from duely_scheduler.schedules.models import Schedule, State
+from duely_scheduler.schedules.row import ListedSchedule
+
+_Q = "The start of an id, or any part of an `external_id` or of a label's value, in any case."
+
+
+@dataclass
+class Wanted:
+    job: Annotated[list[Annotated[str, Field(max_length=100)]] | None, any_of("A job's name or id.")] = None
+    state: Annotated[list[State] | None, any_of()] = None
+    external_id: Annotated[list[str] | None, any_of()] = None
+    label: LabelFilter = None
+    q: Annotated[SearchText | None, Query(description=_Q)] = None
+
+
+async def page(
+    db: Database, jobs: JobDirectory, partner_id: UUID, wanted: Wanted, paging: PageRequest
+) -> Page[Schedule]:
+    # Programs ask by `external_id` or `label` whether an order exists, so only `q` takes in the deleted by itself.
+    deleted = {state == "deleted" for state in wanted.state} if wanted.state else {False, bool(wanted.q)}
+    where = {
+        "partner_id": partner_id,
+        "jobs": wanted.job and [await _id_or_name(jobs, partner_id, job) for job in wanted.job],
+        "states": wanted.state,
+        "deleted": list(deleted),
+        # A schedule that an earlier release stored may still have outer spaces.
+        "external_ids": wanted.external_id and [*wanted.external_id, *map(str.strip, wanted.external_id)],
+    }
+    rows: Sequence[ListedSchedule]
+    if wanted.q or wanted.label:
+        rows = await search.page(db, wanted.q or "", wanted.label or [], paging, **where)
+    else:
+        rows = await store.page(db, **where, **paging.newest_first())
+    return await asyncio.to_thread(showing.page, rows[: paging.limit])
+
+
+async def _id_or_name(jobs: JobDirectory, partner_id: UUID, job: str) -> str:
+    """It may have been renamed since its schedules were made. A deleted job is found by the name that they kept."""
+    if id_ := as_id(job):
+        return str(id_)
+    known = await jobs.look_up(partner_id, job) if job else None
+    return str(known.id) if known else job
