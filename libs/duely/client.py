@@ -15,6 +15,7 @@ from duely.resources.operator import DeadLetters, Partners
 from duely.resources.runs import Runs
 from duely.resources.schedules import Schedules
 from duely.results import Me
+from duely.search import Found, find
 
 DEFAULT_URL = "http://127.0.0.1:8080"
 
@@ -57,6 +58,13 @@ class Client:
     def me(self) -> Me:
         """The partner whose key this is, and the key's role."""
         return cast(Me, self._api.get(route("me")))
+
+    def find(self, text: str, *, limit: int = 20, batches: int = 10) -> Found:
+        """The schedules, deleted ones too, the runs and the records that an id, a reference or a label's value finds.
+
+        It gives up to `limit` of each. The newest `batches` are also read for records that hold the text.
+        """
+        return find(self.schedules, self.runs, self.batches, text, limit, batches)
 
     def close(self) -> None:
         self._http.close()

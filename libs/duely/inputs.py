@@ -118,6 +118,7 @@ class PreviewOptions(Timing, total=False):
 class ScheduleSettings(Timing, total=False):
     payload: Any
     external_id: str | None
+    labels: Mapping[str, str]
     paused_until: Time | None
     on_missed: OnMissed
     missed_after: Duration
@@ -152,14 +153,21 @@ class Override(TypedDict, total=False):
     payload: Any
 
 
+class RunOptions(TypedDict, total=False):
+    external_id: str | None
+    labels: Mapping[str, str]
+
+
 class RunFilter(TypedDict, total=False):
     """In a read, None matches everything. `since` is the API's `from`. Each time needs an offset."""
 
-    job: Id | None
-    schedule_id: Id | None
-    external_id: str | None
-    batch_id: Id | None
-    state: RunState | None
+    job: AnyOf[Id]
+    schedule_id: AnyOf[Id]
+    external_id: AnyOf[str]
+    batch_id: AnyOf[Id]
+    state: AnyOf[RunState]
+    label: LabelFilter
+    q: str | None
     since: str | datetime | None
     until: str | datetime | None
     finished_from: str | datetime | None

@@ -21,6 +21,7 @@ _GROUPS = {
     "dead-letters": "For the operator: messages that a service could not handle.",
 }
 _COMMANDS = {
+    "find": "Say what happened to an order: its schedules, its runs, and its rows in files.",
     "me": "Show whose key DUELY_KEY is, and its role.",
 }
 

@@ -18,6 +18,7 @@ BODIES = {
     "ScheduleOptions": ("NewSchedule", "job", "recurrence"),
     "Override": ("NewOverride", "skip"),
     "Resolution": ("Resolution", "outcome"),
+    "RunOptions": ("NewOneOff", "job", "payload"),
     "RetryOptions": ("RetryRequest",),
     "ReportOptions": ("NewReport", "outcome", "try"),
     "HeartbeatOptions": ("Heartbeat",),
@@ -31,7 +32,7 @@ BODIES = {
 QUERIES = {
     "RunFilter": ("/v1/runs", "get", "limit", "cursor", "include", "format", "delimiter"),
     "AuditFilter": ("/v1/audit", "get", "limit", "cursor", "format", "delimiter"),
-    "UploadOptions": ("/v1/batches", "post", "job"),
+    "UploadOptions": ("/v1/batches", "post", "job", "label"),
 }
 JSON_TYPES = {str: "string", int: "integer", bool: "boolean", list: "array", dict: "object", type(None): "null"}
 

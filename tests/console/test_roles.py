@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
-from tests.console.tab import press
-from tests.support.runs import in_review_cheaply
+from tests.console.tab import MARKUP, press
+from tests.support.runs import handler_job, in_review_cheaply
 
 CHANGES = [
     *("New job", "Edit", "Rotate secret", "Delete job", "Pause", "Run now", "New schedule", "Delete", "Skip"),
@@ -54,3 +54,38 @@ def test_each_role_is_offered_only_what_it_may_do(tab, duely, api, receiver):
     tab.page.get_by_label("Partner's key").fill(api.create("/v1/keys", role="report")["api_key"])
     tab.page.keyboard.press("Enter")
     expect(tab.page.get_by_role("alert")).to_contain_text("A report key cannot use the console")
+
+
+def test_labels_and_a_second_approver_are_shown_and_outlast_an_edit(tab, api):
+    job = handler_job(api, "echo", files={"second_approver": True})
+    labels = {"note": MARKUP}
+    schedule = api.create("/v1/schedules", job="checkout", recurrence={"cron": "0 9 1 * *"}, labels=labels)
+    tab.open(f"/schedules/{schedule['id']}/edit")
+    tab.main.get_by_label("External id").fill("order-1")
+    press(tab.main, "Save changes")
+    expect(tab.main.get_by_role("heading", level=1)).to_have_text("order-1")
+    tab.shows_markup_as_text()
+
+    tab.open(f"/jobs/{job['id']}/edit")
+    tab.main.get_by_label("Calls at once").fill("7")
+    press(tab.main, "Save changes")
+    expect(tab.main).to_contain_text("7 calls at once")
+    expect(tab.main).to_contain_text("Second approver")
+
+    batch = api.post("/v1/batches?job=checkout&name=a.csv&label=month:May", content="ref\na\n").json()
+    tab.open(f"/batches/{batch['id']}")
+    expect(tab.main).to_contain_text("with another key, since yours uploaded it")
+    expect(tab.main).to_contain_text("month:May")
+    expect(tab.main.get_by_role("button", name="Approve")).to_have_count(0)
+    become(tab, api.create("/v1/keys", role="operate")["api_key"])
+    assert offered(tab, [f"/jobs/{job['id']}", f"/schedules/{schedule['id']}"]) == {
+        "Pause",
+        "Upload a file",
+        "Skip",
+        "Delete",
+    }
+    become(tab, api.create("/v1/keys", role="approve", name="Treasury")["api_key"])
+    tab.open(f"/batches/{batch['id']}")
+    press(tab.main, "Approve")
+    press(tab.dialog, "Approve")
+    expect(tab.main).to_contain_text("with the key Treasury")

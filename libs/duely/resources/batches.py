@@ -1,7 +1,7 @@
 """`client.batches`. Files are streamed, both ways."""
 
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import BinaryIO, Literal, Unpack, cast
 from duely._connection import Resource, key_or_new, route
 from duely._polling import polls
 from duely.errors import DuelyError, StillRunning
-from duely.inputs import Id, UploadOptions
+from duely.inputs import AnyOf, Id, LabelFilter, UploadOptions
 from duely.results import Batch, BatchState, Record, RecordState, Repeats
 
 _BLOCK = 256 * 1024
@@ -23,12 +23,13 @@ class Batches(Resource):
         path: str | os.PathLike[str],
         job: Id,
         *,
+        labels: Mapping[str, str] | None = None,
         idempotency_key: str | None = None,
         on_progress: Callable[[int, int], object] | None = None,
         **options: Unpack[UploadOptions],
     ) -> Batch:
         """Upload a file. `on_progress(sent, size)` counts bytes, and starts again on a retry."""
-        query = {**options, "job": job, "name": options.get("name") or Path(path).name}
+        query = {**options, "job": job, "label": labels or None, "name": options.get("name") or Path(path).name}
         if (columns := options.get("columns")) is not None and not isinstance(columns, str):
             if any("," in name for name in columns):
                 raise DuelyError("columns: a name may not hold a comma here; give it in the job's `files`")
@@ -46,8 +47,10 @@ class Batches(Resource):
     def get(self, id: Id) -> Batch:
         return cast(Batch, self._api.get(route("batches", id)))
 
-    def list(self) -> Iterator[Batch]:
-        return self._api.pages(route("batches"))
+    def list(
+        self, *, job: AnyOf[Id] = None, state: AnyOf[BatchState] = None, label: LabelFilter = None
+    ) -> Iterator[Batch]:
+        return self._api.pages(route("batches"), {"job": job, "state": state, "label": label})
 
     def wait(
         self,
@@ -69,9 +72,11 @@ class Batches(Resource):
                 return batch
         raise StillRunning(f"after {timeout:g} s the state of batch {id} is still {batch['state']}")
 
-    def records(self, id: Id, *, state: RecordState | None = None) -> Iterator[Record]:
-        """The records as they stand now, in input order."""
-        return self._api.pages(route("batches", id, "records"), {"state": state})
+    def records(
+        self, id: Id, *, state: AnyOf[RecordState] = None, index: AnyOf[int] = None, q: str | None = None
+    ) -> Iterator[Record]:
+        """The records as they stand now, in input order. `q` is any part of any of a record's values."""
+        return self._api.pages(route("batches", id, "records"), {"state": state, "index": index, "q": q})
 
     def save_summary(
         self,
@@ -79,7 +84,7 @@ class Batches(Resource):
         path: str | os.PathLike[str],
         *,
         format: Literal["json", "jsonl", "csv", "xlsx"] | None = None,
-        state: RecordState | None = None,
+        state: AnyOf[RecordState] = None,
         delimiter: str | None = None,
     ) -> Path:
         """`path` is replaced only once the whole summary has come. Without `format` its suffix decides, else JSON."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Unpack, cast
 
 from duely._connection import Resource, route
-from duely.inputs import Id, SubscriptionChanges, SubscriptionOptions
+from duely.inputs import AnyOf, Id, SubscriptionChanges, SubscriptionOptions
 from duely.results import Delivery, DeliveryState, DeliveryWithEvent, Subscription, SubscriptionWithSecret
 
 
@@ -38,7 +38,7 @@ class Deliveries(Resource):
     def get(self, id: Id) -> DeliveryWithEvent:
         return cast(DeliveryWithEvent, self._api.get(route("deliveries", id)))
 
-    def list(self, *, subscription_id: Id | None = None, state: DeliveryState | None = None) -> Iterator[Delivery]:
+    def list(self, *, subscription_id: AnyOf[Id] = None, state: AnyOf[DeliveryState] = None) -> Iterator[Delivery]:
         return self._api.pages(route("deliveries"), {"subscription_id": subscription_id, "state": state})
 
     def retry(self, id: Id) -> DeliveryWithEvent:

@@ -8,6 +8,7 @@ from typing import Any, Literal, Unpack, cast
 from duely._connection import Resource, route, with_from
 from duely.errors import DuelyError
 from duely.inputs import (
+    AnyOf,
     HeartbeatOptions,
     Id,
     Remark,
@@ -15,6 +16,7 @@ from duely.inputs import (
     Resolution,
     RetryOptions,
     RunFilter,
+    RunOptions,
     RunResolution,
     Time,
 )
@@ -33,9 +35,12 @@ from duely.results import (
 
 
 class Runs(Resource):
-    def create(self, job: Id, payload: Any = None, *, idempotency_key: str | None = None) -> RunDetails:
-        """Run a job once, now."""
-        return cast(RunDetails, self._api.create(route("runs"), {"job": job, "payload": payload}, idempotency_key))
+    def create(
+        self, job: Id, payload: Any = None, *, idempotency_key: str | None = None, **options: Unpack[RunOptions]
+    ) -> RunDetails:
+        """Run a job once, now. `external_id` is a reference to find it by, and does not stop a second run."""
+        body = {"job": job, "payload": payload, **options}
+        return cast(RunDetails, self._api.create(route("runs"), body, idempotency_key))
 
     def get(self, id: Id) -> RunDetails:
         """With all of its history, which the server gives in pages if it is long."""
@@ -62,7 +67,7 @@ class Runs(Resource):
         return cast(Stats, self._api.get(route("runs", "stats"), with_from(where)))
 
     def series(
-        self, *, job: Id | None = None, since: Time | None = None, until: Time | None = None, step: str | int = "PT1H"
+        self, *, job: AnyOf[Id] = None, since: Time | None = None, until: Time | None = None, step: str | int = "PT1H"
     ) -> Series:
         """How many runs were due in each `step`, and how late they started. The default is the last 24 hours."""
         query = {"job": job, "from": since, "until": until, "step": step}
@@ -116,4 +121,6 @@ class Runs(Resource):
         # As with `external_id=order["external_id"]`, for an order that has none.
         if unset := [name for name, value in where.items() if value is None]:
             raise DuelyError(f"{unset[0]}: is None, which would match every run; leave it out if you mean that")
+        if "q" in where and not str(where["q"]).strip():
+            raise DuelyError("q: is empty, which would match every run; leave it out if you mean that")
         return cast(Changed, self._api.send("POST", route("runs", action), query=with_from(where)))

@@ -6,8 +6,10 @@ from typing import Any, Unpack, cast
 
 from duely._connection import Resource, route
 from duely.inputs import (
+    AnyOf,
     Id,
     ImportOptions,
+    LabelFilter,
     NewSchedule,
     OnConflict,
     Override,
@@ -73,9 +75,18 @@ class Schedules(Resource):
         return cast(Schedule, self._api.get(route("schedules", id)))
 
     def list(
-        self, *, job: Id | None = None, state: ScheduleState | None = None, external_id: str | None = None
+        self,
+        *,
+        job: AnyOf[Id] = None,
+        state: AnyOf[ScheduleState] = None,
+        external_id: AnyOf[str] = None,
+        label: LabelFilter = None,
+        q: str | None = None,
     ) -> Iterator[Schedule]:
-        return self._api.pages(route("schedules"), {"job": job, "state": state, "external_id": external_id})
+        """Deleted ones are listed with that `state`, or for a `q` with no `state`."""
+        return self._api.pages(
+            route("schedules"), {"job": job, "state": state, "external_id": external_id, "label": label, "q": q}
+        )
 
     def update(self, id: Id, *, if_match: str | None = None, **changes: Unpack[ScheduleChanges]) -> Schedule:
         """Each field given is replaced whole. With the `etag` as `if_match`, an edit since then makes it a 412."""

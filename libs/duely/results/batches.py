@@ -32,6 +32,7 @@ class Batch(TypedDict):
     name: str | None
     job: str
     job_id: str
+    labels: dict[str, str]
     state: BatchState
     stopping: bool
     waiting_for: str | None
@@ -42,8 +43,12 @@ class Batch(TypedDict):
     max_failed: int | None
     start_at: str | None
     held_until: str | None
+    uploaded_by: str | None
+    uploaded_by_name: str | None
+    second_approver: bool
     approved_at: str | None
     approved_by: str | None
+    approved_by_name: str | None
     error: str | None
     revision: int
     created_at: str

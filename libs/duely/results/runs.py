@@ -37,6 +37,7 @@ class Decision(TypedDict):
     at: str
     outcome: str | None
     key_id: str | None
+    key_name: str | None
     by: str | None
     note: str | None
 
@@ -49,6 +50,7 @@ class Report(_OfTry):
     result: Any
     reason: str | None
     key_id: str | None
+    key_name: str | None
 
 
 class Step(TypedDict):
@@ -72,6 +74,7 @@ class RunSummary(_OfTry):
     job_id: str
     schedule_id: str | None
     external_id: str | None
+    labels: dict[str, str]
     batch_id: str | None
     index: int | None
     state: RunState
@@ -154,6 +157,7 @@ class IncomingCall(_OfTry):
     deadline: str
     schedule_id: str | None
     external_id: str | None
+    labels: dict[str, str]
     nominal_at: str | None
     timezone: str | None
     local_date: str | None

@@ -4,7 +4,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 from duely.results.cautions import Caution
 
-ScheduleState = Literal["active", "paused", "done"]
+ScheduleState = Literal["active", "paused", "done", "deleted"]
 OnMissed = Literal["latest", "all", "skip", "recent"]
 Overlap = Literal["allow", "skip", "queue"]
 Roll = Literal["following", "preceding", "modified_following", "skip"]
@@ -37,6 +37,7 @@ class Schedule(TypedDict):
     job_id: str
     payload: Any
     external_id: str | None
+    labels: dict[str, str]
     recurrence: dict[str, str]
     description: str
     timezone: str
@@ -62,6 +63,7 @@ class Schedule(TypedDict):
     runs_before: int
     error: str | None
     created_at: str
+    deleted_at: str | None
     etag: str
     # Only in the reply that creates or edits it.
     warnings: NotRequired[list[Caution]]
@@ -107,5 +109,5 @@ class PastOccurrence(Times):
     cycle: str | None
     run_id: str | None
     origin: Literal["rule", "trigger", "backfill"] | None
-    reason: Literal["missed", "paused", "override"] | None
+    reason: Literal["missed", "paused", "override", "suspended"] | None
     until: str | None

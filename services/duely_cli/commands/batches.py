@@ -6,13 +6,14 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from duely import ApiError
-from duely.results import Batch, RecordState, Repeats
+from duely.results import Batch, BatchState, RecordState, Repeats
 from duely_cli.commands import summary_file
 from duely_cli.commands.accepting import Accept
 from duely_cli.commands.batch_following import follow, until_held
 from duely_cli.commands.file_options import Upload
 from duely_cli.commands.group import Group
-from duely_cli.commands.options import Id, Key, Limit, Timeout, Wait, Yes, require_wait
+from duely_cli.commands.labels import WithLabels
+from duely_cli.commands.options import Id, Key, Limit, Timeout, Wait, Yes, given, one_of, require_wait, search
 from duely_cli.commands.output import Column, counted, remark
 from duely_cli.commands.progress import progress
 from duely_cli.commands.session import Session
@@ -24,9 +25,7 @@ Output = Annotated[
     Path | None,
     Option("--output", "-o", metavar="FILE", help="Where to save the summary, as .json, .jsonl, .csv or .xlsx."),
 ]
-OnlyState = Annotated[
-    RecordState | None, Option("--state", metavar="STATE", help="Only pending, succeeded, failed or needs_review ones.")
-]
+OnlyState = Annotated[list[str] | None, one_of("--state", RecordState)]
 
 _COLUMNS: list[Column] = [
     "id",
@@ -85,10 +84,17 @@ def wait_for(cli: Session, id: Id, output: Output = None, timeout: Timeout = Non
 
 
 @group.command("list")
-def list_batches(cli: Session, limit: Limit = 50) -> None:
+def list_batches(
+    cli: Session,
+    job: Annotated[list[str] | None, Option(help="A job's name or id. Repeat it for several.")] = None,
+    state: Annotated[list[str] | None, one_of("--state", BatchState)] = None,
+    label: WithLabels = None,
+    limit: Limit = 50,
+) -> None:
     """List batches, newest first."""
+    where = given(job=job, state=state, label=label)
     empty = "No batches yet. Try: duely batches submit FILE --job NAME --wait"
-    cli.table(cli.client.batches.list(), _COLUMNS, empty, limit)
+    cli.table(cli.client.batches.list(**where), _COLUMNS, "None matches. Try fewer filters." if where else empty, limit)
 
 
 @group.command("show")
@@ -98,11 +104,18 @@ def show(cli: Session, id: Id) -> None:
 
 
 @group.command("records")
-def records(cli: Session, id: Id, state: OnlyState = None, limit: Limit = 50) -> None:
+def records(
+    cli: Session,
+    id: Id,
+    state: OnlyState = None,
+    index: Annotated[list[int] | None, Option(min=1, help="A record's number, as its run gives it.")] = None,
+    q: Annotated[str | None, search("Any part of any of a record's values.")] = None,
+    limit: Limit = 50,
+) -> None:
     """List its records as they stand now, in the file's order."""
     empty = f"No such records. For the counts: {cli.line('batches', 'show', id)}"
     columns = ["index", "row", "state", "request", "response"]
-    cli.table(cli.client.batches.records(id, state=state), columns, empty, limit)
+    cli.table(cli.client.batches.records(id, **given(state=state, index=index, q=q)), columns, empty, limit)
 
 
 @group.command("summary")
@@ -118,12 +131,12 @@ def summary(
     batch = cli.client.batches.get(id)
     summary_file.check(output, _namesake(batch, output), format)
     if batch["revision"] and not batch["finished_at"]:
-        if state == "failed":
+        if state and "failed" in state:
             wait = cli.line("batches", "wait", id)
             raise Failure(f"its failed records are being run again. Wait for that to end: {wait}", Exit.REFUSED)
         remark("This is the earlier summary. A new one follows when the batch ends.")
-    with summary_file.place(output, batch["name"], format, "failures" if state == "failed" else "summary") as path:
-        cli.client.batches.save_summary(id, path, format=format, state=state, delimiter=delimiter)
+    with summary_file.place(output, batch["name"], format, "failures" if state == ["failed"] else "summary") as path:
+        cli.client.batches.save_summary(id, path, format=format, delimiter=delimiter, **given(state=state))
     cli.report({"id": batch["id"], "summary": str(path)}, f"The summary is in {path}")
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 from duely.results import HiddenRows, Repeats
+from duely_cli.commands.labels import Labels, parse_labels
 from duely_cli.commands.options import given, time
 
 
@@ -35,15 +36,19 @@ class Upload(_Reading):
         str | None, Option(metavar="AMOUNT", help="Run nothing unless its amounts add up to this.")
     ] = None
     max_failed: Annotated[int | None, Option(min=0, help="Stop once more records than this have failed.")] = None
+    labels: Labels = None
 
     def given(self) -> dict[str, Any]:
-        return given(**vars(self) | {"hold": self.hold or None})
+        return given(**vars(self) | {"hold": self.hold or None, "labels": parse_labels(self.labels)})
 
 
 @dataclass
 class Rules(_Reading):
     hold: Annotated[Literal["never", "on_warning", "always"] | None, _for_files("When a file awaits approval.")] = None
     hold_for: Annotated[str | None, _for_files("A file that is held this long is cancelled.", "DURATION")] = None
+    second_approver: Annotated[bool | None, _for_files("Whether each file needs another key than its uploader's.")] = (
+        None
+    )
     unique_by: Annotated[str | None, _for_files("The fields that identify a record, which runs once.", "A,B")] = None
     unique_for: Annotated[str | None, _for_files("How long their values are remembered.", "DURATION")] = None
     amount: Annotated[str | None, _for_files("The field to add up.", "FIELD")] = None

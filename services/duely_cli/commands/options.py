@@ -4,11 +4,11 @@ import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 from uuid import UUID
 
 import msgspec
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from duely_cli.failure import Exit, Failure
 
@@ -42,6 +42,22 @@ def duration(help: str) -> Any:
 
 def time(help: str) -> Any:
     return Option(metavar="TIME", help=help)
+
+
+def search(help: str) -> Any:
+    return Option("--q", "-q", metavar="TEXT", help=help)
+
+
+def one_of(name: str, literal: Any) -> Any:
+    """For a `list[str]`, since Typer takes no list of a Literal."""
+    choices = ", ".join(get_args(literal))
+
+    def checked(value: str) -> str:
+        if value not in get_args(literal):
+            raise BadParameter(f"{value!r} is not one of {choices}")
+        return value
+
+    return Option(name, parser=checked, metavar=name[2:].upper(), help=f"One of {choices}. Repeat it for several.")
 
 
 def given(**fields: object) -> dict[str, Any]:

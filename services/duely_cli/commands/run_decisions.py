@@ -134,9 +134,15 @@ def _decide(
     elif remarks:
         raise Failure("--note and --by go only with a run's id", Exit.USAGE)
     else:
-        cli.confirm(yes, f"{question} with {', '.join(f'{name} {value}' for name, value in filters.items())}?")
+        cli.confirm(yes, f"{question} with {', '.join(map(_in_words, filters.items()))}?")
         changed = matching(**filters)
         cli.report(changed, f"Changed {counted(changed['count'], 'run')}.")
+
+
+def _in_words(condition: tuple[str, object]) -> str:
+    name, value = condition
+    values = value if isinstance(value, list) else [value]
+    return f"{name} {(' and ' if name == 'label' else ' or ').join(map(str, values))}"
 
 
 def _moved(cli: Session, run: RunDetails) -> None:

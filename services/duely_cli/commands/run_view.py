@@ -34,11 +34,15 @@ def _timeline(run: RunDetails) -> list[Item]:
         what = f"report on step {report['step']}" if report["step"] else "report"
         outcome = f"{report['outcome']}, final" if report["final"] else report["outcome"]
         detail = report["reason"] or report["result"]
-        entries.append(_entry(report["at"], what + _of_try(run, report), outcome, detail))
+        entries.append(_entry(report["at"], what + _of_try(run, report) + _with_key(report), outcome, detail))
     for decision in run["decisions"]:
         what = f"{decision['action']} by {decision['by']}" if decision["by"] else decision["action"]
-        entries.append(_entry(decision["at"], what, decision["outcome"], decision["note"]))
+        entries.append(_entry(decision["at"], what + _with_key(decision), decision["outcome"], decision["note"]))
     return sorted(entries, key=lambda entry: entry["at"])
+
+
+def _with_key(entry: Item) -> str:
+    return f" (key {entry['key_name']})" if entry.get("key_name") else ""
 
 
 def _of_try(run: RunDetails, entry: Item) -> str:

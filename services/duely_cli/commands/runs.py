@@ -8,6 +8,7 @@ from typer import Option
 from duely_cli.commands import run_decisions, run_reports
 from duely_cli.commands.csv_export import Csv
 from duely_cli.commands.group import Group
+from duely_cli.commands.labels import Labels, parse_labels
 from duely_cli.commands.options import (
     Id,
     Key,
@@ -15,6 +16,7 @@ from duely_cli.commands.options import (
     Payload,
     Timeout,
     Wait,
+    given,
     json_field,
     require_wait,
 )
@@ -34,13 +36,15 @@ def create(
     cli: Session,
     job: Annotated[str, Option(help="The job's name or id.")],
     payload: Payload = None,
+    external_id: Annotated[str | None, Option(help="A reference to find it by. It need not be unique.")] = None,
+    labels: Labels = None,
     wait: Wait = False,
     timeout: Timeout = None,
     key: Key = None,
 ) -> None:
     """Run a job once, now."""
     require_wait(wait, timeout=timeout)
-    fields = json_field("payload", payload)
+    fields = json_field("payload", payload) | given(external_id=external_id, labels=parse_labels(labels))
     with cli.once(key) as key:
         run = cli.client.runs.create(job, idempotency_key=key, **fields)
     if wait:

@@ -10,6 +10,7 @@ from duely.results import OnMissed, Overlap, Schedule, ScheduleState
 from duely_cli.commands import occurrences, schedule_import
 from duely_cli.commands.accepting import Accept, flags_to_add, naming_the_flags
 from duely_cli.commands.group import Group
+from duely_cli.commands.labels import Labels, WithLabels, edited_labels, parse_labels
 from duely_cli.commands.options import (
     Data,
     Id,
@@ -21,8 +22,10 @@ from duely_cli.commands.options import (
     duration,
     given,
     json_field,
+    one_of,
     request,
     require_change,
+    search,
     time,
 )
 from duely_cli.commands.output import Column, remark
@@ -57,6 +60,7 @@ class Fields:
     job: Job = None
     payload: Payload = None
     external_id: ExternalId = None
+    labels: Labels = None
     on_missed: Annotated[
         OnMissed | None, Option(help="What runs after a downtime. The default depends on the rule.")
     ] = None
@@ -68,7 +72,7 @@ class Fields:
     ] = None
 
     def given(self) -> dict[str, Any]:
-        return given(**vars(self)) | json_field("payload", self.payload)
+        return given(**vars(self) | {"labels": parse_labels(self.labels)}) | json_field("payload", self.payload)
 
 
 @group.command("create")
@@ -107,13 +111,15 @@ def preview(
 @group.command("list")
 def list_schedules(
     cli: Session,
-    job: Job = None,
-    state: Annotated[ScheduleState | None, Option(help="Only those in this state.")] = None,
-    external_id: ExternalId = None,
+    job: Annotated[list[str] | None, Option(help="A job's name or id. Repeat it for several.")] = None,
+    state: Annotated[list[str] | None, one_of("--state", ScheduleState)] = None,
+    external_id: Annotated[list[str] | None, Option(help="Your own name for it. Repeat it for several.")] = None,
+    label: WithLabels = None,
+    q: Annotated[str | None, search("The start of an id, or any part of an external id or a label's value.")] = None,
     limit: Limit = 50,
 ) -> None:
     """List schedules, newest first."""
-    where = given(job=job, state=state, external_id=external_id)
+    where = given(job=job, state=state, external_id=external_id, label=label, q=q)
     empty = "No schedules yet. Try: duely schedules create --job NAME --every P1D"
     cli.table(
         cli.client.schedules.list(**where), _COLUMNS, "None matches. Try fewer filters." if where else empty, limit
@@ -133,6 +139,7 @@ def edit(
     fields: Fields,
     id: Id,
     effective_at: Annotated[str | None, time("When a new timing or payload takes over, instead of now.")] = None,
+    remove_label: Annotated[list[str] | None, Option(metavar="KEY", help="--label keeps the others.")] = None,
     accept: Accept = None,
     if_match: IfMatch = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only list what would run after it, with its warnings.")] = False,
@@ -140,14 +147,17 @@ def edit(
 ) -> None:
     """Change what is given, and keep the rest."""
     options = fields.given() | timing.given() | given(effective_at=effective_at)
-    require_change(options, data)
+    require_change(options, data, remove_label)
+    added = options.pop("labels", {})
     current = cli.client.schedules.get(id)
     changes = request(data, ScheduleChanges, options | given(accept=accept), current)
+    if added or remove_label:
+        changes["labels"] = edited_labels(changes.get("labels", current["labels"]) or {}, added, remove_label or [])
     if dry_run:
         _preview_edit(cli, current, changes)
         return
-    if if_match is None and "calendar" in options:
-        # The calendar's other parts are sent back as they were read, which must not undo an edit made since.
+    if if_match is None and ("calendar" in options or added or remove_label):
+        # The other labels and calendar parts are sent back as they were read, which must not undo an edit made since.
         if_match = current["etag"]
     with naming_the_flags(cli, changes.get("accept")):
         cli.show(cli.client.schedules.update(id, if_match=if_match, **changes))

@@ -41,7 +41,8 @@ export function occurrenceLine(one, action) {
     action);
 }
 
-export function occurrenceButtons(schedule, one, then) {
+// `orders` is whether this key may give the schedule's job an order.
+export function occurrenceButtons(schedule, one, then, orders) {
   const target = path`/v1/schedules/${schedule.id}/overrides/${one.nominal_at}`;
   // Two occurrences may have rolled onto one time.
   const origin = one.shifted ? ` (the one of ${dayName(one.nominal)})` : "";
@@ -58,13 +59,13 @@ export function occurrenceButtons(schedule, one, then) {
     return element;
   }
   const skipping = () => [
-    h("p", null, `${run} will not happen. `, !one.overridden && "You can undo this until then."),
+    h("p", null, `${run} will not happen. `, orders && !one.overridden && "You can undo this until then."),
     one.overridden && notice("warn", "The time or payload that was set for it alone will be lost. Once the rule's own time has passed, this cannot be undone."),
   ];
   const restoring = () => h("p", null, one.skip
     ? `${run} will happen after all.`
     : "It goes back to the schedule's own time and payload. If that time has passed, it runs now.");
   return h("div", { class: "row" },
-    one.overridden && asking(one.skip ? "Unskip" : "Restore", restoring, () => remove(target), "The occurrence is back with its rule."),
+    orders && one.overridden && asking(one.skip ? "Unskip" : "Restore", restoring, () => remove(target), "The occurrence is back with its rule."),
     !one.skip && asking("Skip", skipping, () => put(target, { skip: true }), "The occurrence is skipped."));
 }

@@ -1,10 +1,10 @@
 // One schedule: its facts, what is to come, what has been, and what can be done to it.
 
-import { get, newIdempotencyKey, post, remove } from "../api.js";
+import { all, get, newIdempotencyKey, post, remove } from "../api.js";
 import { fill, h } from "../dom.js";
 import { lasting } from "../durations.js";
 import { button, confirm, field, input } from "../forms.js";
-import { may } from "../roles.js";
+import { may, mayOrder, me } from "../roles.js";
 import { pagedTable } from "../table.js";
 import { card, code, empty, facts, heading, json, labelList, link, notice, time, toast } from "../widgets.js";
 import { count, counted, label } from "../words.js";
@@ -19,7 +19,7 @@ const BESIDE = {
   skip: "It is skipped if a run is unfinished, and a usual time is skipped while this one is.",
   queue: "It waits for any unfinished run, and its usual times wait for it.",
 };
-const REASONS = { missed: "Missed in a downtime", paused: "Skipped while paused", override: "Skipped by hand" };
+const REASONS = { missed: "Missed in a downtime", paused: "Skipped while paused", override: "Skipped by hand", suspended: "Skipped in a suspension" };
 // The fields that the heading, its buttons and the notices show.
 const AT_THE_TOP = ["state", "description", "paused_until", "pauses", "changes"];
 
@@ -31,9 +31,12 @@ export async function show(page) {
   } catch (error) {
     if (error.status !== 404) throw error;
     // The history outlives the schedule. Where there is none, this is a 404 too.
-    return [heading("A deleted schedule", { back: BACK }), await past({ id: page.id, timezone: "UTC" })];
+    const deleted = (await all("/v1/schedules", { q: page.id, state: "deleted" })).find(({ id }) => id === page.id);
+    const note = deleted && [`${deleted.description}. Deleted on `, time(deleted.deleted_at, deleted.timezone)];
+    return [heading("A deleted schedule", { back: BACK, note }), deleted && summary(deleted), await past(deleted ?? { id: page.id, timezone: "UTC" })];
   }
-  const parts = [() => upcoming(page, schedule), () => summary(schedule), () => past(schedule)];
+  const orders = await mayOrderFor(schedule);
+  const parts = [() => upcoming(page, schedule, orders), () => summary(schedule), () => past(schedule)];
   const places = (await Promise.all(parts.map((part) => part()))).map((content) => h("div", null, content));
   page.every(10, async () => {
     const [before, now] = [schedule, await get(target)];
@@ -49,10 +52,16 @@ export async function show(page) {
   });
   const { state, external_id, job } = schedule;
   return [
-    heading(external_id ?? job, { back: BACK, state, note: schedule.description, actions: may("operate") && actions(page, schedule, target) }),
+    heading(external_id ?? job, { back: BACK, state, note: schedule.description, actions: may("operate") && actions(page, schedule, target, orders) }),
     notices(schedule),
     places,
   ];
+}
+
+// With a second approver, an operate key can only stop orders. A job that has been deleted has none.
+async function mayOrderFor({ job_id }) {
+  if (me.role !== "operate") return may("operate");
+  return get(`/v1/jobs/${job_id}`).then(mayOrder, (error) => error.status === 404 || Promise.reject(error));
 }
 
 function notices({ error, paused_until, pauses, changes, timezone }) {
@@ -122,7 +131,7 @@ async function past({ id, timezone }) {
     await pagedTable(`/v1/schedules/${id}/occurrences`, { limit: 10 }, columns, none));
 }
 
-function actions(page, schedule, target) {
+function actions(page, schedule, target, orders) {
   const say = (text) => h("p", null, text);
   // `ask` gives the dialog's content and its request, afresh each time that it opens.
   function asking(action, ask, done, { kind, title = `${action} this schedule?`, then = page.reload } = {}) {
@@ -142,7 +151,7 @@ function actions(page, schedule, target) {
     [
       say("Times that pass while it is paused are skipped, and do not run later. Runs that it has already started go on."),
       field("From", input("from", { type: "datetime-local" }), "Leave it empty to pause now."),
-      field("Until", input("until", { type: "datetime-local" }), `${label(zoneWords(schedule.timezone))}. Leave it empty to pause until you resume.`),
+      orders && field("Until", input("until", { type: "datetime-local" }), `${label(zoneWords(schedule.timezone))}. Leave it empty to pause until you resume.`),
     ],
     ({ from, until }) => post(`${target}/pause`, { from: from || undefined, until: until || undefined }),
   ];
@@ -153,11 +162,11 @@ function actions(page, schedule, target) {
   ];
   const end = () => [say("Its runs that are still waiting are cancelled, and its history stays. This cannot be undone."), () => remove(target)];
   return [
-    asking("Run now", runNow, "The run has been started.", { title: "Run this schedule now?" }),
+    orders && asking("Run now", runNow, "The run has been started.", { title: "Run this schedule now?" }),
     schedule.state === "active" && asking("Pause", pause, "The pause is saved."),
-    schedule.state === "active" && booked && asking("Call off pauses", resume, "No pause is booked.", { title: "Call off the booked pauses?" }),
-    schedule.state === "paused" && asking("Resume", resume, "The schedule is resumed."),
-    h("a", { class: "button", href: `#/schedules/${schedule.id}/edit` }, "Edit"),
+    orders && schedule.state === "active" && booked && asking("Call off pauses", resume, "No pause is booked.", { title: "Call off the booked pauses?" }),
+    orders && schedule.state === "paused" && asking("Resume", resume, "The schedule is resumed."),
+    orders && h("a", { class: "button", href: `#/schedules/${schedule.id}/edit` }, "Edit"),
     asking("Delete", end, "The schedule is deleted.", { kind: "danger", then: () => page.go("/schedules") }),
   ];
 }

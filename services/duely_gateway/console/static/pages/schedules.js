@@ -37,7 +37,7 @@ export async function show(page) {
     heading("Schedules", { note: `Next runs are in your own zone, ${zoneWords(localZone)}.`, actions: create() }),
     filters(page,
       await jobField(page, jobs),
-      field("State", select("state", [["", "All states"], ...["active", "paused", "done"].map((name) => [name, label(name)])])),
+      field("State", select("state", [["", "All states"], ...["active", "paused", "done", "deleted"].map((name) => [name, label(name)])])),
       field("External id", input("external_id", { type: "search" }))),
     list,
   ];

@@ -14,7 +14,7 @@ const LINES = 8;
 // The API lists from now on, so a far day of an every-second rule is out of reach. This covers a month of quarter-hours.
 const PAGES_AT_ONCE = 3;
 
-export async function upcoming(page, schedule) {
+export async function upcoming(page, schedule, orders) {
   const items = [];
   let cursor;
   async function read(limit) {
@@ -59,7 +59,7 @@ export async function upcoming(page, schedule) {
     fill(list,
       h("h3", null, day ? dayName(day) : `In ${monthName(month)}`),
       shown.length
-        ? h("ol", { class: "occurrences" }, shown.slice(0, lines).map((one) => occurrenceLine(one, may("operate") && occurrenceButtons(schedule, one, page.reload))))
+        ? h("ol", { class: "occurrences" }, shown.slice(0, lines).map((one) => occurrenceLine(one, may("operate") && occurrenceButtons(schedule, one, page.reload, orders))))
         : nothingIn(month),
       shown.length > lines && button("Show more", () => {
         draw({ month, day, lines: lines * 4 });
