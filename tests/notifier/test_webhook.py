@@ -175,3 +175,12 @@ def test_a_filter_of_the_log_matches_any_of_its_values(api, receiver):
     wait_for(lambda: found(state=["held", "delivered"]) == {first, gone, last})
     assert found(subscription_id=[first, gone]) == {first, gone}
     assert found(subscription_id=[first, gone], state=["delivered", "failed"]) == {first}
+
+
+def test_labels_arrive_as_text_and_as_the_api_document_says(api, receiver):
+    subscribe(api, receiver.url("/events"), "schedule.done", "run.done")
+    fire(api, labels={"customer": "007", "shop": "Café"})
+    wait_for(lambda: len(receiver.calls) == 2)
+    assert [call.json["data"]["labels"] for call in receiver.calls] == [{"customer": "007", "shop": "Café"}] * 2
+    schema = api.read("/openapi.json")["components"]["schemas"]["EventData"]["properties"]["labels"]
+    assert {"type": "object", "additionalProperties": {"type": "string"}} in schema["anyOf"]
