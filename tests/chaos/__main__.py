@@ -72,6 +72,9 @@ for seed in range(arguments.first, arguments.first + arguments.seeds):
     print(f"  orders that wait: {dict(payments)}; outcomes told: {dict(ledger.said)}; {undos} undos", flush=True)
     reasons = Counter(str(run["error"])[:50] for run in ledger.runs.values() if run["state"] == "needs_review")
     print(f"  why those are in review: {dict(reasons.most_common(6))}", flush=True)
+    if entries := history.trail.entries:
+        repeated = sum(asked.sendings > 1 for asked in history.trail.asked.values())
+        print(f"  {len(entries)} audit entries; {repeated} requests were sent more than once", flush=True)
     outage = history.outage
     print(
         f"  an outage of {outage.ended - outage.began:.0f} s struck {len(outage.struck)} runs;"

@@ -18,7 +18,7 @@ RECORD_STORIES = ["paid", "second try", "no funds", "stolen card", "returned", "
 
 class Biller:
     def __init__(self, load, shop, rng, with_steps=True):
-        self.load = Load(load.session, load.gateways, None, History(), rng)
+        self.load = Load(load.session, load.gateways, None, History(trail=load.history.trail), rng)
         self.load.shop, self.load.timeout = shop.url, load.timeout
         self.ask, self.timeout, self.rng = self.load.ask, load.timeout, rng
         self.provider, self.ledger, self.url = shop.provider, shop.provider.ledger, f"{shop.url}/provider"

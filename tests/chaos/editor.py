@@ -160,12 +160,19 @@ class Editor:
 
     async def _edit(self, made, **fields):
         """With `If-Match`, so that a copy which a frozen process held cannot undo a later edit."""
-        path = f"/v1/schedules/{made['id']}"
+        path, request_id = f"/v1/schedules/{made['id']}", str(uuid4())
         self.history.changes["edit"] += 1
+        before = latest = await self.load.ask("GET", path)
         while True:
-            etag = (await self.load.ask("GET", path))["etag"]
-            if await self.load.ask("PATCH", path, fields, etag=etag, or_refusal=[412]) and not self._loses_reply():
-                return
+            after = await self.load.ask(
+                "PATCH", path, fields, etag=latest["etag"], or_refusal=[412], request_id=request_id
+            )
+            if after and not self._loses_reply():
+                break
+            latest = await self.load.ask("GET", path)
+        # The price only ever changes, though perhaps from a later time.
+        has_altered = "payload" in fields or any(before[name] != after[name] for name in fields)
+        self.history.trail.asked[request_id].has_altered = has_altered
 
     async def _change(self, kind, method, made, route, body=None, too_late=None):
         """Returns whether it was acknowledged, and not refused with the status `too_late`."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from tests.chaos.ledger import Ledger
+from tests.chaos.trail import Trail
 
 MAX_ATTEMPTS = 6
 # Of the schedules that would skip what fell due in a downtime, in seconds.
@@ -137,6 +138,7 @@ class History:
     without_broker: list[float] = field(default_factory=list)
     upgrades: dict[str, Upgrade] = field(default_factory=dict)
     ledger: Ledger = field(default_factory=Ledger)
+    trail: Trail = field(default_factory=Trail)
 
     @property
     def runs(self):

@@ -26,18 +26,24 @@ class Load:
     def __init__(self, session, gateways, key, history, rng):
         self.session, self.gateways, self.key, self.history, self.rng = session, gateways, key, history, rng
 
-    async def ask(self, method, path, body=None, key=None, etag=None, or_refusal=()):
+    async def ask(self, method, path, body=None, key=None, etag=None, or_refusal=(), request_id=None):
         """The reply's JSON, or None if its status is in `or_refusal`."""
         headers = {"Authorization": f"Bearer {key or self.key}", "Idempotency-Key": str(uuid4())}
-        headers |= {"If-Match": etag} if etag else {}
+        trail, request_id = self.history.trail, request_id or str(uuid4())
+        headers |= {"X-Request-Id": request_id} | ({"If-Match": etag} if etag else {})
         give_up = time.monotonic() + PATIENCE
         while time.monotonic() < give_up:
+            if method != "GET":
+                trail.note_sending(request_id, method, path, key or self.key)
             with suppress(aiohttp.ClientError, TimeoutError):
                 url, timeout = self.rng.choice(self.gateways) + path, aiohttp.ClientTimeout(total=6)
                 async with self.session.request(method, url, json=body, headers=headers, timeout=timeout) as reply:
                     text = await reply.text()
                     if reply.ok:
-                        return json.loads(text or "{}")
+                        answer = json.loads(text or "{}")
+                        if method != "GET":
+                            trail.note_reply(request_id, answer)
+                        return answer
                     if reply.status in or_refusal:
                         return None
                     assert reply.status == 503, f"{method} {path} answered {reply.status}: {text}"

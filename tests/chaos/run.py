@@ -10,6 +10,7 @@ from uuid import uuid4
 
 import aiohttp
 
+from tests.chaos.audit_checker import check_audit
 from tests.chaos.biller import Biller
 from tests.chaos.brokers import check_replicas
 from tests.chaos.checker import check
@@ -61,6 +62,10 @@ async def fault_run(folder, seed, seconds, plan, doubled=SERVICES, least_charges
         await _under_faults(load, [editor, *others, *billers], faults, seconds, timed_plan)
 
         problems = await recover(load, [editor, *billers], cluster.processes, least_charges, sought)
+        # Late requests of the provider's would race with the reading, and a sabotaged Duely may never come to rest.
+        if not problems:
+            await history.trail.read_entries(load)
+            problems = check_audit(history.trail)
         return history, problems + (await check_replicas(kafka, cluster.prefix) if brokers > 1 else [])
 
 

@@ -17,6 +17,8 @@ async def test_the_promises_hold_under_every_kind_of_fault(tmp_path):
     assert len(history.stories) == 9
     assert history.outage.struck
     assert history.given_up
+    audited = {entry["action"] for entry in history.trail.entries}
+    assert {"run.create", "schedule.edit", "schedule.delete", "batch.approve", "batch.cancel"} <= audited
     assert {"done", "failed", "cancelled", "reversed"} <= {run["state"] for run in history.ledger.runs.values()}
     assert {"old", "new"} in [call.holds for call in history.signed]
 
