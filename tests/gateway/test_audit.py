@@ -64,7 +64,7 @@ def changes(duely, api, shop):
     yield "POST", f"/v1/batches/{batch}/redrive", None
     path = "/v1/batches/" + (yield "POST", "/v1/batches?job=echo&hold=true", [2])["id"]
     api.until(path, "held")
-    yield "POST", f"{path}/approve", None
+    yield "POST", f"{path}/approve", {"accept": ["job_paused"]}
     yield "POST", f"{path}/cancel", None
 
     path = "/v1/schedules/" + (yield "POST", "/v1/schedules", SCHEDULE)["id"]

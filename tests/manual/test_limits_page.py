@@ -31,4 +31,5 @@ def is_stated(field, most):
 def test_the_page_states_every_bound_that_the_api_declares(api):
     declared = set(bounds(api.read("/openapi.json")))
     assert ("max_attempts", 1000) in declared
-    assert sorted(bound for bound in declared if not is_stated(*bound)) == []
+    missing = sorted(bound for bound in declared if not is_stated(*bound))
+    assert not missing, str(missing)

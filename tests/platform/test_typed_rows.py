@@ -19,7 +19,7 @@ from tests.support.schema import migrated
 
 TYPES = {
     **dict.fromkeys(["int2", "int4", "int8"], int),
-    "text": str,
+    **dict.fromkeys(["text", "jsonb"], str),
     "uuid": UUID,
     "bool": bool,
     "bytea": bytes,
