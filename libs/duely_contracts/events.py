@@ -11,9 +11,12 @@ from duely_contracts.ids import derive_id
 
 TYPES = (
     *(f"run.{what}" for what in (*get_args(RunState), "declined")),
-    *(f"schedule.{what}" for what in ("upcoming", "missed", "paused", "resumed", "done", "deleted")),
+    *(
+        f"schedule.{what}"
+        for what in ("upcoming", "missed", "paused", "resumed", "done", "deleted", "overdue", "recovered")
+    ),
     *(f"batch.{what}" for what in ("held", "started", "done", "failed", "cancelled", "expired")),
-    *(f"job.{what}" for what in ("down", "up")),
+    *(f"job.{what}" for what in ("down", "up", "paused", "resumed")),
 )
 
 
