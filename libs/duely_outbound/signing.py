@@ -3,10 +3,12 @@
 import base64
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from typing import Self
+from typing import Annotated, Self
 
 from msgspec import Struct
+from pydantic import AfterValidator, Field
 from standardwebhooks import Webhook
 
 OVERLAP = timedelta(days=1)
@@ -17,19 +19,35 @@ def new_secret() -> str:
     return "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
 
 
+def _check_secret(secret: str) -> str:
+    with suppress(ValueError):
+        if secret.startswith("whsec_") and 24 <= len(base64.b64decode(secret[6:], validate=True)) <= 64:
+            return secret
+    raise ValueError('must be "whsec_" and then 24 to 64 random bytes in base64, as from `openssl rand -base64 32`')
+
+
+GivenSecret = Annotated[
+    Annotated[str, AfterValidator(_check_secret)] | None,
+    Field(description="Your own, in place of one that Duely makes. In an edit, a new one rotates the secret."),
+]
+
+
 class SigningSecrets(Struct):
     current: str
     # Each earlier secret, with the time until which it also signs.
     retiring: list[tuple[str, datetime]] = []
 
     @classmethod
-    def new(cls) -> Self:
-        return cls(new_secret())
+    def new(cls, given: str | None = None) -> Self:
+        return cls(given or new_secret())
 
-    def rotated(self) -> Self:
+    def rotated(self, given: str | None = None) -> Self:
+        """To be given the current secret changes nothing."""
+        if given == self.current:
+            return self
         now = datetime.now(UTC)
         earlier = [(self.current, now + OVERLAP), *(old for old in self.retiring if old[1] > now)]
-        return type(self)(new_secret(), earlier[:_MOST_RETIRING])
+        return type(self)(given or new_secret(), earlier[:_MOST_RETIRING])
 
     def in_use(self) -> list[str]:
         return [self.current, *(secret for secret, until in self.retiring if until > datetime.now(UTC))]
