@@ -54,4 +54,4 @@ def test_nor_does_the_help_of_a_group_without_a_command(line):
 
 
 def test_an_option_that_takes_a_value_keeps_its_type():
-    assert re.search(r"--schedule +<UUID>", run("duely runs list --help"))
+    assert re.search(r"--url +<str>", run("duely runs list --help"))

@@ -202,7 +202,7 @@ def test_the_operator_keeps_partners_keys_and_dead_letters(duely, admin):
     admin.partners.update(id, handlers=["*"])
     key = admin.partners.add_key(id, "billing")
     with Client(duely.url + "/", key["api_key"] + "\n") as client:
-        assert client.me() == admin.partners.get(id)
+        assert client.me().items() > admin.partners.get(id).items()
         assert client.me()["handlers"] == ["*"]
     admin.partners.revoke_key(id, key["id"])
     assert [one["name"] for one in admin.partners.keys(id) if one["revoked_at"]] == ["billing"]

@@ -56,7 +56,7 @@ def test_each_role_is_offered_only_what_it_may_do(tab, duely, api, receiver):
     expect(tab.page.get_by_role("alert")).to_contain_text("A report key cannot use the console")
 
 
-def test_labels_and_a_second_approver_are_shown_and_outlast_an_edit(tab, api):
+def test_labels_and_a_second_approver_are_shown_and_outlast_an_edit(tab, duely, api):
     job = handler_job(api, "echo", files={"second_approver": True})
     labels = {"note": MARKUP}
     schedule = api.create("/v1/schedules", job="checkout", recurrence={"cron": "0 9 1 * *"}, labels=labels)
@@ -77,7 +77,10 @@ def test_labels_and_a_second_approver_are_shown_and_outlast_an_edit(tab, api):
     expect(tab.main).to_contain_text("with another key, since yours uploaded it")
     expect(tab.main).to_contain_text("month:May")
     expect(tab.main.get_by_role("button", name="Approve")).to_have_count(0)
+    in_review_cheaply(duely, job, 1)
+    (run,) = api.items("/v1/runs", state="needs_review")
     become(tab, api.create("/v1/keys", role="operate")["api_key"])
+    assert offered(tab, [f"/runs/{run['id']}"]) == {"Ask the check again"}
     assert offered(tab, [f"/jobs/{job['id']}", f"/schedules/{schedule['id']}"]) == {
         "Pause",
         "Upload a file",

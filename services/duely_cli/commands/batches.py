@@ -86,7 +86,7 @@ def wait_for(cli: Session, id: Id, output: Output = None, timeout: Timeout = Non
 @group.command("list")
 def list_batches(
     cli: Session,
-    job: Annotated[list[str] | None, Option(help="A job's name or id. Repeat it for several.")] = None,
+    job: Annotated[list[str] | None, Option(metavar="JOB", help="A job's name or id. Repeat it for several.")] = None,
     state: Annotated[list[str] | None, one_of("--state", BatchState)] = None,
     label: WithLabels = None,
     limit: Limit = 50,
@@ -108,7 +108,9 @@ def records(
     cli: Session,
     id: Id,
     state: OnlyState = None,
-    index: Annotated[list[int] | None, Option(min=1, help="A record's number, as its run gives it.")] = None,
+    index: Annotated[
+        list[int] | None, Option(min=1, metavar="N", help="A record's number, as its run gives it.")
+    ] = None,
     q: Annotated[str | None, search("Any part of any of a record's values.")] = None,
     limit: Limit = 50,
 ) -> None:

@@ -45,7 +45,7 @@ def time(help: str) -> Any:
 
 
 def search(help: str) -> Any:
-    return Option("--q", "-q", metavar="TEXT", help=help)
+    return Option("--search", "-q", metavar="TEXT", help=help)
 
 
 def one_of(name: str, literal: Any) -> Any:

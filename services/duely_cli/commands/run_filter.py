@@ -13,11 +13,13 @@ from duely_cli.commands.options import given, one_of, search
 
 @dataclass
 class Filter:
-    job: Annotated[list[str] | None, Option(help="A job's name or id.")] = None
+    job: Annotated[list[str] | None, Option(metavar="JOB", help="A job's name or id. Repeat it for several.")] = None
     state: Annotated[list[str] | None, one_of("--state", RunState)] = None
-    schedule_id: Annotated[list[UUID] | None, Option("--schedule", help="A schedule's id.")] = None
-    external_id: Annotated[list[str] | None, Option(help="Your own name for a schedule, one-off or record.")] = None
-    batch_id: Annotated[list[UUID] | None, Option("--batch", help="A batch's id.")] = None
+    schedule_id: Annotated[
+        list[UUID] | None, Option("--schedule", metavar="ID", help="A schedule's id, or several.")
+    ] = None
+    external_id: Annotated[list[str] | None, Option(metavar="TEXT", help="Your own reference, or several.")] = None
+    batch_id: Annotated[list[UUID] | None, Option("--batch", metavar="ID", help="A batch's id, or several.")] = None
     label: WithLabels = None
     q: Annotated[str | None, search("The start of an id, an external id or a label's value.")] = None
     since: Annotated[str | None, Option("--from", metavar="TIME", help="Due from this: 2030-01-31T00:00Z.")] = None

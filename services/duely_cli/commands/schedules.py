@@ -111,9 +111,9 @@ def preview(
 @group.command("list")
 def list_schedules(
     cli: Session,
-    job: Annotated[list[str] | None, Option(help="A job's name or id. Repeat it for several.")] = None,
+    job: Annotated[list[str] | None, Option(metavar="JOB", help="A job's name or id. Repeat it for several.")] = None,
     state: Annotated[list[str] | None, one_of("--state", ScheduleState)] = None,
-    external_id: Annotated[list[str] | None, Option(help="Your own name for it. Repeat it for several.")] = None,
+    external_id: Annotated[list[str] | None, Option(metavar="TEXT", help="Your own name for it, or several.")] = None,
     label: WithLabels = None,
     q: Annotated[str | None, search("The start of an id, or any part of an external id or a label's value.")] = None,
     limit: Limit = 50,

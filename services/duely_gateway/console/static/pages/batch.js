@@ -60,11 +60,17 @@ const figures = (batch) => [
 
 const needsAnotherKey = (batch) => batch.second_approver && batch.uploaded_by === me.key_id;
 
+// Stopping a batch withdraws its second approval.
+function mayRedrive(batch) {
+  const isApproved = batch.approved_at && batch.approved_by !== batch.uploaded_by && batch.state === "done";
+  return !batch.second_approver || isApproved ? may("operate") : may("admin") && !needsAnotherKey(batch);
+}
+
 function head(page, batch) {
   const actions = [
     batch.state === "held" && may("approve") && !needsAnotherKey(batch) && button("Approve", () => void approve(page, batch), "primary"),
     !neverRan(batch) && !isWaiting(batch) && h("a", { class: "button", href: `#/runs?batch_id=${batch.id}` }, "See its runs"),
-    hasEnded(batch) && !neverRan(batch) && redrivable(batch) > 0 && may("operate") && button("Redrive failed records", () => void redrive(page, batch), "primary"),
+    hasEnded(batch) && !neverRan(batch) && redrivable(batch) > 0 && mayRedrive(batch) && button("Redrive failed records", () => void redrive(page, batch), "primary"),
     !hasEnded(batch) && !batch.stopping && may("approve", "operate") && button("Cancel batch", () => void cancel(page, batch), "danger"),
   ];
   return heading(nameOf(batch), { back: ["/batches", "Batches"], state: stateOf(batch), actions });

@@ -16,8 +16,7 @@ export const undoInDoubt = (run) => run.steps_in_doubt.find((step) => step.undo)
 
 // `job` is null if it has been deleted.
 export function decisions(page, run, job) {
-  const mayAsk = (ask) => may("operate") || (may("approve") && [resolve, resolveUndo].includes(ask));
-  const offer = (text, ask, kind) => mayAsk(ask) && button(text, async () => (await ask(run)) && page.reload(), kind);
+  const offer = (text, ask, kind) => mayAsk(ask, job) && button(text, async () => (await ask(run)) && page.reload(), kind);
   if (undoInDoubt(run)) return [offer("Resolve", resolveUndo, "primary")];
   // The API does not say whether a handler has a check.
   const mayHaveCheck = Boolean(job?.handler || job?.http.reconcile_url);
@@ -31,6 +30,13 @@ export function decisions(page, run, job) {
     run.state === "failed" && !run.batch_id && job && offer("Retry", run.declined ? tryAgain : retry, "primary"),
     UNFINISHED.includes(run.state) && !run.cancelling && offer("Cancel the run", cancel, "danger"),
   ];
+}
+
+// With a second approver, an operate key cannot have a payment made again, nor say that it had no effect.
+function mayAsk(ask, job) {
+  const isGuarded = job?.files.second_approver;
+  if ([resolve, resolveUndo].includes(ask)) return isGuarded ? may("approve") : may("approve", "operate");
+  return may(isGuarded && [retry, tryAgain].includes(ask) ? "admin" : "operate");
 }
 
 function resolve(run) {
