@@ -86,6 +86,8 @@ def test_an_operate_key_can_only_stop_the_orders_of_a_job_with_a_second_approver
             ("PATCH", path, {"payload": 9}),
             ("PATCH", path, {"recurrence": {"every": "PT1M"}}),
             ("PATCH", free, {"job": "pay"}),
+            ("PATCH", path, {"job": "checkout"}),
+            ("POST", f"{PATH}/bulk", {"schedules": [new | {"job": "checkout"}], "on_conflict": "update"}),
             ("PUT", override, {"payload": 9}),
             ("PUT", override, {"due_at": "2089-01-01"}),
             ("DELETE", override),
@@ -96,5 +98,10 @@ def test_an_operate_key_can_only_stop_the_orders_of_a_job_with_a_second_approver
         ]:
             assert "needs the role admin" in ann.call(*request, expect=403)["detail"], request
         ann.call("POST", f"{free}/trigger")
+        other = {"job": "checkout", "external_id": "c", **FAR_OFF}
+        api.create("/v1/jobs", name="ship", handler="echo")
+        for job_name in ("checkout", "ship"):
+            ann.create(f"{PATH}/bulk", schedules=[other | {"job": job_name}], on_conflict="update")
+        assert ann.call("PATCH", free, {"job": "ship"})["job"] == "ship"
         api.call("POST", f"{path}/trigger")
         ann.call("DELETE", path)

@@ -9,10 +9,16 @@ from duely_platform.http.problems import Problem
 from duely_scheduler.schedules import store
 
 
+def refusal(partner: Identity, job: KnownJob | None) -> str | None:
+    if not (job and job.files.second_approver) or partner.role == "admin":
+        return None
+    why = f"{job.name} has second_approver, so making or changing its orders needs the role admin"
+    return f"job: {why}, and this key's role is {partner.role}"
+
+
 def check(partner: Identity, job: KnownJob | None) -> None:
-    if job and job.files.second_approver and partner.role != "admin":
-        why = f"{job.name} has second_approver, so making or changing its orders needs the role admin"
-        raise Problem(403, f"job: {why}, and this key's role is {partner.role}")
+    if why := refusal(partner, job):
+        raise Problem(403, why)
 
 
 async def check_schedule(db: Database, jobs: JobDirectory, partner: Identity, id_: UUID) -> KnownJob | None:

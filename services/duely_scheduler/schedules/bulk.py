@@ -16,7 +16,7 @@ from duely_contracts.identity import Identity
 from duely_contracts.job_directory import JobDirectory, KnownJob, no_such_job
 from duely_contracts.payload_schema import check_payload_blocking
 from duely_platform.audit.changes import Change, change
-from duely_platform.db.database import Transaction
+from duely_platform.db.database import Database, Transaction
 from duely_platform.http.problems import Problem, from_faults, invalid
 from duely_platform.http.warnings import Caution
 from duely_scheduler.cycles import changing
@@ -45,6 +45,8 @@ class Bulk:
     _problems: dict[int, Problem] = field(default_factory=dict)
     _done: dict[int, tuple[LockedSchedule, list[Caution]]] = field(default_factory=dict)
     _skipped: list[LeftOut] = field(default_factory=list)
+    # By job, why this key may not take a schedule from it. None for a key that may take one from any.
+    _refusals: dict[UUID, str | None] | None = None
 
     async def find_jobs(self, jobs: JobDirectory, partner: Identity) -> None:
         """Before the transaction, since it asks the runner."""
@@ -65,6 +67,15 @@ class Bulk:
                 self._items[index] = new, job
             else:
                 self._problems[index] = no_such_job(new.job, f"schedules[{index}].job")
+
+    async def check_earlier_jobs(self, db: Database, jobs: JobDirectory, partner: Identity) -> None:
+        """An update that names another job also changes the orders of the one that the schedule has."""
+        if self.request.on_conflict != "update" or partner.role == "admin":
+            return
+        self._refusals = {}
+        names = [new.external_id for new, _ in self._items.values() if new.external_id]
+        for id_ in await store.sql.jobs_of(db, partner_id=self.partner_id, external_ids=names):
+            self._refusals[id_] = approval.refusal(partner, await jobs.look_up(self.partner_id, str(id_)))
 
     async def apply(self, tx: Transaction, now: datetime | None = None) -> Schedules:
         known = await store.known(
@@ -148,6 +159,11 @@ class Bulk:
     def _edit(
         self, schedule: LockedSchedule, new: NewSchedule, job: KnownJob, downtimes: list[Downtime]
     ) -> list[Caution]:
+        if self._refusals is not None and schedule.row.job_id != job.id:
+            if schedule.row.job_id not in self._refusals:
+                raise Problem(409, "job: the schedule has just been given another job; try again")
+            if refusal := self._refusals[schedule.row.job_id]:
+                raise Problem(403, refusal)
         given = {name: getattr(new, name) for name in new.model_fields_set}
         if "payload" in given:
             check_payload_blocking(job.payload_schema, bytes(new.payload))

@@ -76,13 +76,14 @@ async def create_schedule(new: NewSchedule, partner: Partner, jobs: Jobs, creati
 @router.post("/bulk", status_code=201, response_model=Schedules)
 @needs("operate")
 @in_lane(lambda request: by_size(request, least=MEDIUM))
-async def create_schedules(request: NewSchedules, partner: Partner, jobs: Jobs, creating: Creating) -> Response:
+async def create_schedules(db: Db, request: NewSchedules, partner: Partner, jobs: Jobs, creating: Creating) -> Response:
     """Up to 1,000 schedules, all or none. The reply lists those that were made or updated, in the order given.
 
     An update changes only the fields that its item gives. An error names every bad item, up to 100.
     """
     bulk = Bulk(request, partner.id)
     await bulk.find_jobs(jobs, partner)
+    await bulk.check_earlier_jobs(db, jobs, partner)
 
     async def create(tx: Transaction) -> Schedules:
         reply = await bulk.apply(tx)
@@ -129,8 +130,9 @@ async def edit_schedule(
     """
     given, job = await _given(db, id, changes, partner, jobs)
     approval.check(partner, job)
-    job = job or await approval.check_schedule(db, jobs, partner, id)
+    earlier_job = await approval.check_schedule(db, jobs, partner, id)
     async with db.transaction() as tx, changing(tx, partner.id, id) as schedule:
+        payload_checks.still_of(schedule, earlier_job)
         if_match.check(etag_of(id, schedule.row.version))
         before = auditing.settings(showing.saved(schedule, []))
         found = await _edit(tx, schedule, given, job)

@@ -37,6 +37,11 @@ UNION ALL
 SELECT external_id, NULL FROM deleted_external_ids WHERE partner_id = :partner_id AND external_id = ANY(:external_ids)
 ORDER BY id NULLS FIRST;
 
+-- name: jobs_of$
+SELECT ARRAY(
+    SELECT DISTINCT job_id FROM schedules WHERE partner_id = :partner_id AND external_id = ANY(:external_ids::text[])
+);
+
 -- name: stored_bytes$
 -- About what it takes to load these, with their rows in `cycles`.
 SELECT coalesce(sum(octet_length(payload) + octet_length(plan)), 0)
