@@ -10,6 +10,13 @@ from tests.upgrade.surface.collector import collect
 DELIBERATE_BREAKS = dict.fromkeys(
     (f"python duely.outcomes.{name}" for name in ("LONGEST_RETRY_AFTER", "bounded_wait", "bounded_wait(seconds)")),
     "No page named it. It cut a handler's retry_after to a day in silence.",
+) | dict.fromkeys(
+    (
+        "python duely.Client.me :: returns:Partner",
+        "python duely.client.Client.me :: returns:Partner",
+        "python duely.resources.runs.Runs.retry(**) :: Remark",
+    ),
+    "It names a TypedDict that extends the earlier one, so programs still run and type-check.",
 )
 
 

@@ -18,11 +18,17 @@ from tests.upgrade.surface.package import public_names
 from tests.upgrade.surface.schemas import choice
 
 
+def listed_choices(parameter):
+    """An option that repeats checks its own choices, and names them in its help."""
+    listed = re.match(r"One of (.+?)\. Repeat", parameter.help or "")
+    return listed[1].split(", ") if listed else []
+
+
 def commands(command, name):
     yield f"command {name}", set()
     arguments = [one for one in command.params if one.param_type_name == "argument"]
     for one in command.params:
-        traits = {choice(value) for value in one.type_descriptor.choices or []}
+        traits = {choice(value) for value in one.type_descriptor.choices or listed_choices(one)}
         traits |= set() if one.required else {"optional"}
         if one in arguments:
             yield f"command {name} argument {arguments.index(one) + 1}", traits
