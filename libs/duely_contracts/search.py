@@ -1,6 +1,7 @@
 """How things are marked and found: labels, `q`, and filters that are given several times."""
 
 from typing import Annotated, Any
+from unicodedata import normalize
 
 from fastapi import Query
 from pydantic import AfterValidator, Field
@@ -9,6 +10,14 @@ MOST_LABELS = 20
 MOST_VALUES = 100  # of one filter
 _LONGEST_KEY = 63
 _LONGEST_VALUE = 200
+
+
+def folded(text: str) -> str:
+    """How `q` compares text. Search terms are stored this way, so a change needs a migration."""
+    if text.isascii():
+        return text.lower()
+    # Turkish pairs its dotted and dotless i with the other's capital, so all four count as one.
+    return normalize("NFC", normalize("NFD", text).casefold().replace("i\u0307", "i").replace("\u0131", "i"))
 
 
 def _check_labels(labels: dict[str, str]) -> dict[str, str]:

@@ -91,3 +91,16 @@ async def test_a_search_that_runs_out_of_time_goes_on_in_the_next_page(batch, mo
         entries, after = await record_pages.page(batch.db, stored, Filter(text="X"), after, 1)
         pages.append([entry[0] for entry in entries])
     assert pages == [[1000], [], [2001], [2002]]
+
+
+def test_one_search_finds_an_order_whatever_its_case_and_however_its_accents_are_encoded(api):
+    api.create("/v1/jobs", name="noop", handler="noop")
+    reference = "\u0130zmir-I\u015f\u0131k-Cafe\u0301"
+    api.create("/v1/schedules", job="noop", external_id=reference, recurrence={"every": "P1D"}, start_at="2090-01-01")
+    api.create("/v1/runs", job="noop", external_id=reference)
+    path = upload(api, [{"ref": reference}])
+    api.until(path, "done")
+    for place in ("/v1/schedules", "/v1/runs", f"{path}/records"):
+        for q in ("izmir-\u0131\u015f\u0131k-caf\xe9", "\u0130ZM\u0130R-I\u015eIK-CAF\xc9", reference):
+            assert len(api.items(place, q=q)) == 1, (place, q)
+        assert api.items(place, q="izmir-isik") == []

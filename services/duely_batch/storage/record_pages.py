@@ -12,6 +12,7 @@ from duely_batch.storage.chunks import StoredChunk
 from duely_batch.storage.records import Entry
 from duely_batch.storage.tasks import SHOWN
 from duely_batch.storage.values import has_value
+from duely_contracts.search import folded
 from duely_platform.db.database import Database
 
 # After this long a page ends with what it has. No index holds the records' values, as it would slow every file.
@@ -32,7 +33,7 @@ class Filter:
         own = enumerate(
             zip(chunks.unpack_records(chunk.records), chunks.tasks_of(chunk), strict=True), chunk.first_index
         )
-        text = self.text.casefold() if self.text else None
+        text = folded(self.text) if self.text else None
         return {
             index
             for index, (record, task) in own

@@ -1,5 +1,6 @@
 """Lets `q` find the stored runs by their `external_id`. Postgres's own `lower` depends on the database's locale."""
 
+from duely_contracts.search import folded
 from duely_platform.db.database import Transaction
 
 _READ = """
@@ -12,6 +13,6 @@ _WRITE = """
 
 async def step(tx: Transaction, position: str | None) -> str | None:
     runs = await tx.call("fetch", _READ, position)
-    if terms := [(*run[:3], run[3].strip().casefold().encode()[:1200]) for run in runs if run[3]]:
+    if terms := [(*run[:3], folded(run[3].strip()).encode()[:1200]) for run in runs if run[3]]:
         await tx.call("execute", _WRITE, *zip(*terms, strict=True))
     return str(runs[-1]["id"]) if runs else None

@@ -1,5 +1,6 @@
 """Folds the case of the external ids that are not ASCII, which Postgres would do only under some locales."""
 
+from duely_contracts.search import folded
 from duely_platform.db.database import Transaction
 
 _SOME = """
@@ -13,5 +14,5 @@ _FOLD = """
 async def step(tx: Transaction, position: str | None) -> str | None:
     if not (rows := await tx.call("fetch", _SOME, position)):
         return None
-    await tx.call("execute", _FOLD, [row["id"] for row in rows], [row["term"].casefold() for row in rows])
+    await tx.call("execute", _FOLD, [row["id"] for row in rows], [folded(row["term"]) for row in rows])
     return str(rows[-1]["id"])

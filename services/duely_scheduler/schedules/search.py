@@ -10,6 +10,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from duely_contracts.search import folded
 from duely_platform.db.database import Database, Transaction
 from duely_platform.db.sql import columns, load_sql
 from duely_platform.http.paging import PAGE_BYTES, PageRequest, cursor_after
@@ -50,7 +51,7 @@ async def update(tx: Transaction, row: StoredSchedule) -> None:
 
 async def page(db: Database, q: str, labels: list[str], paging: PageRequest, **where: Any) -> list[FoundSchedule]:
     high, low = paging.position(tuple[int, int], (_CURSOR_BASE, 0))
-    text = q.casefold()
+    text = folded(q)
     keys = [_key("=", label) for label in labels] + ([_keys_of(text)] if text else [])
     bounds = {"before": high * _CURSOR_BASE + low, "limit": paging.limit + 1, "page_bytes": PAGE_BYTES}
     return await _page(db, keys=" & ".join(keys), text=text, **where, **bounds)
@@ -58,7 +59,7 @@ async def page(db: Database, q: str, labels: list[str], paging: PageRequest, **w
 
 def _terms_and_pairs(row: StoredSchedule) -> tuple[list[str], list[str]]:
     labels = row.label_pairs or {}
-    terms = [one.casefold() for one in (row.external_id, *labels.values()) if one]
+    terms = [folded(one) for one in (row.external_id, *labels.values()) if one]
     return terms, [f"{key}:{value}" for key, value in labels.items()]
 
 
