@@ -31,7 +31,7 @@ def refuse_other_formats_options(request: Request, format: str) -> None:
 
 async def as_csv(name: str, columns: Sequence[str], pages: AsyncIterator[Rows], delimiter: str) -> StreamingResponse:
     # Before the reply starts, while an error can still be told with a status.
-    first = await anext(pages, [])
+    first: Rows = await anext(pages, [])
 
     async def blocks() -> AsyncIterator[bytes]:
         # Without the byte-order mark, Excel does not read the file as UTF-8.
