@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Annotated
-from uuid import UUID
+from uuid import UUID, uuid4
 
 import httpx
 import msgspec
+from fastapi import Depends, Query
 from pydantic import Field
 
 from duely_contracts.files import FileRules
+from duely_platform.db.dry_run import current_dry_run
 from duely_platform.error_text import describe
+from duely_platform.http.dry_run import DRY_RUN
 from duely_platform.http.headers import TOKEN_HEADER
 from duely_platform.http.problems import Problem, invalid, unavailable
 from duely_platform.http.request_id import request_id_header
@@ -61,6 +64,12 @@ class JobDirectory:
         return found
 
     async def look_up(self, partner_id: UUID, job: str) -> KnownJob | None:
+        found = await self._ask(partner_id, job)
+        if (tried := current_dry_run.get()) and tried.assumes:
+            return replace(found, payload_schema=None) if found else KnownJob(as_id(job) or uuid4(), job, 1)
+        return found
+
+    async def _ask(self, partner_id: UUID, job: str) -> KnownJob | None:
         try:
             wanted = {"partner_id": str(partner_id), "job": job}
             reply = await self._client.get("/internal/jobs", params=wanted, headers=request_id_header())
@@ -131,3 +140,15 @@ class JobDirectory:
 
 
 Jobs = Annotated[JobDirectory, provided(JobDirectory)]
+
+_ASSUMING = "With `dry_run`, for a job that you will make or change first: it need not exist, and any payload fits it."
+
+
+async def _assume(assume_job: Annotated[bool, Query(description=_ASSUMING)] = False, _: None = DRY_RUN) -> None:
+    if tried := current_dry_run.get():
+        tried.assumes = assume_job
+    elif assume_job:
+        raise invalid("assume_job", "is only for a dry_run")
+
+
+DRY_RUN_WITH_JOB = Depends(_assume)

@@ -38,7 +38,7 @@ def change(
 
 def _fields(given: Fields | None) -> dict[str, Any]:
     fields = given.model_dump(by_alias=True) if isinstance(given, BaseModel) else given or {}
-    return {name: value for name, value in fields.items() if name not in _LEFT_OUT}
+    return {name: value for name, value in fields.items() if name not in _LEFT_OUT or value == "(changed)"}
 
 
 def _shown(fields: dict[str, Any], names: list[str]) -> str:

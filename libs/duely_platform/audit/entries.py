@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from duely_platform.audit.changes import Change, Fields, change
 from duely_platform.db.database import Database, Transaction
+from duely_platform.db.dry_run import current_dry_run
 from duely_platform.db.sql import columns, load_sql
 from duely_platform.http.caller import current_caller
 from duely_platform.http.request_id import current_request_id
@@ -95,6 +96,9 @@ async def list_entries(db: Db, wanted: Wanted) -> Response:
 async def _add(tx: Transaction, made: Change, count: int | None) -> None:
     caller = current_caller.get()
     assert caller, "only a request is audited"
+    if tried := current_dry_run.get():
+        tried.before |= msgspec.json.decode(made.before or "{}", type=dict[str, msgspec.Raw])
+        tried.after |= msgspec.json.decode(made.after or "{}", type=dict[str, msgspec.Raw])
     await sql.add(tx, id=uuid5(caller.change_id, made.action), **_who(), **made._asdict(), count=count)
 
 

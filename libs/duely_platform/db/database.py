@@ -4,10 +4,11 @@ import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from functools import partial
 from typing import Any
 
+from duely_platform.db.dry_run import current_dry_run
 from duely_platform.db.pool import Pool
 from duely_platform.db.primary import Primary, Session
 from duely_platform.db.shares import Shares, serving
@@ -27,6 +28,10 @@ PROBE_SECONDS = 4
 
 # A real commit, as nothing less shows a full disk, or a synchronous standby that is missing.
 _PROBE = "UPDATE migration_ledger SET position = position WHERE name = (SELECT min(name) FROM migration_ledger)"
+
+
+class _RollBack(Exception):
+    """Ends the transaction of a dry run."""
 
 
 class Transaction:
@@ -116,6 +121,12 @@ class Database:
     async def transaction(self) -> AsyncIterator[Transaction]:
         async with self._lend() as connection:
             tx = Transaction(connection)
+            if current_dry_run.get():
+                with suppress(_RollBack):
+                    async with connection.transaction():
+                        yield tx
+                        raise _RollBack
+                return
             async with connection.transaction():
                 yield tx
         for name in tx.signals:
@@ -132,6 +143,9 @@ class Database:
 
     async def call(self, method: str, *args: Any) -> Any:
         """Run one statement as a transaction of its own."""
+        if current_dry_run.get():
+            async with self.transaction() as tx:
+                return await tx.call(method, *args)
         async with self._lend() as connection:
             return await getattr(connection, method)(*args)
 

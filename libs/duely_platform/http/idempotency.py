@@ -13,6 +13,7 @@ from msgspec import Struct
 from pydantic import BaseModel
 
 from duely_platform.db.database import Database, Transaction
+from duely_platform.db.dry_run import current_dry_run
 from duely_platform.db.sql import load_sql
 from duely_platform.http.etags import etag_header
 from duely_platform.http.headers import PARTNER_HEADER
@@ -111,6 +112,7 @@ async def _creation(
         Header(alias="Idempotency-Key", min_length=1, max_length=255, description="Makes the request safe to repeat."),
     ] = None,
 ) -> Creation:
+    key = None if current_dry_run.get() else key
     creation = Creation(request, db, vault, key)
     # Before the endpoint's own checks, which may fail by now: what it names is gone, or another service is away.
     if key and request.scope["route"].body_field and PARTNER_HEADER in request.headers:

@@ -14,6 +14,8 @@ from starlette.exceptions import HTTPException
 from starlette.types import Receive, Scope, Send
 
 from duely_platform.db.database import Database
+from duely_platform.db.dry_run import current_dry_run
+from duely_platform.http import dry_run
 from duely_platform.http.caller import Caller, current_caller
 from duely_platform.http.etags import etag_header
 from duely_platform.http.lanes import in_turn, lane_of
@@ -73,7 +75,8 @@ class Route(APIRoute):
         @functools.wraps(endpoint)
         async def encoding(*args: Any, **kwargs: Any) -> Any:
             reply = await endpoint(*args, **kwargs)
-            return respond(reply, status) if isinstance(reply, BaseModel) else reply
+            reply = respond(reply, status) if isinstance(reply, BaseModel) else reply
+            return dry_run.answer(tried, reply) if (tried := current_dry_run.get()) else reply
 
         status = options.get("status_code") or 200
         super().__init__(path, encoding, **options)
@@ -85,6 +88,8 @@ class Route(APIRoute):
 
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
+        # A task can inherit the context of its connection's last request.
+        current_dry_run.set(None)
         if scope["path"].startswith(("/v1/", "/internal/")):
             current_caller.set(Caller.of(request.headers))
         # Before all else, and so before a replay, whose reply may hold a secret. A wrong method is still a 405.

@@ -5,7 +5,7 @@ from uuid import UUID
 from fastapi import Response
 
 from duely_contracts.identity import Partner
-from duely_contracts.job_directory import Jobs
+from duely_contracts.job_directory import DRY_RUN_WITH_JOB, Jobs
 from duely_notifier.subscriptions import standing, store
 from duely_notifier.subscriptions.destinations import Allowed, Destination, destination_of
 from duely_notifier.subscriptions.models import (
@@ -34,7 +34,13 @@ router = new_router("/v1/subscriptions", "Notifications")
 MOST_SUBSCRIPTIONS = 1000
 
 
-@router.post("", status_code=201, response_model=SubscriptionWithSecret, summary="Subscribe to events")
+@router.post(
+    "",
+    status_code=201,
+    response_model=SubscriptionWithSecret,
+    summary="Subscribe to events",
+    dependencies=[DRY_RUN_WITH_JOB],
+)
 @needs("admin")
 async def create_subscription(
     new: NewSubscription, partner: Partner, jobs: Jobs, creating: Creating, allowed: Allowed, vault: OwnVault
@@ -95,7 +101,7 @@ async def delete_subscription(db: Db, partner: Partner, id: UUID) -> None:
         await audit.record(tx, "subscription.delete", id, before=audited(row))
 
 
-@router.patch("/{id}", summary="Change, disable or enable a subscription")
+@router.patch("/{id}", summary="Change, disable or enable a subscription", dependencies=[DRY_RUN_WITH_JOB])
 @needs("admin")
 async def update_subscription(
     db: Db, partner: Partner, id: UUID, edit: SubscriptionEdit, jobs: Jobs, allowed: Allowed, if_match: IfMatch

@@ -18,6 +18,7 @@ from duely_outbound.signing import SigningSecrets
 from duely_platform.audit.entries import record
 from duely_platform.db.database import Database, Transaction
 from duely_platform.durations import format_duration
+from duely_platform.http.dry_run import DRY_RUN
 from duely_platform.http.etags import IfMatch
 from duely_platform.http.idempotency import Creating
 from duely_platform.http.paging import Page, Paging
@@ -41,7 +42,7 @@ JobPath = Annotated[str, Path(description="The job's name or id.", examples=["ch
 Egress = Annotated[Guard, provided(Guard)]
 
 
-@router.post("", status_code=201, response_model=JobWithSecret)
+@router.post("", status_code=201, response_model=JobWithSecret, dependencies=[DRY_RUN])
 @needs("admin")
 async def create_job(new: NewJob, partner: Partner, creating: Creating, vault: OwnVault, guard: Egress) -> Response:
     """Say what to run: an HTTP endpoint, or a handler that the operator has installed."""
@@ -74,7 +75,7 @@ async def get_job(db: Db, partner: Partner, job: JobPath) -> Job:
     return Job.of(await _existing(db, partner, job))
 
 
-@router.patch("/{job}")
+@router.patch("/{job}", dependencies=[DRY_RUN])
 @needs("admin")
 async def edit_job(
     db: Db, partner: Partner, job: JobPath, changes: JobChanges, vault: OwnVault, guard: Egress, if_match: IfMatch

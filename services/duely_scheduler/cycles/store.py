@@ -16,6 +16,7 @@ from duely_contracts.activations import Activation
 from duely_contracts.events import Event, EventData, new_event
 from duely_contracts.topics import ACTIVATIONS, EVENTS
 from duely_platform.db.database import Transaction
+from duely_platform.db.dry_run import current_dry_run
 from duely_platform.db.sql import columns, load_sql
 from duely_platform.telemetry import tracing
 from duely_scheduler.cycles import history
@@ -112,7 +113,8 @@ async def save(tx: Transaction, schedules: Sequence[LockedSchedule]) -> int:
     if tracing.is_on():
         for run, schedule in runs:
             run_traces.begin("dispatch", run.run_id, run.partner_id, schedule.now)
-    DISPATCHED.inc(len(runs))
+    if not current_dry_run.get():
+        DISPATCHED.inc(len(runs))
     return len(runs)
 
 

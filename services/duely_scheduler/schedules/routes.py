@@ -8,7 +8,7 @@ from uuid import UUID
 from fastapi import Depends, Response
 
 from duely_contracts.identity import Partner
-from duely_contracts.job_directory import Jobs, KnownJob
+from duely_contracts.job_directory import DRY_RUN_WITH_JOB, Jobs, KnownJob
 from duely_contracts.payload_schema import check_payload
 from duely_platform.audit.entries import record, record_many
 from duely_platform.db.database import Database, Transaction
@@ -53,7 +53,7 @@ from duely_scheduler.schedules.timing_models import Preview, PreviewRequest
 router = new_router("/v1/schedules", "Schedules")
 
 
-@router.post("", status_code=201, response_model=SavedSchedule)
+@router.post("", status_code=201, response_model=SavedSchedule, dependencies=[DRY_RUN_WITH_JOB])
 @needs("operate")
 async def create_schedule(new: NewSchedule, partner: Partner, jobs: Jobs, creating: Creating) -> Response:
     """Run a job at each time that a rule gives. Times before now are not due, except a past `at`, which runs now."""
@@ -119,7 +119,7 @@ async def get_schedule(db: Db, partner: Partner, id: UUID) -> Schedule:
     return showing.shown(await store.existing(db, partner.id, id))
 
 
-@router.patch("/{id}")
+@router.patch("/{id}", dependencies=[DRY_RUN_WITH_JOB])
 @needs("operate")
 async def edit_schedule(
     db: Db, partner: Partner, jobs: Jobs, id: UUID, changes: ScheduleChanges, if_match: IfMatch

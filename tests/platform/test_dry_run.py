@@ -1,0 +1,51 @@
+"""`?dry_run=true` on the routes that make and edit jobs, schedules and subscriptions."""
+
+import pytest
+
+TRY = {"dry_run": "true"}
+DAILY = {"cron": "0 9 * * *"}
+
+
+def everything(api):
+    return [api.items(f"/v1/{kind}") for kind in ("jobs", "schedules", "subscriptions", "audit")]
+
+
+@pytest.mark.parametrize(
+    ("path", "new", "edit"),
+    [
+        ("/v1/jobs", {"name": "other", "handler": "echo", "concurrency": 2}, {"concurrency": 3}),
+        ("/v1/schedules", {"job": "rent", "recurrence": DAILY, "max_runs": 2}, {"max_runs": 3}),
+        (
+            "/v1/subscriptions",
+            {"events": ["*"], "webhook": {"url": "http://127.0.0.1:9/(hidden)"}},
+            {"events": ["run.*"]},
+        ),
+    ],
+)
+def test_it_answers_with_the_difference_and_changes_nothing(api, path, new, edit):
+    api.create("/v1/jobs", name="rent", handler="echo")
+    (field,) = edit
+    earlier = everything(api)
+    tried = api.post(path, json=new, params=TRY, headers={"Idempotency-Key": "k"}).json()
+    assert (tried["dry_run"]["before"], tried["dry_run"]["after"][field], tried["etag"]) == ({}, new[field], "")
+    assert "whsec_" not in str(tried)
+    assert everything(api) == earlier
+
+    own = f"{path}/{api.post(path, json=new, headers={'Idempotency-Key': 'k'}).json()['id']}"
+    assert api.post(path, json=new, params=TRY, headers={"Idempotency-Key": "k"}).status_code in (201, 409)
+    earlier = everything(api)
+    assert api.patch(own, json=edit, params=TRY).json()["dry_run"] == {"before": {field: new[field]}, "after": edit}
+    assert api.patch(own, json={field: new[field]}, params=TRY).json()["dry_run"] == {"before": {}, "after": {}}
+    assert everything(api) == earlier
+    api.patch(own, json=edit)
+    assert api.read(own)[field] == edit[field]
+
+
+def test_a_job_can_be_assumed_only_in_a_dry_run(api):
+    api.create("/v1/jobs", name="strict", handler="echo", payload_schema={"type": "object"})
+    for job in ("coming", "strict"):
+        new = {"job": job, "recurrence": DAILY, "payload": 7}
+        assert api.post("/v1/schedules", json=new, params=TRY).status_code == 422
+        assert api.post("/v1/schedules", json=new, params={"assume_job": "true"}).status_code == 422
+        assert api.post("/v1/schedules", json=new, params=TRY | {"assume_job": "true"}).json()["job"] == job
+    assert api.items("/v1/schedules") == []
