@@ -22,6 +22,8 @@ from duely_platform.http.request_id import request_id_header
 from duely_platform.http.routing import provided
 
 MOST_SCHEDULES = 1000
+# How many jobs have metrics of their own.
+MOST_MEASURED_JOBS = 500
 # Under uvloop, httpx lets an AttributeError out if a connection is reset as soon as it is made.
 _NO_ANSWER = (httpx.HTTPError, AttributeError)
 
@@ -50,6 +52,13 @@ class KnownJob:
     # Stands for its URL or handler, and when it was last pointed elsewhere.
     target: str | None = None
     target_since: datetime | None = None
+
+
+class RunEnd(msgspec.Struct, gc=False):
+    id: UUID
+    state: str
+    at: datetime | None  # None until it has ended
+    job_paused: bool
 
 
 class JobDirectory:
@@ -98,6 +107,14 @@ class JobDirectory:
             return set(map(UUID, reply.raise_for_status().json()["schedule_ids"]))
         except _NO_ANSWER as error:
             raise ConnectionError(f"the runner cannot say which runs are unfinished: {describe(error)}") from None
+
+    async def run_ends(self, ids: Sequence[UUID]) -> dict[UUID, RunEnd]:
+        """How those of these runs stand that the runner has. A ConnectionError if it cannot say."""
+        try:
+            reply = await self._client.post("/internal/run-ends", json=list(map(str, ids)))
+            return {one.id: one for one in msgspec.json.decode(reply.raise_for_status().content, type=list[RunEnd])}
+        except _NO_ANSWER as error:
+            raise ConnectionError(f"the runner cannot say how runs have ended: {describe(error)}") from None
 
     async def due_tries(self, live: Collection[UUID], deleted: Collection[UUID]) -> set[UUID]:
         """Let go the due tries of the `live` schedules' runs, and cancel those of the `deleted`.

@@ -5,6 +5,7 @@ from functools import partial
 from duely_bus.connect import connect
 from duely_bus.transport import Transport
 from duely_contracts.job_directory import JobDirectory
+from duely_contracts.topics import EVENTS
 from duely_platform.db.sql import load_sql
 from duely_platform.service import Service
 from duely_platform.telemetry.metrics import measure
@@ -13,7 +14,7 @@ from duely_platform.work.retention import add_retention_loop
 from duely_scheduler.cycles import history, new_data, store
 from duely_scheduler.cycles import routes as cycle_routes
 from duely_scheduler.dispatch import internal_routes, ticker
-from duely_scheduler.outcomes import intake, streaks
+from duely_scheduler.outcomes import gauges, intake, overdue, streaks
 from duely_scheduler.outcomes.later_tries import LaterTries
 from duely_scheduler.partners import closing, standing
 from duely_scheduler.schedules import announcing, job_uses, routes
@@ -39,6 +40,8 @@ def build(settings: SchedulerSettings, transport: Transport) -> Service:
     service.loops.append(
         Loop("scheduler.closing", partial(closing.end_some, service.db), service.db.signal(closing.SIGNAL))
     )
+    watch = overdue.Watch(service.db, jobs, partial(transport.lag, EVENTS.name, service.name))
+    service.loops.append(Loop("scheduler.overdue", watch.one_pass))
     connect(service, transport, [intake.INBOX])
     add_retention_loop(
         service,
@@ -49,4 +52,5 @@ def build(settings: SchedulerSettings, transport: Transport) -> Service:
     )
     measure(ticker.OVERDUE, partial(ticker.seconds_overdue, service.db))
     measure(history.MISSED, partial(history.sql.missed_lately, service.db))
+    gauges.register(service.db, settings.job_metrics)
     return service

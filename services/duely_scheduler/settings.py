@@ -7,3 +7,4 @@ class SchedulerSettings(ServiceSettings):
     runner_url: ServiceUrl
     # Without the ticker, only `duely tick` dispatches.
     ticker: bool = True
+    job_metrics: bool = False

@@ -15,6 +15,7 @@ from duely_scheduler.cycles import changing as change
 from duely_scheduler.cycles.models import Backfill, NewOverride
 from duely_scheduler.cycles.times import naming_the_field
 from duely_scheduler.dispatch.passes import dispatch
+from duely_scheduler.outcomes import last_runs
 from duely_scheduler.schedules import creation, edits, pauses, showing, warnings
 from duely_scheduler.schedules import store as schedules
 from duely_scheduler.schedules.models import NewSchedule, ScheduleChanges
@@ -57,7 +58,7 @@ async def copy(db, times, id=None):
 async def read(db, schedule, now=None):
     row = await schedules.existing(db, PARTNER, schedule.id)
     row.now = now or row.now
-    return showing.shown(row)
+    return showing.shown(row, (await last_runs.of(db, [row])).get(row.id))
 
 
 async def sent(db, topic):

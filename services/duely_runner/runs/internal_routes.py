@@ -3,10 +3,11 @@
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import Body
+import msgspec
+from fastapi import Body, Response
 from pydantic import BaseModel, Field
 
-from duely_contracts.job_directory import MOST_SCHEDULES
+from duely_contracts.job_directory import MOST_SCHEDULES, RunEnd
 from duely_platform.db.sql import load_sql
 from duely_platform.http.routing import Db, new_router
 from duely_runner.queue import waking
@@ -14,6 +15,7 @@ from duely_runner.runs import waits
 
 router = new_router("/internal")
 sql = load_sql(__file__, "unfinished")
+_ends = sql.rows("ends", RunEnd)
 
 
 class LastRuns(BaseModel):
@@ -33,6 +35,11 @@ class Schedules(BaseModel):
 async def find_unfinished(db: Db, asked: LastRuns) -> Schedules:
     schedules, runs = list(asked.last_runs), list(asked.last_runs.values())
     return Schedules(schedule_ids=await sql.unfinished(db, schedule_ids=schedules, run_ids=runs))
+
+
+@router.post("/run-ends")
+async def find_run_ends(db: Db, ids: Annotated[list[UUID], Body(max_length=MOST_SCHEDULES)]) -> Response:
+    return Response(msgspec.json.encode(await _ends(db, ids=ids)), media_type="application/json")
 
 
 @router.post("/due-tries")

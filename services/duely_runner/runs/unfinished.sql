@@ -18,3 +18,7 @@ SELECT ARRAY(
         ) IS NULL
     )
 );
+
+-- name: ends
+SELECT id, state, finished_at AS at, (SELECT paused FROM jobs WHERE id = job_id) IS TRUE AS job_paused
+FROM runs WHERE id = ANY(:ids::uuid[]);

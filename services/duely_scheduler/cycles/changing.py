@@ -12,6 +12,7 @@ from duely_scheduler.cycles import downtime, store
 from duely_scheduler.cycles.downtime import Downtime
 from duely_scheduler.cycles.locked_schedule import LockedSchedule
 from duely_scheduler.cycles.times import just_after, naming_the_field
+from duely_scheduler.outcomes import last_runs
 from duely_scheduler.partners import suspensions
 from duely_scheduler.schedules.row import StoredSchedule
 
@@ -22,7 +23,11 @@ async def load(
     cycles = await store.cycles_of(tx, rows)
     downtimes = await downtime.since(tx, min((row.due_since or now for row in rows), default=now), now)
     suspended = await suspensions.of(tx, rows, now)
-    return [LockedSchedule(row, now, cycles[row.id], suspensions=suspended[row.partner_id]) for row in rows], downtimes
+    schedules = [LockedSchedule(row, now, cycles[row.id], suspensions=suspended[row.partner_id]) for row in rows]
+    heard = await last_runs.of(tx, rows)
+    for one in schedules:
+        one.heard = heard.get(one.row.id)
+    return schedules, downtimes
 
 
 def catch_up(schedule: LockedSchedule, downtimes: Sequence[Downtime]) -> None:

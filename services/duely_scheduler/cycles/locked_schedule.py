@@ -17,6 +17,7 @@ from duely_scheduler.cycles.models import Origin, Reason
 from duely_scheduler.cycles.plan import BookedPause, Cycle, Plan, read_plan
 from duely_scheduler.cycles.times import BEGINNING, just_after, just_before
 from duely_scheduler.cycles.timing import Timing
+from duely_scheduler.outcomes.last_runs import Heard
 from duely_scheduler.schedules.row import StoredSchedule
 
 # More skips in a row than this are one record with a range.
@@ -61,6 +62,7 @@ class LockedSchedule:
         self.fired: list[Fired] = []
         self.skips: list[Skip] = []
         self.events: list[Event] = []
+        self.heard: Heard | None = None  # loaded only for a request, whose reply shows it
         self.counts_afresh = False  # towards `pause_after_failures`
 
     @property

@@ -23,7 +23,7 @@ from duely_scheduler.cycles import history
 from duely_scheduler.cycles.agenda import MOST_ROWS
 from duely_scheduler.cycles.locked_schedule import LockedSchedule
 from duely_scheduler.cycles.plan import Cycle, write_plan
-from duely_scheduler.outcomes import streaks
+from duely_scheduler.outcomes import deadlines, streaks
 from duely_scheduler.schedules import search
 from duely_scheduler.schedules.row import StoredSchedule
 
@@ -37,7 +37,7 @@ DISPATCHED = Counter("duely_occurrences_dispatched", "Occurrences that this proc
 
 _ADVANCED = (
     "id", "plan", "state", "paused_until", "error", "runs", "sequence", "has_rows", "wake_at", "next_at",
-    "next_nominal_at", "last_at", "announce_at",
+    "next_nominal_at", "last_at", "announce_at", "last_run_due_at", "last_run_nominal_at",
 )  # fmt: skip
 
 
@@ -95,6 +95,10 @@ async def save(tx: Transaction, schedules: Sequence[LockedSchedule]) -> int:
     """Returns the number of runs that were sent."""
     if not schedules:
         return 0
+    # First, since it may change a run's nominal time.
+    runs = await history.record_runs(tx, schedules)
+    for run, schedule in runs:
+        schedule.row.note_run(run.due_at, run.nominal_at)
     await sql.update(tx, **_columns(schedules, _ADVANCED))
     with_own = [fired.run for one in schedules for fired in one.fired if fired.own_bytes]
     payloads = await own_payloads(tx, [(run.schedule_id, run.cycle) for run in with_own])
@@ -102,8 +106,8 @@ async def save(tx: Transaction, schedules: Sequence[LockedSchedule]) -> int:
         run.payload = Raw(payloads[run.schedule_id, run.cycle])
     await save_cycles(tx, schedules)
     await history.record_skips(tx, schedules)
-    runs = await history.record_runs(tx, schedules)
     await streaks.follow(tx, schedules)
+    await deadlines.set_for(tx, schedules)
     backfilled = {fired.run.run_id for one in schedules for fired in one.fired if fired.origin == "backfill"}
     await _send(
         tx, [one for one in runs if one[0].run_id not in backfilled], [e for one in schedules for e in one.events]

@@ -28,7 +28,8 @@ WITH inserted AS (
     INSERT INTO schedules (
         id, partner_id, job_id, job, external_id, max_runs, on_missed, missed_after, overlap, remind_before, payload,
         plan, created_at, runs_before, version, state, paused_until, error, failures, runs, sequence, has_rows,
-        wake_at, next_at, next_nominal_at, last_at, backfill_after, announce_at, pause_after_failures, labels
+        wake_at, next_at, next_nominal_at, last_at, backfill_after, announce_at, pause_after_failures, labels,
+        owner, expect_done_within
     )
     SELECT * FROM unnest(
         :id::uuid[], :partner_id::uuid[], :job_id::uuid[], :job::text[], :external_id::text[], :max_runs::int[],
@@ -37,7 +38,7 @@ WITH inserted AS (
         :paused_until::timestamptz[], :error::text[], :failures::int[], :runs::int[], :sequence::int[],
         :has_rows::bool[], :wake_at::timestamptz[], :next_at::timestamptz[], :next_nominal_at::timestamptz[],
         :last_at::timestamptz[], :backfill_after::timestamptz[], :announce_at::timestamptz[],
-        :pause_after_failures::int[], :labels::text[]
+        :pause_after_failures::int[], :labels::text[], :owner::text[], :expect_done_within::interval[]
     )
     ORDER BY 5
     ON CONFLICT DO NOTHING
@@ -49,14 +50,16 @@ SELECT ARRAY(SELECT id FROM inserted);
 UPDATE schedules SET
     plan = new.plan, state = new.state, paused_until = new.paused_until, error = new.error, runs = new.runs,
     sequence = new.sequence, has_rows = new.has_rows, wake_at = new.wake_at, next_at = new.next_at,
-    next_nominal_at = new.next_nominal_at, last_at = new.last_at, announce_at = new.announce_at, failures = 0
+    next_nominal_at = new.next_nominal_at, last_at = new.last_at, announce_at = new.announce_at, failures = 0,
+    last_run_due_at = new.last_run_due_at, last_run_nominal_at = new.last_run_nominal_at
 FROM unnest(
     :id::uuid[], :plan::text[], :state::text[], :paused_until::timestamptz[], :error::text[], :runs::int[],
     :sequence::int[], :has_rows::bool[], :wake_at::timestamptz[], :next_at::timestamptz[],
-    :next_nominal_at::timestamptz[], :last_at::timestamptz[], :announce_at::timestamptz[]
+    :next_nominal_at::timestamptz[], :last_at::timestamptz[], :announce_at::timestamptz[],
+    :last_run_due_at::timestamptz[], :last_run_nominal_at::timestamptz[]
 ) AS new (
     id, plan, state, paused_until, error, runs, sequence, has_rows, wake_at, next_at, next_nominal_at, last_at,
-    announce_at
+    announce_at, last_run_due_at, last_run_nominal_at
 )
 WHERE schedules.id = new.id;
 

@@ -61,6 +61,13 @@ ORDER BY wake_at FOR UPDATE SKIP LOCKED;
 UPDATE schedules SET wake_at = :until, failures = failures + 1 WHERE id = :id AND wake_at <= :now;
 
 -- name: pause_with_error$
+WITH expected AS (
+    -- Nobody asked for this pause, so the next cycle is still expected.
+    INSERT INTO deadlines (schedule_id, nominal_at, due_at, deadline)
+    SELECT id, next_nominal_at, next_at, next_at + expect_done_within FROM schedules
+    WHERE id = :id AND next_at + expect_done_within IS NOT NULL
+    ON CONFLICT DO NOTHING
+)
 UPDATE schedules
 SET state = 'paused', error = :error, paused_until = NULL, wake_at = NULL, next_at = NULL, sequence = sequence + 1
 WHERE id = :id

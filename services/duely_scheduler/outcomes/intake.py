@@ -12,7 +12,7 @@ from duely_bus.inbox import MOST_ROWS, Inbox
 from duely_contracts.topics import EVENTS, Topic
 from duely_platform.db.database import Transaction
 from duely_platform.db.sql import columns, load_sql
-from duely_scheduler.outcomes import streaks
+from duely_scheduler.outcomes import last_runs, streaks
 
 sql = load_sql(__file__, "intake")
 
@@ -24,27 +24,33 @@ class _Data(Struct, gc=False):
     sequence: int
     schedule_id: UUID | None = None
     nominal_at: datetime | None = None
+    due_at: datetime | None = None
 
 
 class News(Struct, gc=False):
     """The part of an event that the scheduler reads."""
 
     type: str
+    time: datetime
     data: _Data
 
 
 def _is_wanted(news: News) -> bool:
     # The first event of a run is the scheduler's own.
-    return news.data.sequence > 1 and news.type in _STATES and news.data.schedule_id is not None
+    return news.data.sequence > 1 and news.type in _STATES and bool(news.data.schedule_id and news.data.nominal_at)
 
 
 async def _store(tx: Transaction, news: Sequence[News]) -> Sequence[News]:
     rows = [
-        (one.data.schedule_id, one.data.nominal_at, one.data.sequence, _STATES[one.type]) for one in news[:MOST_ROWS]
+        (data.schedule_id, data.nominal_at, data.sequence, _STATES[one.type], data.due_at or data.nominal_at, one.time)
+        for one in news[:MOST_ROWS]
+        for data in (one.data,)
     ]
-    heard = columns(("ids", "times", "sequences", "states"), rows)
+    heard = columns(("ids", "times", "sequences", "states", "due_ats", "ats"), rows)
     if await sql.lock_schedules(tx, **heard) and (changed := await _record(tx, **heard)):
         await streaks.pause_where_too_long(tx, changed)
+    # Last, since everything that locks both takes `schedules` before `last_runs`.
+    await last_runs.sql.record(tx, **heard)
     return news[MOST_ROWS:]
 
 

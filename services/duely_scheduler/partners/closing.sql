@@ -13,7 +13,7 @@ WITH ended AS (
     INSERT INTO deleted_schedules
     SELECT last.* FROM ended JOIN partners ON partners.id = ended.partner_id,
     jsonb_populate_record(NULL::deleted_schedules, to_jsonb(ended) || jsonb_build_object(
-        'state', 'deleted', 'next_at', NULL, 'deleted_at', closed_at
+        'state', 'deleted', 'next_at', NULL, 'overdue_since', NULL, 'deleted_at', closed_at
     )) AS last
 )
 SELECT count(*) FROM ended;

@@ -42,6 +42,8 @@ def draft(new: NewSchedule, partner_id: UUID, job: KnownJob, now: datetime) -> t
         overlap=new.overlap,
         remind_before=new.remind_before,
         pause_after_failures=new.pause_after_failures,
+        expect_done_within=new.expect_done_within,
+        owner=new.owner,
         payload=as_text(new.payload),
         plan="",
         created_at=now,

@@ -16,7 +16,17 @@ from duely_scheduler.schedules import new_timing, pauses, timing_edits, warnings
 from duely_scheduler.schedules.row import JOB_DELETED, write_labels
 
 # Stored as they are given.
-_SETTINGS = ("external_id", "max_runs", "on_missed", "missed_after", "overlap", "remind_before", "pause_after_failures")
+_SETTINGS = (
+    "external_id",
+    "max_runs",
+    "on_missed",
+    "missed_after",
+    "overlap",
+    "remind_before",
+    "pause_after_failures",
+    "expect_done_within",
+    "owner",
+)
 
 
 def edit(schedule: LockedSchedule, given: dict[str, Any], job: KnownJob | None) -> list[Caution]:
@@ -37,6 +47,8 @@ def edit(schedule: LockedSchedule, given: dict[str, Any], job: KnownJob | None) 
         schedule.counts_afresh = True
     for name in given.keys() & _SETTINGS:
         setattr(row, name, given[name])
+    if row.expect_done_within is None:
+        row.overdue_since = None
     if "labels" in given:
         row.labels = write_labels(given["labels"])
     if job:

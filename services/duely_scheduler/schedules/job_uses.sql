@@ -35,10 +35,16 @@ SELECT ARRAY(SELECT job_id FROM named LIMIT :limit);
 
 -- name: pause
 -- A pause that was to end keeps its end, for when the schedule has been given another job.
+WITH orphans AS (
+    SELECT id, next_nominal_at, next_at, next_at + expect_done_within AS deadline FROM schedules
+    WHERE job_id = :job_id AND state <> 'done' AND error IS NULL
+    LIMIT :limit FOR UPDATE SKIP LOCKED
+), expected AS (
+    -- Nobody asked for this pause, so the next cycle is still expected.
+    INSERT INTO deadlines (schedule_id, nominal_at, due_at, deadline) SELECT * FROM orphans WHERE deadline IS NOT NULL
+    ON CONFLICT DO NOTHING
+)
 UPDATE schedules
 SET state = 'paused', error = :error, wake_at = paused_until, next_at = NULL, sequence = sequence + 1
-WHERE id = ANY(ARRAY(
-    SELECT id FROM schedules WHERE job_id = :job_id AND state <> 'done' AND error IS NULL
-    LIMIT :limit FOR UPDATE SKIP LOCKED
-))
+WHERE id = ANY(ARRAY(SELECT id FROM orphans))
 RETURNING {Subject}, clock_timestamp() AS now;

@@ -13,8 +13,9 @@ from duely_contracts.job_directory import JobDirectory, as_id
 from duely_contracts.search import LabelFilter, SearchText, any_of
 from duely_platform.db.database import Database
 from duely_platform.http.paging import Page, PageRequest
+from duely_scheduler.outcomes import last_runs
 from duely_scheduler.schedules import search, showing, store
-from duely_scheduler.schedules.models import Schedule, State
+from duely_scheduler.schedules.models import LastState, Schedule, State
 from duely_scheduler.schedules.row import ListedSchedule
 
 _Q = "The start of an id, or any part of an `external_id` or of a label's value, in any case."
@@ -25,6 +26,9 @@ class Wanted:
     job: Annotated[list[Annotated[str, Field(max_length=100)]] | None, any_of("A job's name or id.")] = None
     state: Annotated[list[State] | None, any_of()] = None
     external_id: Annotated[list[str] | None, any_of()] = None
+    owner: Annotated[list[Annotated[str, Field(max_length=100)]] | None, any_of()] = None
+    last_state: Annotated[list[LastState] | None, any_of("The state of its `last_run`.")] = None
+    overdue: Annotated[bool | None, Query(description="Whether it has an `overdue_since`.")] = None
     label: LabelFilter = None
     q: Annotated[SearchText | None, Query(description=_Q)] = None
 
@@ -38,6 +42,9 @@ async def page(
         "partner_id": partner_id,
         "jobs": wanted.job and [await _id_or_name(jobs, partner_id, job) for job in wanted.job],
         "states": wanted.state,
+        "owners": wanted.owner,
+        "last_states": wanted.last_state,
+        "overdue": wanted.overdue,
         "deleted": list(deleted),
         # A schedule that an earlier release stored may still have outer spaces.
         "external_ids": wanted.external_id and [*wanted.external_id, *map(str.strip, wanted.external_id)],
@@ -47,7 +54,8 @@ async def page(
         rows = await search.page(db, wanted.q or "", wanted.label or [], paging, **where)
     else:
         rows = await store.page(db, **where, **paging.newest_first())
-    return await asyncio.to_thread(showing.page, rows[: paging.limit])
+    rows = rows[: paging.limit]
+    return await asyncio.to_thread(showing.page, rows, await last_runs.of(db, rows))
 
 
 async def _id_or_name(jobs: JobDirectory, partner_id: UUID, job: str) -> str:

@@ -15,8 +15,9 @@ from pydantic import (
 
 from duely_contracts.activations import Overlap
 from duely_contracts.job_directory import JobName
+from duely_contracts.ownership import Owner
 from duely_contracts.search import Labels
-from duely_platform.durations import Duration
+from duely_platform.durations import LONGEST, Duration, between
 from duely_platform.http.etags import ETag
 from duely_platform.http.routing import Input, all_optional, examples
 from duely_platform.http.warnings import Accept, Caution
@@ -25,6 +26,11 @@ from duely_scheduler.schedules.timing_models import BusinessDays, Time, TimingFi
 
 State = Literal["active", "paused", "done", "deleted"]
 OnMissed = Literal["latest", "all", "skip", "recent"]
+# A run's states but `started`, which would cost every run a second write.
+LastState = Literal[
+    "scheduled", "waiting", "retrying", "reconciling", "needs_review", "done", "failed", "cancelled", "skipped",
+    "reversed",
+]  # fmt: skip
 _USUALLY: OnMissed = "latest"
 
 _EXAMPLE: Any = {
@@ -66,6 +72,10 @@ class _Settings(TimingFields):
         strict=True,
         description="Pauses it once this many cycles in a row end `failed` or `reversed`.",
     )
+    expect_done_within: Annotated[Duration, between(timedelta(seconds=1), LONGEST)] | None = Field(
+        None, description="Emits `schedule.overdue` if a cycle is not `done` this long after it was due."
+    )
+    owner: Owner = None
 
 
 class NewSchedule(_Settings):
@@ -126,6 +136,12 @@ class PauseAhead(BaseModel):
     until: datetime | None
 
 
+class LastRun(BaseModel):
+    id: UUID
+    state: LastState = Field(description="During a call, the state from before that call.")
+    due_at: datetime
+
+
 class Schedule(BaseModel):
     id: UUID
     job: str = Field(description="The job's name when it was given.")
@@ -147,10 +163,16 @@ class Schedule(BaseModel):
     overlap: Overlap
     remind_before: Duration | None
     pause_after_failures: int | None
+    expect_done_within: Duration | None
+    owner: str | None
     effective_at: datetime | None = Field(description="If an earlier timing still holds: its end.")
     changes: list[Change]
     pauses: list[PauseAhead] = Field(description="Those that are booked and have yet to begin.")
     state: State
+    finishing: bool = Field(description="It is `done`, but runs of its own have yet to end. `schedule.done` follows.")
+    overdue_since: datetime | None = Field(description="The deadline that it missed, until its next success.")
+    last_run: LastRun | None = Field(description="The run that was due last, with triggers and backfills.")
+    last_success_at: datetime | None = Field(description="When a run of its own last became `done`.")
     next_at: datetime | None = Field(description="When it next runs.")
     next_nominal_at: datetime | None
     last_at: datetime | None = Field(description="When its latest run was due.")

@@ -25,6 +25,7 @@ from duely_scheduler.cycles.changing import catch_up, changing, load
 from duely_scheduler.cycles.locked_schedule import LockedSchedule
 from duely_scheduler.cycles.models import EditPreview
 from duely_scheduler.cycles.times import naming_the_field
+from duely_scheduler.outcomes import last_runs
 from duely_scheduler.schedules import (
     approval,
     auditing,
@@ -116,7 +117,8 @@ async def list_schedules(
 @needs("read")
 async def get_schedule(db: Db, partner: Partner, id: UUID) -> Schedule:
     """One schedule, with its last and next due times."""
-    return showing.shown(await store.existing(db, partner.id, id))
+    row = await store.existing(db, partner.id, id)
+    return showing.shown(row, (await last_runs.of(db, [row])).get(id))
 
 
 @router.patch("/{id}", dependencies=[DRY_RUN_WITH_JOB])

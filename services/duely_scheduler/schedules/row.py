@@ -80,6 +80,12 @@ class StoredSchedule(Subject, gc=False):
     backfill_after: datetime | None = None  # up to here the history cannot tell what the present rule has run
     announce_at: datetime | None = None  # while `schedule.done` is owed: when to ask if the last order has run
     pause_after_failures: int | None = None
+    owner: str | None = None
+    expect_done_within: timedelta | None = None
+    overdue_since: datetime | None = None  # the first deadline that it has missed since it last recovered
+    # Of the run that was due last, which unlike `last_at` may be a trigger's or a backfill's.
+    last_run_due_at: datetime | None = None
+    last_run_nominal_at: datetime | None = None
 
     @property
     def size(self) -> int:
@@ -99,6 +105,15 @@ class StoredSchedule(Subject, gc=False):
     def due_since(self) -> datetime | None:
         """The earliest time that dispatch has yet to deal with. A failure puts `wake_at` off, but not `next_at`."""
         return min(self.wake_at, self.next_at) if self.wake_at and self.next_at else self.wake_at
+
+    def has_no_run_after(self, due_at: datetime, nominal_at: datetime) -> bool:
+        """Runs are in the order of their due times, and then of their nominal times."""
+        last_due_at, last_nominal_at = self.last_run_due_at, self.last_run_nominal_at
+        return not (last_due_at and last_nominal_at) or (last_due_at, last_nominal_at) <= (due_at, nominal_at)
+
+    def note_run(self, due_at: datetime, nominal_at: datetime) -> None:
+        if self.has_no_run_after(due_at, nominal_at):
+            self.last_run_due_at, self.last_run_nominal_at = due_at, nominal_at
 
     def next_event(self, what: str, now: datetime, **details: Any) -> Event:
         self.sequence += 1

@@ -32,6 +32,12 @@ SELECT {StoredSchedule}, now() AS now, has_next, deleted_at, position FROM (
                 AND (:jobs::text[] IS NULL OR job = ANY(:jobs) OR job_id::text = ANY(:jobs))
                 AND (:states::text[] IS NULL OR state = ANY(:states))
                 AND (:external_ids::text[] IS NULL OR external_id = ANY(:external_ids))
+                AND (:owners::text[] IS NULL OR owner = ANY(:owners))
+                AND (:overdue::bool IS NULL OR (overdue_since IS NOT NULL) = :overdue)
+                AND (:last_states::text[] IS NULL OR coalesce((
+                    SELECT state FROM last_runs
+                    WHERE schedule_id = every.id AND (due_at, nominal_at) < (last_run_due_at, last_run_nominal_at) IS NOT TRUE
+                ), CASE WHEN last_run_due_at IS NOT NULL THEN 'scheduled' END) = ANY(:last_states))
             OFFSET 0
         ) AS own
         LIMIT :limit

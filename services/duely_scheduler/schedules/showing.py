@@ -1,8 +1,9 @@
 """A schedule as the API shows it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
+from uuid import UUID
 
 from duely_platform.http.etags import etag_of
 from duely_platform.http.paging import PAGE_BYTES, Page
@@ -12,20 +13,23 @@ from duely_scheduler.cycles import payloads
 from duely_scheduler.cycles.locked_schedule import LockedSchedule
 from duely_scheduler.cycles.plan import Plan, read_plan
 from duely_scheduler.cycles.times import TICK
+from duely_scheduler.outcomes.last_runs import Heard, last_run
 from duely_scheduler.schedules.models import Change, PauseAhead, SavedSchedule, Schedule
 from duely_scheduler.schedules.row import ListedSchedule, StoredSchedule, TimedSchedule
 
 
-def shown(row: TimedSchedule) -> Schedule:
-    return Schedule(**_fields(row, read_plan(row.plan), row.now))
+def shown(row: TimedSchedule, heard: Heard | None = None) -> Schedule:
+    return Schedule(**_fields(row, read_plan(row.plan), row.now, heard))
 
 
-def page(rows: Sequence[ListedSchedule]) -> Page[Schedule]:
+def page(rows: Sequence[ListedSchedule], heard: Mapping[UUID, Heard]) -> Page[Schedule]:
     """It may end before its rows do, because each change shows a payload and a calendar that are stored once."""
     items: list[Schedule] = []
     size, cursor = 0, None
     for row in rows:
-        items.append(Schedule(**_fields(row, read_plan(row.plan), row.now), deleted_at=row.deleted_at))
+        items.append(
+            Schedule(**_fields(row, read_plan(row.plan), row.now, heard.get(row.id)), deleted_at=row.deleted_at)
+        )
         cursor = row.cursor if row.has_next else None
         if (size := size + size_of(items[-1])) >= PAGE_BYTES:
             break
@@ -40,10 +44,10 @@ def size_of(schedule: Schedule) -> int:
 
 
 def saved(schedule: LockedSchedule, warnings: list[Caution]) -> SavedSchedule:
-    return SavedSchedule(**_fields(schedule.row, schedule.plan, schedule.now), warnings=warnings)
+    return SavedSchedule(**_fields(schedule.row, schedule.plan, schedule.now, schedule.heard), warnings=warnings)
 
 
-def _fields(row: StoredSchedule, plan: Plan, now: datetime) -> dict[str, Any]:
+def _fields(row: StoredSchedule, plan: Plan, now: datetime, heard: Heard | None) -> dict[str, Any]:
     last = plan.phases[-1]
     timing = last.timing
     try:
@@ -73,7 +77,13 @@ def _fields(row: StoredSchedule, plan: Plan, now: datetime) -> dict[str, Any]:
         "pause_after_failures": row.pause_after_failures,
         "effective_at": last.since - TICK if last.since and len(plan.phases) > 1 else None,
         "pauses": [PauseAhead(since=pause.since, until=pause.until) for pause in plan.pauses],
+        "expect_done_within": row.expect_done_within,
+        "owner": row.owner,
         "state": row.state,
+        "finishing": row.state == "done" and row.announce_at is not None,
+        "overdue_since": row.overdue_since,
+        "last_run": last_run(row, heard),
+        "last_success_at": heard and heard.success_at,
         "next_at": row.next_at,
         "next_nominal_at": row.next_nominal_at if row.next_at else None,
         "last_at": row.last_at,

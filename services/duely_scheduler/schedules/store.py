@@ -11,6 +11,7 @@ from duely_contracts.topics import ACTIVATIONS, EVENTS
 from duely_platform.db.database import Database, Transaction
 from duely_platform.db.sql import load_sql
 from duely_platform.http.problems import Problem, not_found
+from duely_scheduler.outcomes import deadlines
 from duely_scheduler.schedules import search
 from duely_scheduler.schedules.row import ListedSchedule, StoredSchedule, TimedSchedule, TimedSubject
 
@@ -47,6 +48,7 @@ def taken(external_id: str | None) -> Problem:
 async def save_change(tx: Transaction, row: StoredSchedule) -> None:
     """Store the columns that only people change, under a new ETag."""
     row.version += 1
+    await deadlines.follow_edit(tx, row)
     try:
         await sql.update_settings(tx, **structs.asdict(row))
     except asyncpg.UniqueViolationError:

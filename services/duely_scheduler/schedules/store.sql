@@ -21,6 +21,12 @@ SELECT {StoredSchedule}, now() AS now, has_next, deleted_at FROM (
           AND (:jobs::text[] IS NULL OR job = ANY(:jobs) OR job_id::text = ANY(:jobs))
           AND (:states::text[] IS NULL OR state = ANY(:states))
           AND (:external_ids::text[] IS NULL OR external_id = ANY(:external_ids))
+          AND (:owners::text[] IS NULL OR owner = ANY(:owners))
+          AND (:overdue::bool IS NULL OR (overdue_since IS NOT NULL) = :overdue)
+          AND (:last_states::text[] IS NULL OR coalesce((
+              SELECT state FROM last_runs
+              WHERE schedule_id = every.id AND (due_at, nominal_at) < (last_run_due_at, last_run_nominal_at) IS NOT TRUE
+          ), CASE WHEN last_run_due_at IS NOT NULL THEN 'scheduled' END) = ANY(:last_states))
           AND (created_at, id) < (:before_at, :before_id)
         ORDER BY created_at DESC, id DESC
         LIMIT :limit
@@ -53,7 +59,7 @@ UPDATE schedules SET
     job_id = :job_id, job = :job, external_id = :external_id, payload = :payload, max_runs = :max_runs,
     on_missed = :on_missed, missed_after = :missed_after, overlap = :overlap, remind_before = :remind_before,
     pause_after_failures = :pause_after_failures, backfill_after = :backfill_after, version = :version,
-    labels = :labels
+    labels = :labels, owner = :owner, expect_done_within = :expect_done_within, overdue_since = :overdue_since
 WHERE id = :id;
 
 -- name: delete
@@ -63,7 +69,7 @@ WITH deleted AS (
 ), kept AS (
     INSERT INTO deleted_schedules
     SELECT last.* FROM deleted, jsonb_populate_record(NULL::deleted_schedules, to_jsonb(deleted) || jsonb_build_object(
-        'state', 'deleted', 'next_at', NULL, 'deleted_at', now()
+        'state', 'deleted', 'next_at', NULL, 'overdue_since', NULL, 'deleted_at', now()
     )) AS last
 ), remembered AS (
     INSERT INTO deleted_external_ids SELECT partner_id, external_id FROM deleted WHERE external_id IS NOT NULL
@@ -77,6 +83,8 @@ WITH removed AS (
         SELECT id FROM deleted_schedules WHERE deleted_at < :before ORDER BY deleted_at LIMIT :limit FOR UPDATE SKIP LOCKED
     ))
     RETURNING id
+), heard AS (
+    DELETE FROM last_runs WHERE schedule_id = ANY(ARRAY(SELECT id FROM removed))
 ), terms AS (
     DELETE FROM search_terms WHERE id = ANY(ARRAY(SELECT id FROM removed))
 )
