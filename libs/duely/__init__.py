@@ -9,11 +9,17 @@ from duely.registry import handler, listener
 from duely.run import Run, SyncRun
 
 if TYPE_CHECKING:
+    from duely.async_client import AsyncClient
     from duely.client import Client
     from duely.verify import verify_call, verify_event
 else:
     # Loaded on first use: every service and handler imports this package, and needs none of them.
-    _LAZY = {"Client": "duely.client", "verify_call": "duely.verify", "verify_event": "duely.verify"}
+    _LAZY = {
+        "AsyncClient": "duely.async_client",
+        "Client": "duely.client",
+        "verify_call": "duely.verify",
+        "verify_event": "duely.verify",
+    }
 
     def __getattr__(name: str) -> object:
         if name not in _LAZY:
@@ -24,6 +30,7 @@ else:
 __all__ = [
     "ApiError",
     "Applied",
+    "AsyncClient",
     "BadSignature",
     "Client",
     "Declined",

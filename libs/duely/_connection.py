@@ -5,10 +5,10 @@ import os
 import random
 import re
 import shutil
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date
 from decimal import Decimal, InvalidOperation
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -17,6 +17,7 @@ from uuid import uuid4
 import httpx
 import msgspec
 
+from duely._waits import Waits
 from duely.errors import NOTHING_CHANGED, ApiError, DuelyError, Unreachable
 from duely.exact_json import encode
 from duely.results import Caution
@@ -93,8 +94,8 @@ def _json(reply: httpx.Response) -> Any:
 
 
 class Connection:
-    def __init__(self, http: httpx.Client, retries: int) -> None:
-        self._http = http
+    def __init__(self, waits: Waits, retries: int) -> None:
+        self.waits = waits
         self._retries = retries
 
     def get(self, path: str, query: Mapping[str, object] | None = None) -> Any:
@@ -114,23 +115,24 @@ class Connection:
 
     def download(self, path: str, query: Mapping[str, object], to: str | os.PathLike[str]) -> Path:
         """The file `to` is replaced only once the whole reply has come."""
-        # A link stays a link, and a private file stays private.
-        target = Path(os.path.realpath(to))
-        if target.exists() and not target.is_file():
-            raise DuelyError(f"{to} is not a file, so the download cannot replace it")
+        on_disk = self.waits.on_disk
+        target = on_disk(partial(_replaceable, to))
         partial_file = target.parent / f".duely-{uuid4().hex}.part"
 
         def save(reply: httpx.Response) -> None:
-            with partial_file.open("wb") as file:
-                if target.exists():
-                    shutil.copymode(target, partial_file)
-                file.writelines(reply.iter_bytes())
+            file = on_disk(lambda: partial_file.open("wb"))
+            try:
+                on_disk(partial(_keep_mode, target, partial_file))
+                for block in reply.iter_bytes():
+                    on_disk(partial(file.write, block))
+            finally:
+                on_disk(file.close)
 
         try:
             self.send("GET", path, query=query, only_reads=True, read=save)
-            partial_file.replace(target)
+            on_disk(partial(partial_file.replace, target))
         finally:
-            partial_file.unlink(missing_ok=True)
+            on_disk(partial(partial_file.unlink, missing_ok=True))
         return Path(to)
 
     def create(self, path: str, body: object, key: str | None) -> Any:
@@ -171,7 +173,7 @@ class Connection:
             error: DuelyError
             try:
                 stream = upload[1]() if upload else content
-                with self._http.stream(method, path, params=params, headers=headers, content=stream) as reply:
+                with self.waits.stream(method, path, params=params, headers=headers, content=stream) as reply:
                     if reply.is_success:
                         return read(reply)
                     error = _refusal(reply)
@@ -183,7 +185,7 @@ class Connection:
                 error, may_have_acted, may_pass = unsent, False, False
             except (httpx.RequestError, msgspec.DecodeError) as fault:
                 cause = "its reply is not JSON" if isinstance(fault, msgspec.DecodeError) else str(fault)
-                error = Unreachable(f"no answer from Duely at {self._http.base_url}: {cause or type(fault).__name__}")
+                error = Unreachable(f"no answer from Duely at {self.waits.url}: {cause or type(fault).__name__}")
                 error.__cause__ = fault
                 may_have_acted, may_pass = not isinstance(fault, _NEVER_LEFT), True
             # A later refusal says nothing about an earlier try.
@@ -191,8 +193,22 @@ class Connection:
             if not may_pass or (in_doubt and not (key or safe_to_repeat)) or retries <= 0 or delay > _LONGEST_DELAY:
                 error.outcome_unknown, error.idempotency_key, error.safe_to_repeat = in_doubt, key, safe_to_repeat
                 raise error
-            time.sleep(delay)
+            self.waits.sleep(delay)
             retries, backoff = retries - 1, min(backoff * 2, _LONGEST_DELAY)
+
+
+def _replaceable(to: str | os.PathLike[str]) -> Path:
+    # A link stays a link.
+    target = Path(os.path.realpath(to))
+    if target.exists() and not target.is_file():
+        raise DuelyError(f"{to} is not a file, so the download cannot replace it")
+    return target
+
+
+def _keep_mode(old: Path, new: Path) -> None:
+    """A private file stays private."""
+    if old.exists():
+        shutil.copymode(old, new)
 
 
 class _Problem(msgspec.Struct):

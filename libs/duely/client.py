@@ -1,11 +1,13 @@
 """The client of Duely's API."""
 
 import os
+from collections.abc import Callable
 from typing import Self, cast
 
 import httpx
 
 from duely._connection import Connection, route
+from duely._waits import BlockingWaits, Waits
 from duely.errors import DuelyError
 from duely.resources.account import Audit, Keys
 from duely.resources.batches import Batches
@@ -27,6 +29,8 @@ class Client:
     `timeout` bounds each silence, in seconds. `retries` bounds the repeats of a request that is safe to repeat.
     """
 
+    _waits: Callable[..., Waits] = BlockingWaits
+
     def __init__(
         self, url: str | None = None, key: str | None = None, *, timeout: float = 60, retries: int = 4
     ) -> None:
@@ -37,12 +41,12 @@ class Client:
             raise DuelyError("there is no key: give one, or set DUELY_KEY")
         if not (key.isascii() and key.isprintable()):
             raise DuelyError("the key holds a character that is not printable ASCII")
-        self._http = httpx.Client(
-            base_url=_address(self.url),
+        waits = self._waits(
+            _address(self.url),
             headers={"Authorization": f"Bearer {key}"},
             timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
         )
-        self._api = Connection(self._http, retries)
+        self._api = Connection(waits, retries)
         self.jobs = Jobs(self._api)
         self.schedules = Schedules(self._api)
         self.runs = Runs(self._api)
@@ -67,7 +71,7 @@ class Client:
         return find(self.schedules, self.runs, self.batches, text, limit, batches)
 
     def close(self) -> None:
-        self._http.close()
+        self._api.waits.close()
 
     def __enter__(self) -> Self:
         return self

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from duely import ApiError, Client, DuelyError, Unreachable, _connection
+from duely import ApiError, Client, DuelyError, Unreachable, _waits
 from tests.support.lossy_proxy import cut_reply, lose_reply, refuse, time_out
 from tests.support.waiting import wait_for
 
@@ -14,7 +14,7 @@ YEARLY = {"every": "P1Y"}
 def pauses(monkeypatch):
     """The waits between tries, noted instead of waited."""
     noted = []
-    monkeypatch.setattr(_connection, "time", SimpleNamespace(sleep=noted.append))
+    monkeypatch.setattr(_waits, "time", SimpleNamespace(sleep=noted.append))
     return noted
 
 

@@ -9,6 +9,7 @@ from typing import BinaryIO, Literal, Unpack, cast
 
 from duely._connection import Resource, key_or_new, route
 from duely._polling import polls
+from duely._waits import Waits
 from duely.errors import DuelyError, StillRunning
 from duely.inputs import AnyOf, Id, LabelFilter, UploadOptions
 from duely.results import Batch, BatchState, Record, RecordState, Repeats
@@ -36,11 +37,10 @@ class Batches(Resource):
             query["columns"] = ",".join(columns)
         if isinstance(total := options.get("expect_total"), Decimal):
             query["expect_total"] = f"{total:f}"
-        with Path(path).open("rb") as file:
-            if not file.seekable():
-                raise DuelyError(f"{path} is a pipe, which could not be sent again on a retry: save it to a file")
-            opened = os.fstat(file.fileno())
-            upload = opened.st_size, partial(_blocks, file, opened, on_progress)
+        waits = self._api.waits
+        with waits.on_disk(partial(_open, path)) as file:
+            opened = waits.on_disk(partial(os.fstat, file.fileno()))
+            upload = opened.st_size, partial(_blocks, waits, file, opened, on_progress)
             key = key_or_new(idempotency_key)
             return cast(Batch, self._api.send("POST", route("batches"), query=query, key=key, upload=upload))
 
@@ -64,10 +64,10 @@ class Batches(Resource):
 
         After `timeout` seconds, raises StillRunning.
         """
-        for _ in polls(timeout):
+        for _ in polls(timeout, self._api.waits.sleep):
             batch = self.get(id)
             if on_progress:
-                on_progress(batch)
+                self._api.waits.call_back(on_progress, batch)
             if batch["state"] in ("done", "failed", "cancelled", "held", *or_until):
                 return batch
         raise StillRunning(f"after {timeout:g} s the state of batch {id} is still {batch['state']}")
@@ -106,16 +106,30 @@ class Batches(Resource):
         return cast(Batch, self._api.send("POST", route("batches", id, "cancel")))
 
 
+def _open(path: str | os.PathLike[str]) -> BinaryIO:
+    # Opening a named pipe would wait for its writer.
+    if not Path(path).is_fifo():
+        if (file := Path(path).open("rb")).seekable():  # noqa: SIM115
+            return file
+        file.close()
+    raise DuelyError(f"{path} is a pipe, which could not be sent again on a retry: save it to a file")
+
+
 def _blocks(
-    file: BinaryIO, opened: os.stat_result, on_progress: Callable[[int, int], object] | None
+    waits: Waits, file: BinaryIO, opened: os.stat_result, on_progress: Callable[[int, int], object] | None
 ) -> Iterator[bytes]:
-    file.seek(0)
     for start in range(0, opened.st_size, _BLOCK):
-        block = file.read(_BLOCK)
-        # Before the block leaves: the first part of a table that is still being written would pass for all of it.
-        now = os.fstat(file.fileno())
-        if (now.st_size, now.st_mtime_ns) != (opened.st_size, opened.st_mtime_ns):
-            raise DuelyError(f"{file.name} changed while it was being sent")
+        block = waits.on_disk(partial(_block_at, start, file, opened))
         yield block
         if on_progress:
-            on_progress(start + len(block), opened.st_size)
+            waits.call_back(on_progress, start + len(block), opened.st_size)
+
+
+def _block_at(start: int, file: BinaryIO, opened: os.stat_result) -> bytes:
+    file.seek(start)
+    block = file.read(_BLOCK)
+    # Before the block leaves: the first part of a table that is still being written would pass for all of it.
+    now = os.fstat(file.fileno())
+    if (now.st_size, now.st_mtime_ns) != (opened.st_size, opened.st_mtime_ns):
+        raise DuelyError(f"{file.name} changed while it was being sent")
+    return block
