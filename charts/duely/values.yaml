@@ -18,6 +18,8 @@ smtp:
   # A Secret with smtp-url, such as smtps://user:password@mail.example.
   existingSecret: ""
   from: ""
+# Where people reach Duely, for the links in mails and Slack messages. By default it is the ingress's host.
+publicUrl: ""
 logLevel: info
 # How long finished work is kept.
 retention: P30D

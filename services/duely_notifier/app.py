@@ -16,7 +16,7 @@ from duely_notifier.deliveries import routes as delivery_routes
 from duely_notifier.deliveries.queue import SIGNAL, Deliveries
 from duely_notifier.deliveries.shares import SLOTS
 from duely_notifier.settings import NotifierSettings
-from duely_notifier.subscriptions import job_uses, standing
+from duely_notifier.subscriptions import job_uses, standing, trial_route
 from duely_notifier.subscriptions import routes as subscription_routes
 from duely_outbound.client import Client
 from duely_outbound.guard import Guard
@@ -31,15 +31,20 @@ def build(settings: NotifierSettings, transport: Transport) -> Service:
     load_plugins(settings.handlers)
     service = Service("notifier", settings, __file__)
     service.keeps_sealed("subscriptions", "secret")
+    service.keeps_sealed("subscriptions", "credentials")
     guard = Guard(settings.egress_allow)
     client = Client(guard)
     jobs = JobDirectory(settings.runner_url, settings.internal_token[0])
     service.provide(guard, jobs)
     service.closers += [client.close, jobs.close]
-    service.add_routes(subscription_routes.router, delivery_routes.router, job_uses.router, standing.router)
+    service.add_routes(
+        subscription_routes.router, trial_route.router, delivery_routes.router, job_uses.router, standing.router
+    )
     service.loops.append(job_uses.watch(service.db, jobs))
     service.app.webhooks.include_router(event_contract.router)
-    channels = Channels(Webhooks(client, service.vault), Mail(settings.smtp_url, settings.smtp_from))
+    mail = Mail(settings.smtp_url, settings.smtp_from, settings.public_url)
+    channels = Channels(Webhooks(client, service.vault, settings.public_url), mail)
+    service.provide(channels)
     queue = Deliveries(service.db, channels, settings.lease)
     wake = service.db.signal(SIGNAL)
     service.add_worker(Worker("notifier.deliveries", queue, slots=SLOTS, lease=settings.lease, wake=wake))

@@ -15,6 +15,7 @@ SmtpUrl = Annotated[AnyUrl, UrlConstraints(allowed_schemes=["smtp", "smtps"], ho
 
 class NotifierSettings(OutboundSettings):
     runner_url: ServiceUrl
+    public_url: ServiceUrl | None = None
     smtp_url: SmtpUrl | None = Field(None, repr=False)
     smtp_from: Address | None = None
 

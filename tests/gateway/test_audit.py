@@ -16,7 +16,7 @@ from tests.support.shop import answer
 from tests.support.waiting import wait_for
 
 # They store nothing, or nothing that a person has decided. A dead letter's redrive is in tests/bus.
-CHANGE_NOTHING = r".*/(preview|object-events|heartbeat|dead-letters/.*)"
+CHANGE_NOTHING = r".*/(preview|test|object-events|heartbeat|dead-letters/.*)"
 TOKEN = "token-that-must-stay-secret"
 
 

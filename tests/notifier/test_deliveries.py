@@ -12,6 +12,7 @@ from duely_notifier.deliveries.attempt import MOST_ATTEMPTS, Outcome, failure
 from duely_notifier.deliveries.queue import Deliveries, lease_startable, sql
 from duely_notifier.deliveries.shares import PARTNER_SLOTS, SLOTS, SUBSCRIPTION_SLOTS
 from duely_notifier.subscriptions import store as subscriptions
+from duely_notifier.subscriptions.webhook_columns import WebhookColumns
 from tests.notifier.events import PARTNER, event
 from tests.support.schema import migrated
 from tests.support.waiting import eventually
@@ -34,13 +35,18 @@ def queue(db):
 async def subscribe(db, events=("*",), partner_id=PARTNER, job_id=None, schedule_id=None):
     filters = {
         "events": events,
+        "name": None,
+        "owner": None,
+        "enabled": True,
         "job": None,
         "email_to": None,
         "listener": None,
         "job_id": job_id,
         "schedule_id": schedule_id,
     }
-    row = await subscriptions.insert(db, partner_id=partner_id, url="http://127.0.0.1", secret=b"", **filters)
+    row = await subscriptions.insert(
+        db, partner_id=partner_id, secret=b"", **WebhookColumns("http://127.0.0.1")._asdict(), **filters
+    )
     return row.id
 
 

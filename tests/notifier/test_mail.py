@@ -46,7 +46,7 @@ async def send(smtp, to, login="", **data):
 
 def test_mail_goes_only_to_allowed_addresses(tmp_path, database_url, smtp):
     settings = {"DUELY_SMTP_URL": f"smtp://127.0.0.1:{smtp.port}", "DUELY_SMTP_FROM": "duely@bank.example"}
-    with Up(tmp_path, database_url, **settings) as duely:
+    with Up(tmp_path, database_url, **settings, DUELY_PUBLIC_URL="https://duely.example/") as duely:
         api = duely.partner(email_recipients=["@shop.example"])
         made = api.create("/v1/subscriptions", events=["run.done"], email={"to": ["ops@shop.example"]})
         for address in ("a@other.example", "a@shop.example\nBcc: b", "a,b@shop.example", "a%b.example@shop.example"):
@@ -54,9 +54,16 @@ def test_mail_goes_only_to_allowed_addresses(tmp_path, database_url, smtp):
             for request in (("POST", "/v1/subscriptions"), ("PATCH", f"/v1/subscriptions/{made['id']}")):
                 assert api.call(*request, body, expect=422)["detail"].startswith("email.to[1]: ")
         api.create("/v1/jobs", name="checkout", handler="noop")
-        api.create("/v1/runs", job="checkout")
+        run = api.create("/v1/runs", job="checkout")
         wait_for(lambda: api.items("/v1/deliveries", state="delivered"))
-    [mail] = smtp.handler
+        test = f"/v1/subscriptions/{made['id']}/test"
+        assert api.call("POST", test)["status"] == 250
+        duely.admin.call("PATCH", f"/v1/admin/partners/{api.id}", {"email_recipients": []})
+        assert "no longer allows mail" in api.call("POST", test, expect=409)["detail"]
+    mail, trial = smtp.handler
+    assert b"This is a test of your subscription." in trial.content
+    lines = message_from_bytes(mail.content, policy=policy.default).get_content().splitlines()
+    assert lines[:2] == ["A run is done.", f"https://duely.example/console#/runs/{run['id']}"]
     assert (mail.mail_from, mail.rcpt_tos) == ("duely@bank.example", ["ops@shop.example"])
     assert b"Subject: [Duely] run.done " in mail.content
 

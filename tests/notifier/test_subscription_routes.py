@@ -12,7 +12,7 @@ from duely_platform.http.caller import Caller
 
 @pytest.fixture
 def body(receiver):
-    return {"events": ["run.*"], "webhook": {"url": receiver.url("/events")}}
+    return {"events": ["run.*"], "webhook": {"url": receiver.url("/events"), "headers": {}, "format": "cloudevents"}}
 
 
 def test_the_secret_is_shown_once_and_stored_sealed(duely, api, body):

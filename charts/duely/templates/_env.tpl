@@ -63,6 +63,10 @@
 {{ include "duely.secretEnv" (list "DUELY_SMTP_URL" (required "smtp.existingSecret: needed with smtp.from" $values.smtp.existingSecret) "smtp-url") }}
 - {name: DUELY_SMTP_FROM, value: {{ required "smtp.from: needed with smtp.existingSecret" $values.smtp.from | quote }}}
 {{- end }}
+{{- if and (eq $name "notifier") (or $values.publicUrl $values.ingress.enabled) }}
+{{- $ofIngress := printf "%s://%s" (ternary "http" "https" (empty $values.ingress.tlsSecret)) $values.ingress.host }}
+- {name: DUELY_PUBLIC_URL, value: {{ $values.publicUrl | default $ofIngress | quote }}}
+{{- end }}
 {{- if and $values.egressAllow (has $name (list "runner" "notifier")) }}
 - {name: DUELY_EGRESS_ALLOW, value: {{ join "," $values.egressAllow | quote }}}
 {{- end }}

@@ -40,6 +40,7 @@ class Given(Settings):
     database_url: str | None = None
     kafka_bootstrap: str | None = None
     object_store: str | None = None
+    public_url: str | None = None
     egress_allow: CommaList = []  # noqa: RUF012
     admin_token: str | None = None
     internal_token: str | None = None
@@ -80,6 +81,7 @@ async def all_services(data: Path, public: socket.socket, stop: asyncio.Event, g
         values: dict[str, Any] = {
             "database_url": postgres.url if postgres else given.database_url,
             "object_store": given.object_store or (data / "objects").as_uri(),
+            "public_url": given.public_url or local_url(public),
             "egress_allow": given.egress_allow,
             **tokens,
             **{f"{name}_url": f"http://127.0.0.1:{sock.getsockname()[1]}" for name, sock in sockets.items()},

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Body, Header, Response
 from pydantic import BaseModel, Field, create_model
 
 from duely_contracts import events
+from duely_notifier.channels.words import TEST
 
 router = APIRouter(tags=["Notifications"])
 
@@ -23,8 +24,8 @@ class CloudEvent(BaseModel):
     specversion: Literal["1.0"]
     id: UUID = Field(description="The same in every attempt. Use it to drop repeats.")
     source: str = Field(examples=["/duely"])
-    type: str = Field(examples=["run.done"], json_schema_extra={"enum": [*events.TYPES]})
-    subject: UUID = Field(description="The id of the run, schedule, batch or job.")
+    type: str = Field(examples=["run.done"], json_schema_extra={"enum": [*events.TYPES, TEST]})
+    subject: UUID = Field(description="The id of the run, schedule, batch or job. In a test, of the subscription.")
     time: datetime
     datacontenttype: Literal["application/json"]
     partnerid: UUID

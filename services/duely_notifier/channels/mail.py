@@ -12,15 +12,9 @@ import msgspec
 from pydantic import AnyUrl
 
 from duely_contracts.events import Event
+from duely_notifier.channels.words import link_to, words_of
 from duely_notifier.deliveries.attempt import TIMEOUT_SECONDS, Attempt, Outcome, failure
 from duely_notifier.settings import TLS_OFF
-
-_OPENINGS = {
-    "job.down": "Calls to this job are failing, so its runs now wait and spend no attempts.\n"
-    "Duely tries one now and then, and goes on by itself when that succeeds.\n\n",
-    "job.up": "Calls to this job succeed again, and the runs that waited are going out.\n"
-    "Look for runs that failed or need review from when the outage began.\n\n",
-}
 
 
 class _NoTls(Exception):
@@ -28,9 +22,10 @@ class _NoTls(Exception):
 
 
 class Mail:
-    def __init__(self, url: AnyUrl | None, sender: str | None) -> None:
+    def __init__(self, url: AnyUrl | None, sender: str | None, public_url: str | None = None) -> None:
         self._url = url
         self._sender = sender
+        self._public_url = public_url
 
     async def send(self, delivery: Attempt, to: list[str]) -> Outcome:
         """Errors give codes and never the server's words, which may repeat the credentials."""
@@ -38,7 +33,7 @@ class Mail:
             return failure(delivery.attempt, "the operator has not set DUELY_SMTP_URL")
         try:
             async with asyncio.timeout(TIMEOUT_SECONDS):
-                refused = await _submit(self._url, _compose(delivery, self._sender, to), to)
+                refused = await _submit(self._url, _compose(delivery, self._sender, to, self._public_url), to)
         except _NoTls:
             return failure(delivery.attempt, "the mail server offers no STARTTLS, which DUELY_SMTP_URL requires")
         except aiosmtplib.SMTPRecipientsRefused as error:
@@ -88,7 +83,7 @@ def _refusal(codes: dict[str, int]) -> str:
     return "the mail server refused " + ", ".join(f"{address} ({code})" for address, code in codes.items())
 
 
-def _compose(delivery: Attempt, sender: str, to: list[str]) -> EmailMessage:
+def _compose(delivery: Attempt, sender: str, to: list[str], public_url: str | None) -> EmailMessage:
     """Users' text goes only into the body."""
     event = msgspec.json.decode(delivery.body, type=Event)
     message = EmailMessage()
@@ -102,5 +97,6 @@ def _compose(delivery: Attempt, sender: str, to: list[str]) -> EmailMessage:
     facts |= {"event_id": event.id, "subscription_id": delivery.subscription_id}
     # As JSON, so that a line break in a value cannot pass for another fact.
     lines = (f"{name}: {msgspec.json.encode(value).decode()}\n" for name, value in facts.items())
-    message.set_content(_OPENINGS.get(event.type, "") + "".join(lines), cte="quoted-printable")
+    opening = "\n".join(filter(None, (*words_of(event), link_to(event, public_url))))
+    message.set_content(f"{opening}\n\n" + "".join(lines), cte="quoted-printable")
     return message

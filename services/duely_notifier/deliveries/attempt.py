@@ -7,6 +7,7 @@ from uuid import UUID
 from msgspec import Struct
 
 from duely_notifier.deliveries.models import DeliveryState
+from duely_notifier.subscriptions.models import Format
 from duely_platform.work.back_off import back_off
 
 # These three spread the attempts over about a day.
@@ -30,6 +31,8 @@ class Attempt(Struct, frozen=True):
     email_to: list[str] | None
     listener: str | None
     secret: bytes
+    format: Format = "cloudevents"
+    credentials: bytes | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +43,7 @@ class Outcome:
     delay: timedelta | None = None
     gone_url: str | None = None
     counts: bool = True  # as one of the delivery's attempts
+    reply: str | None = None  # a webhook's, to a test event
 
 
 def failure(attempt: int, error: str, status: int | None = None, retry_after: timedelta | None = None) -> Outcome:

@@ -54,7 +54,7 @@ WITH chosen AS (
 )
 SELECT {Attempt}
 FROM leased JOIN (
-    SELECT id AS subscription_id, url, listener, secret,
+    SELECT id AS subscription_id, url, listener, secret, format, credentials,
            (SELECT array_agg(address) FROM unnest(email_to) AS address WHERE address <> ALL(withheld)) AS email_to
     FROM subscriptions WHERE id = ANY(:ids::uuid[])
 ) AS destinations USING (subscription_id);

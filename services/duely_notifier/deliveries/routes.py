@@ -12,6 +12,7 @@ from duely_notifier.deliveries import store
 from duely_notifier.deliveries.models import Delivery, DeliveryState, DeliveryWithEvent
 from duely_notifier.deliveries.queue import wake_subscriptions
 from duely_notifier.deliveries.store import LoggedDelivery, sql
+from duely_notifier.subscriptions.store import id_of
 from duely_platform.audit import entries as audit
 from duely_platform.db.database import Database, Transaction
 from duely_platform.http.paging import Page, Paging
@@ -31,13 +32,12 @@ async def list_deliveries(
     db: Db,
     partner: Partner,
     paging: Paging,
-    subscription_id: Annotated[list[UUID] | None, any_of()] = None,
+    subscription_id: Annotated[list[str] | None, any_of("A subscription's id or name.")] = None,
     state: Annotated[list[DeliveryState] | None, any_of()] = None,
 ) -> Page[Delivery]:
     """Each event on its way to each subscription, newest first. A failure is retried for about a day."""
-    rows = await store.page(
-        db, partner_id=partner.id, subscription_ids=subscription_id, states=state, **paging.newest_first()
-    )
+    ids = subscription_id and [await id_of(db, partner.id, one) for one in subscription_id]
+    rows = await store.page(db, partner_id=partner.id, subscription_ids=ids, states=state, **paging.newest_first())
     return paging.page(rows, _shown)
 
 

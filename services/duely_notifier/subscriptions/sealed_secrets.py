@@ -1,4 +1,4 @@
-"""A subscription's signing secrets, as its `secret` column holds them."""
+"""A subscription's secrets, as its `secret` and `credentials` columns hold them."""
 
 import msgspec
 
@@ -12,3 +12,16 @@ def seal_secrets(vault: Vault, secrets: SigningSecrets) -> bytes:
 
 def open_secrets(vault: Vault, sealed: bytes) -> SigningSecrets:
     return msgspec.json.decode(vault.open(sealed), type=SigningSecrets)
+
+
+class Credentials(msgspec.Struct):
+    headers: dict[str, str] = {}
+    url: str | None = None  # if it is itself a secret
+
+
+def seal_credentials(vault: Vault, credentials: Credentials) -> bytes | None:
+    return None if credentials == Credentials() else vault.seal(msgspec.json.encode(credentials))
+
+
+def open_credentials(vault: Vault, sealed: bytes | None) -> Credentials:
+    return msgspec.json.decode(vault.open(sealed), type=Credentials) if sealed else Credentials()

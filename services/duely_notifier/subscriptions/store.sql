@@ -2,9 +2,19 @@
 SELECT count(*) FROM subscriptions WHERE partner_id = :partner_id;
 
 -- name: insert
-INSERT INTO subscriptions (partner_id, events, job_id, job, schedule_id, url, email_to, listener, secret)
-VALUES (:partner_id, :events, :job_id, :job, :schedule_id, :url, :email_to, :listener, :secret)
+INSERT INTO subscriptions (
+    partner_id, name, owner, events, job_id, job, schedule_id, url, format, header_names, credentials, email_to,
+    listener, secret, disabled_at, disabled_reason
+)
+VALUES (
+    :partner_id, :name, :owner, :events, :job_id, :job, :schedule_id, :url, :format, :header_names, :credentials,
+    :email_to, :listener, :secret, CASE WHEN NOT :enabled THEN now() END,
+    CASE WHEN NOT :enabled THEN 'it was disabled through the API' END
+)
 RETURNING {StoredSubscription};
+
+-- name: id_by_name$
+SELECT id FROM subscriptions WHERE partner_id = :partner_id AND name = :name;
 
 -- name: find
 SELECT {StoredSubscription} FROM subscriptions WHERE id = :id AND partner_id = :partner_id;
@@ -13,9 +23,10 @@ SELECT {StoredSubscription} FROM subscriptions WHERE id = :id AND partner_id = :
 SELECT {StoredSubscription}, has_next FROM (
     SELECT *, sum(size) OVER listed - size AS bytes_before, lead(true, 1, false) OVER listed AS has_next
     FROM (
-        SELECT *, octet_length(concat(events, url, email_to)) AS size
+        SELECT *, octet_length(concat(events, url, header_names, email_to)) AS size
         FROM subscriptions
         WHERE partner_id = :partner_id AND (created_at, id) < (:before_at, :before_id)
+          AND (:names::text[] IS NULL OR name = ANY(:names)) AND (:owners::text[] IS NULL OR owner = ANY(:owners))
         ORDER BY created_at DESC, id DESC
         LIMIT :limit
     ) AS page
@@ -24,8 +35,8 @@ SELECT {StoredSubscription}, has_next FROM (
 WHERE bytes_before < :page_bytes
 ORDER BY created_at DESC, id DESC;
 
--- name: delete
-DELETE FROM subscriptions WHERE id = :id AND partner_id = :partner_id RETURNING {StoredSubscription};
+-- name: delete!
+DELETE FROM subscriptions WHERE id = :id;
 
 -- name: find_and_lock
 SELECT {StoredSubscription} FROM subscriptions WHERE id = :id AND partner_id = :partner_id FOR UPDATE;
@@ -34,8 +45,14 @@ SELECT {StoredSubscription} FROM subscriptions WHERE id = :id AND partner_id = :
 -- Changing the destination, or enabling the subscription again, clears `failing_since`.
 -- Applying the standing, which must follow, sets `next_claim_at` again.
 UPDATE subscriptions
-SET events = :events, job_id = :job_id, job = :job, schedule_id = :schedule_id,
-    url = :url, email_to = :email_to, listener = :listener, version = version + 1,
+SET name = :name, owner = :owner, events = :events, job_id = :job_id, job = :job, schedule_id = :schedule_id,
+    url = :url, format = :format, header_names = :header_names, credentials = :credentials,
+    email_to = :email_to, listener = :listener, secret = :secret,
+    version = version + (
+        (name, owner, events, job_id, job, schedule_id, url, credentials, email_to, listener, secret, disabled_at IS NULL)
+        IS DISTINCT FROM
+        (:name, :owner, :events, :job_id, :job, :schedule_id, :url, :credentials, :email_to, :listener, :secret, :enabled)
+    )::integer,
     disabled_at = CASE WHEN NOT :enabled THEN coalesce(disabled_at, now()) END,
     disabled_reason = CASE WHEN NOT :enabled THEN coalesce(disabled_reason, 'it was disabled through the API') END,
     next_claim_at = NULL,

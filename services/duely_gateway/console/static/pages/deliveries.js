@@ -52,5 +52,5 @@ async function log(page, subscriptions) {
 }
 
 const noSubscriptions = () => empty("No subscriptions yet",
-  ["To be told when a run fails, a job is down or a batch ends, send this to ", code("POST /v1/subscriptions"), ", with a URL of your own."],
-  h("pre", null, '{"events": ["run.failed", "job.down", "batch.*"], "webhook": {"url": "https://shop.example/events"}}'));
+  ["To be told when a run fails or needs review, a schedule is overdue, a job is down or a batch ends, send this to ", code("POST /v1/subscriptions"), ", with a URL of your own."],
+  h("pre", null, '{"events": ["run.failed", "run.needs_review", "schedule.overdue", "job.down", "batch.*"], "webhook": {"url": "https://shop.example/events"}}'));
