@@ -56,6 +56,13 @@ def test_every_service_is_told_of_a_lost_secret_key():
     assert all(setting in told[name]["env"] for name in ("gateway", "scheduler", "runner", "notifier", "batch"))
 
 
+def test_links_start_with_the_public_url_or_else_the_ingress():
+    ingress = "ingress.enabled=true,ingress.host=duely.example,ingress.tlsSecret=tls"
+    for more, url in (("", "https://duely.example"), (",publicUrl=https://ops.example", "https://ops.example")):
+        notifier = containers(rendered("--set", ingress + more))["notifier"]
+        assert {"name": "DUELY_PUBLIC_URL", "value": url} in notifier["env"]
+
+
 def test_each_pod_gets_only_the_secrets_it_needs():
     keys = {
         name: {one["valueFrom"]["secretKeyRef"]["key"] for one in container["env"] if "valueFrom" in one}

@@ -76,7 +76,7 @@ def test_a_new_secret_rotates_and_each_hidden_change_is_audited(duely, api, rece
         send_test(api),
     ]
     assert edits(api) == [
-        {"secret": "(changed)"},
+        {"signing_secret": "(changed)"},
         {"webhook": {**hidden, "headers": {"X-Key": "(changed)"}}},
         {"webhook": {**hidden, "url": receiver.url("/(changed)")}},
     ]

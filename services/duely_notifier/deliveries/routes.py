@@ -36,7 +36,7 @@ async def list_deliveries(
     state: Annotated[list[DeliveryState] | None, any_of()] = None,
 ) -> Page[Delivery]:
     """Each event on its way to each subscription, newest first. A failure is retried for about a day."""
-    ids = subscription_id and [await id_of(db, partner.id, one) for one in subscription_id]
+    ids = [await id_of(db, partner.id, one) for one in subscription_id] if subscription_id else None
     rows = await store.page(db, partner_id=partner.id, subscription_ids=ids, states=state, **paging.newest_first())
     return paging.page(rows, _shown)
 

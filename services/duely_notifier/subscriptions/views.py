@@ -55,7 +55,7 @@ def audited(
     ):
         fields["webhook"]["url"] = only_origin(row.url, _CHANGED)
     if earlier and row.secret != earlier.secret:
-        fields["secret"] = _CHANGED
+        fields["signing_secret"] = _CHANGED
     return fields
 
 
