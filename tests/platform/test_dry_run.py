@@ -17,7 +17,7 @@ def everything(api):
         ("/v1/schedules", {"job": "rent", "recurrence": DAILY, "max_runs": 2}, {"max_runs": 3}),
         (
             "/v1/subscriptions",
-            {"events": ["*"], "webhook": {"url": "http://127.0.0.1:9/(hidden)"}},
+            {"events": ["*"], "webhook": {"url": "http://127.0.0.1:9/events"}, "enabled": False},
             {"events": ["run.*"]},
         ),
     ],
