@@ -149,6 +149,7 @@ def _rules_of(job: NewJob, handler: Handler) -> Rules:
         idempotent=job.idempotent or handler.idempotent,
         has_check=handler.reconcile is not None,
         expires_after=job.expires_after,
+        fails_in_doubt=job.on_doubt == "fail",
         wait=Wait(job.wait.timeout, job.wait.heartbeat) if job.wait else None,
         declines=Declines(tuple(job.declines.statuses), tuple(job.declines.retry_after)) if job.declines else None,
         **dict(job.retry),

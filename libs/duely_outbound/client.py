@@ -1,8 +1,9 @@
-"""One POST under one deadline, never retried or redirected, whose result says whether any of it may have been sent."""
+"""One request under one deadline, never retried or redirected, whose result says whether any of it may have been sent."""
 
 import asyncio
 import re
 import socket
+import ssl
 from collections.abc import Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ from duely_outbound.connections import Connections, reader_of
 from duely_outbound.guard import Guard, Refused
 from duely_outbound.reply_body import Unreadable, read_body
 from duely_outbound.reply_head import LONGEST_HEADER, MOST_HEADERS, HeadReader
+from duely_outbound.tls import is_refused_certificate
 from duely_platform.error_text import describe
 
 # Some servers send a timestamp where seconds belong.
@@ -74,8 +76,11 @@ class _GuardedResolver(AbstractResolver):
 class _Connector(Connections):
     async def connect(self, *args: Any, **kwargs: Any) -> Connection:
         """Marks the request as sent, as this is the last step before it is written."""
-        connection = await super().connect(*args, **kwargs)
         call = _current.get()
+        if call.reply.sent:
+            # aiohttp sends a GET, PUT or DELETE again when its connection breaks.
+            raise aiohttp.ServerDisconnectedError
+        connection = await super().connect(*args, **kwargs)
         # A process that was frozen gets here before its timeout has had the chance to fire.
         if asyncio.get_running_loop().time() >= call.reply.deadline:
             connection.close()
@@ -99,7 +104,8 @@ class _Lane:
             max_line_size=LONGEST_HEADER,
             max_field_size=LONGEST_HEADER,
             max_headers=MOST_HEADERS,
-            headers={"User-Agent": "Duely", "Accept-Encoding": "identity", "Content-Type": "application/json"},
+            headers={"User-Agent": "Duely", "Accept-Encoding": "identity"},
+            skip_auto_headers=("Content-Type",),
         )
 
 
@@ -114,6 +120,18 @@ class Client:
     async def post(
         self, url: str, body: bytes, headers: Mapping[str, str], deadline: float, partner_id: UUID | None = None
     ) -> Reply:
+        return await self.send("POST", url, body, {"Content-Type": "application/json", **headers}, deadline, partner_id)
+
+    async def send(
+        self,
+        method: str,
+        url: str,
+        body: bytes | None,
+        headers: Mapping[str, str],
+        deadline: float,
+        partner_id: UUID | None = None,
+        tls: ssl.SSLContext | None = None,
+    ) -> Reply:
         """`deadline` is on the event loop's clock. Whatever the other end does, this returns."""
         if (guard := self._guard.of(partner_id)) not in self._lanes:
             self._lanes[guard] = _Lane(guard, self._resolver, self._connector_options)
@@ -123,7 +141,9 @@ class Client:
             target = lane.target_of(url)
             async with (
                 asyncio.timeout_at(deadline),
-                lane.session.post(target, data=body, headers=headers, allow_redirects=False) as response,
+                lane.session.request(
+                    method, target, data=body, headers=headers, allow_redirects=False, ssl=tls or True
+                ) as response,
             ):
                 reply.status = response.status
                 reply.retry_after = _retry_after(response.headers.get("Retry-After"))
@@ -141,6 +161,8 @@ class Client:
                 reply.status, reply.error = call.reader.status, "the reply's headers are too large, or not valid HTTP"
         except (aiohttp.ClientError, OSError, ValueError) as error:
             reply.error = describe(error)
+            if reply.status is None and not (call.reader and call.reader.status) and is_refused_certificate(error):
+                reply.sent, reply.error = False, f"the server refused the client certificate: {reply.error}"
         return reply
 
     async def close(self) -> None:

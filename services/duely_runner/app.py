@@ -17,6 +17,7 @@ from duely_platform.work.worker import Worker
 from duely_runner import gauges
 from duely_runner.calls import call_contract
 from duely_runner.jobs import internal_routes as internal_job_routes
+from duely_runner.jobs import preview
 from duely_runner.jobs import routes as job_routes
 from duely_runner.queue import closing, intake, moves, overlap, waking
 from duely_runner.queue.leases import RunQueue
@@ -36,7 +37,7 @@ def build(settings: RunnerSettings, transport: Transport) -> Service:
     service.provide(guard)
     service.closers.append(client.close)
     service.add_routes(job_routes.router, run_routes.router, internal_job_routes.router, internal_run_routes.router)
-    service.add_routes(decision_routes.router, report_routes.router)
+    service.add_routes(decision_routes.router, report_routes.router, preview.router)
     service.app.webhooks.include_router(call_contract.router)
     queue = RunQueue(db, service.vault, client, settings.lease)
     wake = db.signal(moves.READY)

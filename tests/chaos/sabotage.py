@@ -2,13 +2,13 @@
 
 import os
 
-from duely_runner.calls import http_job
+from duely_runner.calls import http_replies
 from duely_runner.policy.run import LockedRun
 from duely_runner.queue import leases
 
 if os.environ["SABOTAGE"] == "ambiguity rule":
-    classify = http_job.classify
-    http_job.classify = lambda *reply: classify(*reply).replace("ambiguous", "transient")
+    classify = http_replies.classify
+    http_replies.classify = lambda *reply: classify(*reply).replace("ambiguous", "transient")
 
 if os.environ["SABOTAGE"] == "attempt guard":
     # Finishes a run by its id alone.

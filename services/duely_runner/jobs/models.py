@@ -1,33 +1,28 @@
 """Jobs in the API."""
 
-import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
 from msgspec import Raw
-from pydantic import AfterValidator, BaseModel, Field, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from duely.registry import NAME_PATTERN
 from duely_contracts.job_directory import as_id
+from duely_contracts.ownership import Owner
+from duely_outbound.signing import GivenSecret
 from duely_platform.durations import Duration, between
 from duely_platform.http.etags import ETag, etag_of
 from duely_platform.http.routing import Input, all_optional, examples
 from duely_platform.http.warnings import Caution
 from duely_platform.json_text import NULL, JsonText
 from duely_runner.jobs.file_models import Files
-from duely_runner.jobs.store import HIDDEN, WholeJob, file_rules_of, health_of
+from duely_runner.jobs.http_models import Http
+from duely_runner.jobs.store import WholeJob, file_rules_of, health_of
 from duely_runner.jobs.wait_models import Declines, Wait
 from duely_runner.jobs.warnings import of_replies
 from duely_runner.policy.health import current
-
-_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]{1,200}")
-_OUR_HEADERS = re.compile(
-    r"host|connection|content-(length|type|encoding)|accept-encoding|transfer-encoding|te|trailer|upgrade|expect"
-    r"|keep-alive|idempotency-key|webhook-.*|proxy-.*",
-    re.IGNORECASE,
-)
 
 
 def _check_name(name: str) -> str:
@@ -38,22 +33,6 @@ def _check_name(name: str) -> str:
 
 Name = Annotated[str, Field(min_length=1, max_length=100, examples=["checkout"]), AfterValidator(_check_name)]
 Delay = Annotated[Duration, between(timedelta(0), timedelta(days=7))]
-
-
-class Http(Input):
-    url: str = Field(description="Gets a signed POST for each attempt.", examples=["https://shop.example/checkout"])
-    headers: dict[str, str] = Field({}, max_length=50, description="Sent with each call. Values are never returned.")
-    reconcile_url: str | None = Field(None, description="Is asked whether an ambiguous attempt had its effect.")
-
-    @field_validator("headers")
-    @classmethod
-    def _sendable(cls, headers: dict[str, str]) -> dict[str, str]:
-        for name, value in headers.items():
-            if not _HEADER_NAME.fullmatch(name) or _OUR_HEADERS.fullmatch(name):
-                raise ValueError(f"{name[:50]!r} is not a header that a job may set")
-            if len(value) > 8000 or not (value.isascii() and value.isprintable()):
-                raise ValueError(f"the value of {name} must be printable ASCII, of at most 8,000 characters")
-        return headers
 
 
 class Retry(Input):
@@ -85,11 +64,17 @@ class NewJob(Input):
         default_factory=lambda: NULL, description="A JSON Schema for each record, one-off and schedule's payload."
     )
     files: Files = Files()
+    on_doubt: Literal["review", "fail"] = Field("review", description="`fail` is only for work that moves no money.")
+    owner: Owner = None
+    paused: bool = Field(False, strict=True)
+    signing_secret: GivenSecret = None
 
     @model_validator(mode="after")
     def _one_target(self) -> Self:
         if (self.http is None) == (self.handler is None):
             raise ValueError("give exactly one of http.url and handler")
+        if self.http and not self.wait and any(rule.outcome == "pending" for rule in self.http.outcomes):
+            raise ValueError("an outcome of pending needs the job's wait")
         return self
 
 
@@ -126,6 +111,8 @@ class Job(BaseModel):
     health: JobHealth
     payload_schema: JsonText
     files: Files
+    on_doubt: Literal["review", "fail"]
+    owner: Owner
     paused: bool
     created_at: datetime
     etag: ETag
@@ -135,11 +122,10 @@ class Job(BaseModel):
 
     @classmethod
     def of(cls, row: WholeJob, warnings: Sequence[Caution] = (), **more: Any) -> Self:
-        headers = dict.fromkeys(row.header_names, HIDDEN)
         return cls(
             id=row.id,
             name=row.name,
-            http=Http(url=row.url, headers=headers, reconcile_url=row.reconcile_url) if row.url else None,
+            http=Http.of(row) if row.url else None,
             handler=row.handler,
             idempotent=row.idempotent,
             timeout=row.timeout,
@@ -154,6 +140,8 @@ class Job(BaseModel):
             files=Files.of(file_rules_of(row)),
             breaker=row.breaker,
             health=JobHealth.model_validate(current(health_of(row), datetime.now(UTC)), from_attributes=True),
+            on_doubt=row.on_doubt,
+            owner=row.owner,
             paused=row.paused,
             created_at=row.created_at,
             etag=etag_of(row.id, row.version),

@@ -1,19 +1,23 @@
 """/v1/jobs."""
 
 import asyncio
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 from uuid import UUID, uuid4
 
 import asyncpg
 from fastapi import Path, Query, Response
 from msgspec import Raw
+from msgspec.structs import replace
 from pydantic import ValidationError
 
-from duely.registry import HANDLERS
+from duely_bus import outbox
+from duely_contracts.events import EventData, new_event
 from duely_contracts.identity import Identity, Partner
 from duely_contracts.payload_schema import check_schema
-from duely_outbound.guard import Guard, Refused
+from duely_contracts.search import any_of
+from duely_contracts.topics import EVENTS
+from duely_outbound.guard import Guard
 from duely_outbound.signing import SigningSecrets
 from duely_platform.audit.entries import record
 from duely_platform.db.database import Database, Transaction
@@ -26,13 +30,13 @@ from duely_platform.http.problems import Problem, from_faults, invalid, not_foun
 from duely_platform.http.roles import needs
 from duely_platform.http.routing import Db, OwnVault, new_router, provided
 from duely_platform.json_text import NULL, as_text
-from duely_platform.secrets.vault import SealedWithAnotherKey
-from duely_runner.calls.built_in import BUILT_IN
-from duely_runner.jobs import audited, health, store, warnings
+from duely_platform.secrets.vault import SealedWithAnotherKey, Vault
+from duely_runner.jobs import audited, health, store, targets, warnings
 from duely_runner.jobs.models import Job, JobChanges, JobWithSecret, NewJob, Resumption
-from duely_runner.jobs.store import HIDDEN, JobSecrets, WholeJob, find_job, health_of, sql
+from duely_runner.jobs.store import JobSecrets, WholeJob, find_job, health_of, sql
 from duely_runner.policy.health import Health, tried_again
 from duely_runner.queue import moves
+from duely_runner.requests.shape import read_shape
 from duely_runner.runs import decisions
 from duely_runner.runs.filters import RunFilter
 
@@ -46,10 +50,10 @@ Egress = Annotated[Guard, provided(Guard)]
 @needs("admin")
 async def create_job(new: NewJob, partner: Partner, creating: Creating, vault: OwnVault, guard: Egress) -> Response:
     """Say what to run: an HTTP endpoint, or a handler that the operator has installed."""
-    _check_target(new, partner, guard)
+    targets.check(new, partner, guard)
     _check_times(new, new.model_fields_set)
     await _check_schema(new.payload_schema)
-    secrets = JobSecrets(SigningSecrets.new(), new.http.headers if new.http else {})
+    secrets = await targets.secrets_of(new.http, JobSecrets(SigningSecrets.new(new.signing_secret), {}))
 
     async def create(tx: Transaction) -> JobWithSecret:
         row = await _store(tx, uuid4(), partner.id, new, secrets.seal(vault))
@@ -63,16 +67,18 @@ async def create_job(new: NewJob, partner: Partner, creating: Creating, vault: O
 
 @router.get("")
 @needs("read")
-async def list_jobs(db: Db, partner: Partner, paging: Paging) -> Page[Job]:
+async def list_jobs(
+    db: Db, partner: Partner, paging: Paging, owner: Annotated[list[str] | None, any_of()] = None
+) -> Page[Job]:
     """Newest first."""
-    return paging.sized_page(await store.page(db, partner_id=partner.id, **paging.newest_first()), Job.of)
+    return paging.sized_page(await store.page(db, partner_id=partner.id, owners=owner, **paging.newest_first()), Job.of)
 
 
 @router.get("/{job}")
 @needs("read")
 async def get_job(db: Db, partner: Partner, job: JobPath) -> Job:
     """Header values and the signing secret are never returned."""
-    return Job.of(await _existing(db, partner, job))
+    return Job.of(await existing(db, partner, job))
 
 
 @router.patch("/{job}", dependencies=[DRY_RUN])
@@ -84,33 +90,29 @@ async def edit_job(
     given = {name: getattr(changes, name) for name in changes.model_fields_set}
     await _check_schema(given.get("payload_schema", NULL))
     async with db.transaction() as tx:
-        row = await _existing(tx, partner, job, lock=True)
+        row = await existing(tx, partner, job, lock=True)
         old = Job.of(row)
         if_match.check(old.etag)
-        kept = {name: getattr(old, name) for name in NewJob.model_fields}
+        kept = {name: getattr(old, name) for name in NewJob.model_fields if name in Job.model_fields}
         if given.get("http") or given.get("handler"):
             kept |= {"http": None, "handler": None}
         try:
             new = NewJob(**(kept | given))
         except ValidationError as error:
             raise from_faults(error.errors()) from None
-        _check_times(new, {name for name, value in given.items() if value != getattr(old, name)})
+        _check_times(new, {name for name, value in given.items() if value != kept.get(name)})
         if given.keys() & {"http", "handler"}:
-            _check_target(new, partner, guard)
-        try:
-            secrets = JobSecrets.open(vault, row.secrets)
-        except SealedWithAnotherKey as error:
-            raise Problem(409, f"{error}; have the operator put it back, or rotate the job's secret") from None
-        headers = new.http.headers if new.http else {}
-        changed = [k for k, v in headers.items() if k in secrets.headers and v not in (HIDDEN, secrets.headers[k])]
-        # A job that is read, changed and sent back keeps the values that it was not shown.
-        secrets.headers = {k: secrets.headers.get(k, v) if v == HIDDEN else v for k, v in headers.items()}
+            targets.check(new, partner, guard)
+        stored = open_secrets(vault, row)
+        secrets = await targets.secrets_of(new.http, stored) if given.keys() & {"http", "handler"} else replace(stored)
+        if new.signing_secret:
+            secrets.signing = stored.signing.rotated(new.signing_secret)
         tx.wake(moves.READY)
         edited = await _store(tx, row.id, partner.id, new, secrets.seal(vault))
         # The edit may have mended it.
         await health.store(tx, edited, tried_again(health_of(edited)) if new.breaker else Health())
-        edited = await _existing(tx, partner, str(row.id))
-        await record(tx, "job.edit", row.id, audited.fields_of(row), audited.fields_of(edited, changed))
+        edited = await existing(tx, partner, str(row.id))
+        await record(tx, "job.edit", row.id, audited.fields_of(row), audited.after_edit(edited, stored, secrets))
         found = warnings.of_settings(edited, secrets.headers, guard) + await warnings.of_edit(tx, row, edited)
         return Job.of(edited, found)
 
@@ -129,7 +131,7 @@ async def delete_job(
     """
     # The gateway has seen to `cascade` and the 409, as it alone can reach the other services.
     async with db.transaction() as tx:
-        row = await _existing(tx, partner, job, lock=True)
+        row = await existing(tx, partner, job, lock=True)
         await sql.delete(tx, id=row.id)
         await record(tx, "job.delete", row.id, before=audited.fields_of(row))
     # The claim would cancel them too, but only as each became ready.
@@ -160,22 +162,22 @@ async def resume_job(db: Db, partner: Partner, job: JobPath, resumption: Resumpt
 async def rotate_job_secret(db: Db, partner: Partner, job: JobPath, vault: OwnVault) -> JobWithSecret:
     """Make a new signing secret. Calls are signed with the old one too, for a day."""
     async with db.transaction() as tx:
-        row = await _existing(tx, partner, job, lock=True)
+        row = await existing(tx, partner, job, lock=True)
         try:
             secrets = JobSecrets.open(vault, row.secrets)
             secrets.signing = secrets.signing.rotated()
         except SealedWithAnotherKey:
             secrets = JobSecrets(SigningSecrets.new(), {})
-            if row.header_names:
+            if row.header_names or (shape := read_shape(row.shape)).oauth2 or (shape.tls and shape.tls.cert):
                 # Their values are lost too, and a call without its credentials would fail its run for good.
                 await sql.forget_headers(tx, id=row.id)
-                await store.set_paused(tx, id=row.id, paused=True)
+                await _with_pause(tx, row, True)
         row = await store.set_secrets(tx, id=row.id, secrets=secrets.seal(vault))
         await record(tx, "job.rotate_secret", row.id)
     return JobWithSecret.of(row, signing_secret=secrets.signing.current)
 
 
-async def _existing(db: Database | Transaction, partner: Identity, job: str, lock: bool = False) -> WholeJob:
+async def existing(db: Database | Transaction, partner: Identity, job: str, lock: bool = False) -> WholeJob:
     row = await find_job(db, partner.id, job, lock)
     if row is None:
         raise not_found("job", job)
@@ -184,12 +186,28 @@ async def _existing(db: Database | Transaction, partner: Identity, job: str, loc
 
 async def _set_paused(db: Database, partner: Identity, job: str, paused: bool) -> Job:
     async with db.transaction() as tx:
-        row = await _existing(tx, partner, job, lock=True)
+        row = await existing(tx, partner, job, lock=True)
         tx.wake(moves.READY)
         if not paused:
             await health.store(tx, row, tried_again(health_of(row)))
         await record(tx, "job.pause" if paused else "job.resume", row.id, {"paused": row.paused}, {"paused": paused})
-        return Job.of(await store.set_paused(tx, id=row.id, paused=paused))
+        return Job.of(await _with_pause(tx, await existing(tx, partner, str(row.id)), paused))
+
+
+async def _with_pause(tx: Transaction, row: WholeJob, paused: bool) -> WholeJob:
+    if row.paused == paused:
+        return row
+    row = await store.set_paused(tx, id=row.id, paused=paused)
+    type_, data = "job.paused" if paused else "job.resumed", EventData(row.sequence, row.id, row.name)
+    await outbox.send(tx, EVENTS, [new_event(type_, row.id, row.partner_id, datetime.now(UTC), data)])
+    return row
+
+
+def open_secrets(vault: Vault, row: WholeJob) -> JobSecrets:
+    try:
+        return JobSecrets.open(vault, row.secrets)
+    except SealedWithAnotherKey as error:
+        raise Problem(409, f"{error}; have the operator put it back, or rotate the job's secret") from None
 
 
 async def _check_schema(schema: Raw) -> None:
@@ -209,25 +227,11 @@ def _check_times(job: NewJob, given: set[str]) -> None:
         raise invalid("retry.initial_delay", f"may be at most max_delay, which is {format_duration(retry.max_delay)}")
 
 
-def _check_target(job: NewJob, partner: Identity, guard: Guard) -> None:
-    if job.http:
-        urls = []
-        for field, text in (("url", job.http.url), ("reconcile_url", job.http.reconcile_url)):
-            try:
-                urls.append(None if text is None else guard.of(partner.id).check_url(text).with_fragment(None))
-            except Refused as error:
-                raise invalid(f"http.{field}", str(error)) from None
-        if urls[0] == urls[1]:
-            raise invalid("http.reconcile_url", "must differ from url, or a check could be taken for an order")
-    elif job.handler not in BUILT_IN and not (job.handler in HANDLERS and partner.may_use(job.handler)):
-        usable = ", ".join(name for name in sorted(HANDLERS) if name in BUILT_IN or partner.may_use(name))
-        raise invalid("handler", f"{job.handler} is not installed, or not granted to you; you may use {usable}")
-
-
 async def _store(tx: Transaction, id_: UUID, partner_id: UUID, job: NewJob, secrets: bytes) -> WholeJob:
-    columns: dict[str, Any] = {**dict(job), **dict(job.retry), "url": None, "reconcile_url": None, "headers": {}}
-    columns |= dict(job.http or {})
-    columns["header_names"] = list(columns["headers"])
+    columns: dict[str, Any] = {**dict(job), **dict(job.retry), "url": None, "reconcile_url": None, "shape": None}
+    if http := job.http:
+        columns |= {"url": http.url, "reconcile_url": http.check_url, "shape": http.shape()}
+    columns["header_names"] = list(http.headers) if http else []
     columns["wait"], columns["declines"] = (one and one.model_dump_json() for one in (job.wait, job.declines))
     columns["files"] = job.files.stored()
     columns["payload_schema"] = None if job.payload_schema == NULL else as_text(job.payload_schema)
@@ -236,4 +240,4 @@ async def _store(tx: Transaction, id_: UUID, partner_id: UUID, job: NewJob, secr
     except asyncpg.UniqueViolationError:
         raise Problem(409, f"name: there is already a job named {job.name!r}") from None
     await sql.note_target(tx, id=id_)
-    return row
+    return await _with_pause(tx, row, job.paused)

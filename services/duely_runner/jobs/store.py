@@ -1,9 +1,11 @@
 """A stored job: finding it, and what the workers read from its row."""
 
-from dataclasses import dataclass
+import asyncio
+import ssl
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 from uuid import UUID
 from zlib import crc32
 
@@ -21,6 +23,7 @@ from duely_platform.secrets.vault import SealedWithAnotherKey, Vault
 from duely_runner.calls.built_in import BUILT_IN
 from duely_runner.policy.health import Health, current, with_secrets
 from duely_runner.policy.run import Declines, Rules, Wait
+from duely_runner.requests.shape import Shape, read_shape
 
 sql = load_sql(__file__, "store")
 
@@ -54,6 +57,7 @@ class JobSettings(Struct, frozen=True):
     deleted_at: datetime | None
     version: int
     breaker: bool
+    on_doubt: Literal["review", "fail"]
     wait: str | None
     declines: str | None
     got_202_at: datetime | None
@@ -64,6 +68,7 @@ class JobSettings(Struct, frozen=True):
 class StoredJob(JobSettings, frozen=True):
     header_names: list[str]
     secrets: bytes
+    shape: str | None
 
 
 class WholeJob(StoredJob, frozen=True):
@@ -71,6 +76,7 @@ class WholeJob(StoredJob, frozen=True):
 
     payload_schema: str | None
     files: str
+    owner: str | None
     target_since: datetime | None
 
 
@@ -99,6 +105,9 @@ async def find_job(db: Database | Transaction, partner_id: UUID, job: str, lock:
 class JobSecrets(Struct):
     signing: SigningSecrets
     headers: dict[str, str]
+    templated: list[str] = []  # the headers that are templates. In any other, braces are text.
+    client_secret: str | None = None
+    tls_key: str | None = None
 
     def seal(self, vault: Vault) -> bytes:
         return vault.seal(msgspec.json.encode(self))
@@ -129,6 +138,7 @@ def rules_of(row: JobSettings) -> Rules:
         max_delay=row.max_delay,
         expires_after=row.expires_after,
         version=row.version,
+        fails_in_doubt=row.on_doubt == "fail",
         wait=msgspec.json.decode(row.wait, type=Wait) if row.wait else None,
         declines=msgspec.json.decode(row.declines, type=Declines) if row.declines else None,
     )
@@ -138,6 +148,12 @@ def rules_of(row: JobSettings) -> Rules:
 class Job:
     row: LockedJob
     vault: Vault
+    tls: ssl.SSLContext | None = None
+    tls_lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    @cached_property
+    def shape(self) -> Shape:
+        return read_shape(self.row.shape)
 
     @cached_property
     def rules(self) -> Rules:

@@ -2,11 +2,11 @@
 INSERT INTO jobs (
     id, partner_id, name, handler, url, reconcile_url, header_names, secrets, idempotent, timeout, expires_after,
     max_attempts, initial_delay, max_delay, concurrency, calls_per_second, records_per_call, payload_schema, files,
-    breaker, wait, declines
+    breaker, wait, declines, shape, on_doubt, owner
 ) VALUES (
     :id, :partner_id, :name, :handler, :url, :reconcile_url, :header_names, :secrets, :idempotent, :timeout,
     :expires_after, :max_attempts, :initial_delay, :max_delay, :concurrency, :calls_per_second, :records_per_call,
-    :payload_schema, :files, :breaker, :wait, :declines
+    :payload_schema, :files, :breaker, :wait, :declines, :shape, :on_doubt, :owner
 )
 ON CONFLICT (id) DO UPDATE SET
     name = :name, handler = :handler, url = :url, reconcile_url = :reconcile_url, header_names = :header_names,
@@ -14,6 +14,7 @@ ON CONFLICT (id) DO UPDATE SET
     max_attempts = :max_attempts, initial_delay = :initial_delay, max_delay = :max_delay, concurrency = :concurrency,
     calls_per_second = :calls_per_second, records_per_call = :records_per_call, version = jobs.version + 1,
     payload_schema = :payload_schema, files = :files, breaker = :breaker, wait = :wait, declines = :declines,
+    shape = :shape, on_doubt = :on_doubt, owner = :owner,
     got_202_at = CASE WHEN excluded.wait IS NULL AND jobs.url = excluded.url THEN jobs.got_202_at END,
     target_since = CASE
         WHEN (jobs.url, jobs.handler) IS DISTINCT FROM (excluded.url, excluded.handler) THEN clock_timestamp()
@@ -53,9 +54,11 @@ SELECT ARRAY(SELECT id FROM jobs WHERE id = ANY(:ids::uuid[]) AND (files::json -
 SELECT {WholeJob}, has_next FROM (
     SELECT *, sum(size) OVER listed - size AS bytes_before, lead(true, 1, false) OVER listed AS has_next
     FROM (
-        SELECT *, octet_length(secrets) + coalesce(octet_length(payload_schema), 0) + 4 * octet_length(files) AS size
+        SELECT *, octet_length(secrets) + coalesce(octet_length(payload_schema), 0)
+            + 4 * octet_length(concat(files, shape)) AS size
         FROM jobs
-        WHERE partner_id = :partner_id AND deleted_at IS NULL AND (created_at, id) < (:before_at, :before_id)
+        WHERE partner_id = :partner_id AND deleted_at IS NULL AND (:owners::text[] IS NULL OR owner = ANY(:owners))
+            AND (created_at, id) < (:before_at, :before_id)
         ORDER BY created_at DESC, id DESC
         LIMIT :limit
     ) AS page
@@ -73,7 +76,7 @@ UPDATE jobs SET deleted_at = now(), paused = false, next_call_at = NULL,
 WHERE id = :id;
 
 -- name: set_paused
-UPDATE jobs SET paused = :paused, version = version + (paused <> :paused)::int WHERE id = :id RETURNING {WholeJob};
+UPDATE jobs SET paused = :paused, version = version + 1, sequence = sequence + 1 WHERE id = :id RETURNING {WholeJob};
 
 -- name: forget_headers!
 UPDATE jobs SET header_names = '{}' WHERE id = :id;

@@ -9,6 +9,7 @@ from duely_outbound.guard import Guard
 from duely_platform.db.database import Database, Transaction
 from duely_platform.http.warnings import Caution
 from duely_runner.jobs.store import HIDDEN, LockedJob, StoredJob, rules_of, sql
+from duely_runner.requests.shape import read_shape
 
 # An order passes through two services, each of which may be about to poll, before it starts.
 _SHORTEST_EXPIRY = timedelta(seconds=5)
@@ -18,10 +19,10 @@ _202_SHOWN_FOR = timedelta(days=45)
 
 
 def of_settings(job: StoredJob, headers: Mapping[str, str], guard: Guard) -> list[Caution]:
-    found = {}
-    urls = [URL(url) for url in (job.url, job.reconcile_url) if url]
+    found, oauth2 = {}, read_shape(job.shape).oauth2
+    urls = [URL(url) for url in (job.url, job.reconcile_url, oauth2 and oauth2.token_url) if url]
     exposed = [url.host for url in urls if url.scheme == "http" and guard.looks_public(url.raw_host or "")]
-    if headers and exposed:
+    if (headers or oauth2) and exposed:
         found["plain_http"] = (
             f"Calls to {exposed[0]} are not encrypted, so others can read the job's headers, and any password in them. "
             "Use an address that starts with https://."

@@ -40,6 +40,7 @@ class Rules(Struct, frozen=True, array_like=True):
     version: int | None = None  # of the job
     wait: Wait | None = None
     declines: Declines | None = None
+    fails_in_doubt: bool = False
 
     def pack(self) -> bytes:
         return msgspec.msgpack.encode(self)

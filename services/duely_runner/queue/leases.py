@@ -14,6 +14,7 @@ from duely_platform.db.database import Database, Transaction
 from duely_platform.db.sql import load_sql
 from duely_platform.secrets.vault import Vault
 from duely_runner.calls import http_job, python_job
+from duely_runner.calls.tokens import Tokens
 from duely_runner.jobs import warnings
 from duely_runner.jobs.health import Watch
 from duely_runner.policy import settle
@@ -59,6 +60,7 @@ class RunQueue:
     def __init__(self, db: Database, vault: Vault, client: Client, lease: timedelta) -> None:
         self._db = db
         self._client = client
+        self._tokens = Tokens(client)
         self._lease = lease
         self._claimer = Claimer(db, vault, lease)
         self._health = Watch()
@@ -73,7 +75,7 @@ class RunQueue:
             if claim.job.row.handler:
                 outcome = await python_job.perform(self._db, claim, claim.job.row.handler)
             else:
-                outcome = await http_job.perform(self._client, claim)
+                outcome = await http_job.perform(self._client, self._tokens, claim)
             span.set_attributes({"duely.attempt": run.attempt, "duely.outcome": outcome.kind})
             if outcome.kind in ("ambiguous", "unknown"):
                 # Not the error, which may quote what the partner replied.

@@ -16,7 +16,7 @@ def instead_of_starting(run: Run, rules: Rules, job_deleted: bool, now: datetime
     earlier = unpack_rules(run.rules) if run.rules else rules
     if run.state == "reconciling":
         why_not = paths.why_no_check(run, rules)
-        return run.to("needs_review", now, error=joined(run.error, why_not)) if why_not else None
+        return paths.review(run, joined(run.error, why_not), now) if why_not else None
     if job_deleted:
         return cancel(run, "its job was deleted", now)
     # An order that was paid in time is carried through, however long the payment took to settle.
@@ -29,7 +29,7 @@ def instead_of_starting(run: Run, rules: Rules, job_deleted: bool, now: datetime
     if run.may_have_effect and (earlier.url, earlier.handler) != (rules.url, rules.handler):
         return give_up(run, "failed", joined(run.error, paths.ELSEWHERE), now)
     if run.unsettled and not rules.idempotent:
-        return run.to("needs_review", now, error=joined(run.error, "the job is no longer idempotent"))
+        return paths.review(run, joined(run.error, "the job is no longer idempotent"), now)
     return None
 
 
@@ -130,7 +130,7 @@ def _after_failure(run: Run, rules: Rules, outcome: Outcome, in_doubt: bool, now
         first_check = max(not_before, now + rules.delay(1), run.deadline or now)
         return run.to("reconciling", now, first_check, checks=0)
     if in_doubt and (uses_steps or not rules.idempotent):
-        return run.to("needs_review", now)
+        return paths.review(run, run.error, now)
     return paths.retry(run, rules, not_before if rules.idempotent else max(not_before, run.deadline or now), now)
 
 
@@ -158,7 +158,7 @@ def after_check(run: Run, rules: Rules, outcome: Outcome, now: datetime, spared:
         return _after_doubt(run.but(unsettled=False), rules, outcome, now)
     if run.checks >= rules.max_attempts:
         error = joined(run.error, f"last check: {outcome.error}")
-        return run.to("needs_review", now, unsettled=True, doubted=True, error=error)
+        return paths.review(run.but(unsettled=True, doubted=True), error, now)
     wait = max(rules.delay(run.checks + 1), outcome.retry_after or timedelta(0))
     return run.to("reconciling", now, now + wait)
 

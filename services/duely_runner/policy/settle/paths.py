@@ -66,7 +66,7 @@ def doubt_decline(run: Run, rules: Rules, final: bool, now: datetime) -> Run:
     """The try was sent more than once, so the decline may be of an earlier request than the one in question."""
     run = run.but(try_end="final" if final else "declined")
     if why_not := why_no_check(run, rules):
-        return run.to("needs_review", now, error=joined(run.error, f"the try was sent more than once, and {why_not}"))
+        return review(run, joined(run.error, f"the try was sent more than once, and {why_not}"), now)
     return run.to("reconciling", now, quiet_at(run, now), checks=0)
 
 
@@ -87,11 +87,24 @@ def give_up(run: Run, state: State, error: str | None, now: datetime) -> Run:
     run = run.with_steps(steps := run.steps.with_no_repeat())
     if run.unsettled or steps.open or steps.lasting_effects:
         doubt = "a once step has had its effect" if steps.lasting_effects else "an attempt may have had an effect"
-        return run.to("needs_review", now, error=joined(error, doubt))
+        return review(run, joined(error, doubt), now)
     if steps.to_undo:
         undoing = replace(steps, phase="undoing", ending="cancelled" if state == "cancelled" else "failed")
         return go_on_undoing(run.with_steps(undoing).but(error=error), now)
     return run.to(state, now, error=error)
+
+
+def review(run: Run, error: str | None, now: datetime) -> Run:
+    """A doubt that Duely cannot settle. Only its job can say that it needs no person, and not if there is an undo."""
+    steps = run.steps
+    if (
+        not (run.rules and unpack_rules(run.rules).fails_in_doubt)
+        or steps.to_undo
+        or any(one.has_undo for one in steps.open)
+    ):
+        return run.to("needs_review", now, error=error)
+    run = run.with_steps(replace(steps, open=())).but(unsettled=False, doubted=False, refused=False)
+    return run.to("failed", now, error=joined(error, "it may have had an effect, and its job's on_doubt is fail"))
 
 
 def go_on_undoing(run: Run, now: datetime) -> Run:

@@ -40,5 +40,5 @@ def wake(case: Case, listening_since: datetime) -> Run:
     else:
         error = f"no heartbeat came for {format_duration(rule.heartbeat)}"
     if paths.why_no_check(run, case.rules):
-        return run.to("needs_review", now, error=error)
+        return paths.review(run, error, now)
     return run.to("reconciling", now, paths.quiet_at(run, now), checks=0, error=error)
