@@ -38,7 +38,7 @@ def verify_event(secret: str, body: bytes | str, headers: Mapping[str, str]) -> 
 
 def _verified(secret: str, body: bytes | str, headers: Mapping[str, str]) -> Any:
     secret = secret.strip()
-    if not re.fullmatch(r"whsec_[A-Za-z0-9+/]{43}=?", secret):
+    if not re.fullmatch(r"whsec_([A-Za-z0-9+/]{4}){8,21}([A-Za-z0-9+/]{2}(==)?|[A-Za-z0-9+/]{3}=?)?", secret):
         raise DuelyError("secret: give the whole signing_secret of the job or subscription, which starts with whsec_")
     try:
         Webhook(secret).verify(body, dict(headers.items()), json_parse=False)

@@ -1,10 +1,11 @@
-"""One request under one deadline, never retried or redirected, whose result says whether any of it may have been sent."""
+"""One request under one deadline, never retried or redirected, whose result says whether it may have been sent."""
 
 import asyncio
 import re
 import socket
 import ssl
 from collections.abc import Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -28,6 +29,8 @@ from duely_platform.error_text import describe
 
 # Some servers send a timestamp where seconds belong.
 LONGEST_RETRY_AFTER = timedelta(days=1)
+# Some servers send no ticket. A refusal that comes later than this may leave a call in doubt.
+_JUDGING_SECONDS = 0.5
 _TARGET = re.compile(r"//[^/?#]*/?([^#]*)")
 _NOT_IN_A_URL = re.compile(r"[^A-Za-z0-9._~:/?\[\]@!$&'()*+,;=%-]|%(?![0-9A-Fa-f]{2})")
 
@@ -48,6 +51,7 @@ class Reply:
 @dataclass(slots=True)
 class _Call:
     reply: Reply
+    has_own_tls: bool
     reader: HeadReader | None = None
 
 
@@ -81,6 +85,8 @@ class _Connector(Connections):
             # aiohttp sends a GET, PUT or DELETE again when its connection breaks.
             raise aiohttp.ServerDisconnectedError
         connection = await super().connect(*args, **kwargs)
+        if call.has_own_tls and reader_of(connection).asked_at is None:
+            await _until_accepted(connection)
         # A process that was frozen gets here before its timeout has had the chance to fire.
         if asyncio.get_running_loop().time() >= call.reply.deadline:
             connection.close()
@@ -88,6 +94,23 @@ class _Connector(Connections):
         call.reply.sent, call.reader = True, reader_of(connection)
         call.reader.expect_reply()
         return connection
+
+
+async def _until_accepted(connection: Connection) -> None:
+    """In TLS 1.3 a server judges the client's certificate after the handshake. A session ticket shows that it has."""
+    tls = connection.transport and connection.transport.get_extra_info("ssl_object")
+    try:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_JUDGING_SECONDS):
+                while tls and tls.version() == "TLSv1.3" and not connection.closed and not tls.session.has_ticket:  # noqa: ASYNC110
+                    await asyncio.sleep(0.002)
+        if connection.closed:
+            raise ConnectionError(
+                "the server ended the connection after the TLS handshake, as if it refused the certificate"
+            )
+    except BaseException:
+        connection.close()
+        raise
 
 
 class _Lane:
@@ -136,7 +159,7 @@ class Client:
         if (guard := self._guard.of(partner_id)) not in self._lanes:
             self._lanes[guard] = _Lane(guard, self._resolver, self._connector_options)
         lane, reply = self._lanes[guard], Reply(deadline)
-        _current.set(call := _Call(reply))
+        _current.set(call := _Call(reply, tls is not None))
         try:
             target = lane.target_of(url)
             async with (

@@ -40,7 +40,7 @@ def test_a_call_and_an_event_verify_only_as_they_were_sent(client, receiver):
         verify_call(events, event.body, event.headers)
     with pytest.raises(DuelyError, match="use verify_call"):
         verify_event(secret, call.body, call.headers)
-    for wrong in ("", "whsec_", secret[:-4]):
+    for wrong in ("", "whsec_", secret[:-3]):
         with pytest.raises(DuelyError, match=r"^secret: "):
             verify_call(wrong, call.body, call.headers)
 

@@ -10,6 +10,8 @@ import pytest
 
 from tests.support.ports import free_port
 from tests.support.processes import Api, Up
+from tests.support.provider import Provider
+from tests.support.receiver import Call
 from tests.support.runs import at_rest, handler_job, hurried, start
 from tests.support.shop import addresses, answer, charge, charge_then, hang
 from tests.support.waiting import wait_for
@@ -146,6 +148,18 @@ def test_reports_heartbeats_and_undos_outlive_a_kill(duely, api, shop, receiver)
     assert "may or may not" in at_rest(api, order)["error"]
     api.call("POST", f"{order}/resolve", {"outcome": "applied"})
     assert (at_rest(api, order)["state"], undos) == ("failed", ["undo label", "undo reserve"])
+
+
+def test_a_kill_during_a_shaped_call_charges_once(duely, api, receiver):
+    provider = Provider(receiver)
+    provider.job(api)
+    provider.before_charge, provider.after_charge = [Call.hang], [Call.hang]
+    paths = [start(api, payload={"customer": "cus_1", "amount": 5}) for _ in range(2)]
+    wait_for(lambda: not (provider.before_charge or provider.after_charge))
+    duely.process.kill()
+    duely.process.start().ready()
+    assert [hurried(duely, api, path)["state"] for path in paths] == ["done", "done"]
+    assert sorted(charge["reference"] for charge in provider.charges) == sorted(path[-36:] for path in paths)
 
 
 def test_a_runner_woken_after_losing_its_lease_records_nothing(duely, api, shop):

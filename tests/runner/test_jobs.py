@@ -17,7 +17,7 @@ def test_a_job_has_the_defaults_and_hides_its_secrets(api):
     assert created == api.read("/v1/jobs/checkout") == api.read(f"/v1/jobs/{created['id']}")
     assert created == {
         **created,
-        "http": {"url": URL, "headers": {"Authorization": "(hidden)"}, "reconcile_url": None},
+        "http": {**created["http"], "url": URL, "headers": {"Authorization": "(hidden)"}, "reconcile_url": None},
         "retry": {"max_attempts": 20, "initial_delay": "PT1S", "max_delay": "PT1H"},
         "idempotent": False,
         "timeout": "PT30S",

@@ -17,12 +17,15 @@ class Call(BaseHTTPRequestHandler):
 
     def do_POST(self):
         self.close_connection = True
-        self.body = self.rfile.read(int(self.headers["Content-Length"]))
-        self.json = None if "protobuf" in self.headers.get("Content-Type", "") else json.loads(self.body)
+        self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.json = json.loads(self.body) if "json" in self.headers.get("Content-Type", "") else None
         self.at = time.time()
         self.server.calls.append(self)
         with suppress(OSError):
-            self.server.routes.get(self.path, Call.reply)(self)
+            routes = self.server.routes
+            (routes.get(self.path) or routes.get("*", Call.reply))(self)
+
+    do_GET = do_PUT = do_PATCH = do_DELETE = do_POST
 
     def reply(self, status=200, body=b"", headers=None):
         body = body if isinstance(body, bytes) else json.dumps(body).encode()
@@ -48,14 +51,16 @@ class Call(BaseHTTPRequestHandler):
 class Receiver(ThreadingHTTPServer):
     request_queue_size = 1024
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), Call)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.calls = []
         self.routes = {}
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def url(self, path, answer=None):
-        """The URL of `path`, whose calls go to `answer(call)`. The default answer is an empty 200."""
+        """The URL of `path`, whose calls go to `answer(call)`. `*` is any other. The default answer is a 200."""
         if answer:
             self.routes[path] = answer
         return f"http://127.0.0.1:{self.server_port}{path}"

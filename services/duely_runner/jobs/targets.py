@@ -23,7 +23,11 @@ def check(job: NewJob, partner: Identity, guard: Guard) -> None:
 
 def _check_urls(http: Http, guard: Guard) -> None:
     of_check = "check.url" if http.check else "reconcile_url"
-    texts = {"url": http.url, of_check: http.check_url, "oauth2.token_url": http.oauth2 and http.oauth2.token_url}
+    texts = {
+        "url": http.url,
+        of_check: http.check_url,
+        "oauth2.token_url": http.oauth2.token_url if http.oauth2 else None,
+    }
     urls = {}
     for field, text in texts.items():
         try:
