@@ -24,4 +24,4 @@ def after_edit(row: WholeJob, old: JobSecrets, new: JobSecrets) -> dict[str, Any
         fields["http"]["oauth2"]["client_secret"] = _CHANGED
     if old.tls_key and new.tls_key not in (None, old.tls_key):
         fields["http"]["tls"]["key"] = _CHANGED
-    return fields | ({"signing": _CHANGED} if old.signing.current != new.signing.current else {})
+    return fields | ({"signing_secret": _CHANGED} if old.signing.current != new.signing.current else {})
