@@ -31,6 +31,7 @@ def test_a_call_is_signed_and_carries_the_run(api, shop):
         "job": "checkout",
         "attempt": 1,
         "try": 1,
+        "labels": {},
         "due_at": run["due_at"],
         "payload": {"basket": 17},
     }
