@@ -68,6 +68,56 @@ def test_the_document_has_the_names_and_error_shapes_that_a_client_generator_nee
         assert operation["responses"]["4XX"]["content"] == operation["responses"]["5XX"]["content"] == problem
 
 
+def optional_fields_of_requests(document):
+    """Each as (schema.field, its schema)."""
+    schemas = document["components"]["schemas"]
+    names = []
+    unread = [operation.get("requestBody") for item in document["paths"].values() for operation in item.values()]
+    while unread:
+        for name in re.findall(r"#/components/schemas/(\w+)", json.dumps(unread.pop())):
+            if name not in names:
+                names.append(name)
+                unread.append(schemas[name])
+    return {
+        f"{name}.{key}": field
+        for name in names
+        for key, field in schemas[name].get("properties", {}).items()
+        if key not in schemas[name].get("required", [])
+    }
+
+
+def test_a_generated_client_can_leave_out_every_optional_field_of_a_request(api):
+    fields = optional_fields_of_requests(api.read("/openapi.json"))
+    edits = {"ScheduleChanges.max_runs", "JobChanges.wait", "SubscriptionEdit.job", "PartnerEdit.requests_per_second"}
+    assert set(fields) >= {*edits, "NewSchedule.end_at", "BusinessDays.holidays", "Http.reconcile_url"}
+    assert [name for name, field in fields.items() if field.get("x-omitempty") is not True] == []
+    assert [name for name, field in fields.items() if "default" in field] == []
+
+
+def test_a_requests_defaults_stay_readable(api):
+    fields = optional_fields_of_requests(api.read("/openapi.json"))
+    assert fields["NewSchedule.timezone"]["description"] == 'An IANA zone. The default is `"UTC"`.'
+    assert fields["Resolution.retry"]["examples"] == [False]
+    assert "default" not in fields["ScheduleChanges.timezone"]["description"]
+
+
+def test_an_example_that_looks_like_a_schema_is_left_as_it_is():
+    served = part("/v1/jobs", int)
+    example = {"payload_schema": {"$ref": "#/$defs/a", "properties": {"amount": {"default": 1}}}}
+    served["components"]["schemas"]["Outer"]["examples"] = [example]
+    assert merge({"runner": served}, "")["components"]["schemas"]["Outer"]["examples"] == [example]
+
+
+def test_the_document_names_its_server_and_says_that_duelys_calls_carry_no_key(api):
+    document = api.read("/openapi.json")
+    assert document["servers"] == [{"url": "/"}]
+    assert {name: item["post"]["security"] for name, item in document["webhooks"].items()} == {
+        "run": [],
+        "reconcile": [],
+        "event": [],
+    }
+
+
 def test_the_docs_page_creates_a_schedule_with_no_outside_request(duely, api):
     outside = []
 
@@ -96,6 +146,10 @@ def test_the_docs_page_creates_a_schedule_with_no_outside_request(duely, api):
         [schedule] = api.items("/v1/schedules")
         assert (schedule["job"], schedule["recurrence"]) == ("checkout", {"cron": "0 9 L * *"})
         expect(operation.locator(".live-responses-table")).to_contain_text(schedule["id"], timeout=30_000)
+        operation.get_by_role("button", name="Cancel").click()
+        operation.locator(".opblock-section-request-body").get_by_role("tab", name="Schema").click()
+        operation.locator(".opblock-section-request-body").get_by_role("button", name="timezone", exact=True).click()
+        expect(operation).to_contain_text('An IANA zone. The default is "UTC".', timeout=30_000)
         expect(page.locator(".errors-wrapper")).to_have_count(0, timeout=30_000)
         # Swagger UI hides the validator's badge on loopback whatever it is told, so ask for the setting.
         assert page.evaluate("ui.getConfigs().validatorUrl") is None

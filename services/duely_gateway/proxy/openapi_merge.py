@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from duely_gateway.access.gate import is_for_operator
+from duely_gateway.proxy.openapi_requests import let_fields_be_left_out
 from duely_platform.http.problems import MEDIA_TYPE, ProblemDetails
 from duely_platform.service import VERSION
 
@@ -46,9 +47,14 @@ def merge(parts: Mapping[str, Json], description: str) -> Json:
                 if MEDIA_TYPE in response.get("content", {}):
                     response["content"][MEDIA_TYPE] = {"schema": {"$ref": f"{_REF}Problem"}}
                     schemas["Problem"] = _PROBLEM
+    for operations in webhooks.values():
+        for operation in operations.values():
+            operation["security"] = []  # Duely's calls carry no key: their signature is among the parameters
+    let_fields_be_left_out(paths, schemas)
     return {
         "openapi": "3.1.0",
         "info": {"title": "Duely", "version": VERSION, "description": description},
+        "servers": [{"url": "/"}],
         "paths": dict(sorted(paths.items(), key=lambda item: is_for_operator(item[0]))),
         "webhooks": webhooks,
         "components": {
