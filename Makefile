@@ -3,11 +3,11 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check
 LOCK := $(BIN)/uv pip compile --quiet --no-config --universal --python-version 3.11 --generate-hashes --no-header
 
-.PHONY: help demo up test image-test lint chaos bench kafka lock chromium
+.PHONY: help demo up test image-test client-test lint chaos bench kafka lock chromium
 .NOTPARALLEL:
 
 help: ## List these commands
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
 
 demo: .venv/.runtime ## Watch a standing order, a reconciled checkout and a bulk file
 	@$(BIN)/duely demo $(ARGS)
@@ -20,6 +20,9 @@ test: .venv/.dev chromium ## Run the tests on real Postgres and Kafka; ARGS goes
 
 image-test: .venv/.dev ## Build the image with Docker or buildah, and run Duely from it; takes minutes
 	$(BIN)/pytest tests/deploy/built_image.py --verbose --timeout 1800 $(ARGS)
+
+client-test: .venv/.dev ## Generate TypeScript and Go clients, and use them on Duely; needs Node.js and Go
+	$(BIN)/pytest tests/generated/clients.py --verbose --timeout 900 $(ARGS)
 
 lint: .venv/.dev ## Check style, types and import rules
 	$(BIN)/ruff check .
