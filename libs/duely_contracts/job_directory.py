@@ -111,7 +111,7 @@ class JobDirectory:
     async def run_ends(self, ids: Sequence[UUID]) -> dict[UUID, RunEnd]:
         """How those of these runs stand that the runner has. A ConnectionError if it cannot say."""
         try:
-            reply = await self._client.post("/internal/run-ends", json=list(map(str, ids)))
+            reply = await self._client.post("/internal/run-ends", json={"ids": list(map(str, ids))})
             return {one.id: one for one in msgspec.json.decode(reply.raise_for_status().content, type=list[RunEnd])}
         except _NO_ANSWER as error:
             raise ConnectionError(f"the runner cannot say how runs have ended: {describe(error)}") from None

@@ -22,6 +22,10 @@ class LastRuns(BaseModel):
     last_runs: dict[UUID, UUID | None] = Field(max_length=MOST_SCHEDULES)
 
 
+class RunIds(BaseModel):
+    ids: list[UUID] = Field(max_length=MOST_SCHEDULES)
+
+
 class Standing(BaseModel):
     live: list[UUID] = Field(max_length=MOST_SCHEDULES)
     deleted: list[UUID] = Field(max_length=MOST_SCHEDULES)
@@ -38,8 +42,8 @@ async def find_unfinished(db: Db, asked: LastRuns) -> Schedules:
 
 
 @router.post("/run-ends")
-async def find_run_ends(db: Db, ids: Annotated[list[UUID], Body(max_length=MOST_SCHEDULES)]) -> Response:
-    return Response(msgspec.json.encode(await _ends(db, ids=ids)), media_type="application/json")
+async def find_run_ends(db: Db, asked: RunIds) -> Response:
+    return Response(msgspec.json.encode(await _ends(db, ids=asked.ids)), media_type="application/json")
 
 
 @router.post("/due-tries")

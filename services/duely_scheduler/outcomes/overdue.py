@@ -3,6 +3,7 @@
 Events clear nearly every deadline. They can be late, so the runner is asked about each that is left.
 """
 
+import logging
 import time
 from collections.abc import Awaitable, Callable
 from datetime import datetime
@@ -20,6 +21,7 @@ from duely_scheduler.cycles import downtime, store
 from duely_scheduler.outcomes import deadlines
 from duely_scheduler.schedules.row import Subject
 
+log = logging.getLogger(__name__)
 sql = load_sql(__file__, "overdue")
 
 _IDLE_SECONDS = 1.0
@@ -73,9 +75,10 @@ class Watch:
         try:
             runs = await self._runner.run_ends([one.run_id for one in passed])
             self._unanswered_since, unknown = None, "it has not run"
-        except ConnectionError:
+        except ConnectionError as error:
             if not await self._has_waited_enough():
                 return 0
+            log.warning("deadlines are judged by events alone: %s", error)
             runs, unknown = {}, "the runner is not answering"
         async with self._db.transaction() as tx:
             locked = set(await sql.lock(tx, ids=[one.schedule_id for one in passed]))
