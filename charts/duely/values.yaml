@@ -204,6 +204,9 @@ ingress:
   tlsSecret: ""
   annotations: {}
 
+# Metrics for each job, with partners' names for their jobs as labels. Up to 5,500 more series from each runner.
+jobMetrics: false
+
 serviceMonitor:
   enabled: false
   interval: 30s

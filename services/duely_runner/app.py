@@ -47,7 +47,7 @@ def build(settings: RunnerSettings, transport: Transport) -> Service:
     service.loops.append(Loop("runner.closing", partial(closing.end_some, db), db.signal(closing.SIGNAL)))
     activations = Inbox("activations", ACTIVATIONS, intake.take_activations)
     connect(service, transport, [activations, Inbox("records", BATCH_RECORDS, intake.take_records)])
-    gauges.register(db)
+    gauges.register(db, settings.job_metrics)
     retention = load_sql(__file__, "runs/retention")
     add_retention_loop(service, retention.remove_ended_runs, retention.remove_jobs_of_closed)
     return service

@@ -7,6 +7,7 @@ from prometheus_client import Gauge, Histogram
 from duely_platform.db.database import Database
 from duely_platform.db.sql import load_sql
 from duely_platform.telemetry.metrics import measure
+from duely_runner.job_metrics import BY_JOB, UNMEASURED
 
 sql = load_sql(__file__, "gauges")
 
@@ -20,7 +21,10 @@ LATENESS = Histogram(
 )
 
 
-def register(db: Database) -> None:
+def register(db: Database, by_job: bool) -> None:
+    BY_JOB.is_on = by_job
+    if by_job:
+        measure(UNMEASURED, partial(BY_JOB.refresh, db))
     measure(WAITING, partial(sql.waiting, db))
     measure(DOWN, partial(sql.down, db))
     measure(IN_REVIEW, partial(sql.in_review, db))

@@ -9,3 +9,4 @@ from duely_outbound.settings import OutboundSettings
 
 class RunnerSettings(OutboundSettings):
     runner_slots: Annotated[int, Field(ge=1, le=100_000)] = 1000
+    job_metrics: bool = False

@@ -37,6 +37,7 @@ HEALTHY = [
     series("up", 0, pod="b"),
     series("duely_schedule_overdue_seconds", 59),
     series("duely_cycles_missed", 0),
+    series("duely_schedules_overdue", 0),
     series("duely_outbox_age_seconds", 1, owner="runner"),
     series("duely_jobs_down", 0),
     series("duely_runs_in_review", 0),
@@ -54,6 +55,7 @@ TROUBLE = {
     "DuelyRunsLate": [*UP, *lateness(900)],
     "DuelyScheduleOverdue": [*UP, series("duely_schedule_overdue_seconds", 0, 60)],
     "DuelyOrdersMissed": [*UP, series("duely_cycles_missed", 3)],
+    "DuelyNotDoneInTime": [*UP, *replicas("duely_schedules_overdue", nan, 2)],
     "DuelyOutboxOld": [*UP, series("duely_outbox_age_seconds", 0, 60, owner="runner")],
     "DuelyConsumerLag": [*UP, *replicas("duely_consumer_lag", 600, 600, nan, owner="runner", topic="activations")],
     "DuelyRunsWaiting": [*UP, series("duely_runs_waiting", 5000)],
@@ -119,6 +121,14 @@ def test_each_alert_sees_its_own_trouble_alone_and_each_panel_can_be_asked(chart
         for query in panel_queries(chart):
             ask(query.replace("$__rate_interval", "5m"))
     assert seen == {"pay": []} | {rule["alert"]: [rule["alert"]] for rule in rules(chart)}
+
+
+def test_metrics_by_job_are_off_until_a_value_turns_them_on(chart):
+    def having(objects):
+        return {one["metadata"]["name"] for one in objects if "DUELY_JOB_METRICS" in str(one)}
+
+    assert having(chart) == set()
+    assert having(rendered(*PRODUCTION, "--set", "jobMetrics=true")) == {"duely-runner", "duely-scheduler"}
 
 
 def test_an_alert_can_be_left_out_and_a_misspelt_one_is_refused():

@@ -15,6 +15,11 @@
   for: 1m
   severity: critical
   summary: Orders fell due while no scheduler ran, and were recorded as missed in the last hour.
+- alert: DuelyNotDoneInTime
+  expr: max(duely_schedules_overdue{SCOPE}) > 0
+  for: 1m
+  severity: warning
+  summary: "{{ $value }} schedules had a cycle that was not done in time, and have not succeeded since."
 - alert: DuelyOutboxOld
   expr: max by (owner) (duely_outbox_age_seconds{SCOPE}) > 60
   for: 2m

@@ -53,6 +53,9 @@
 {{- if eq $name "scheduler" }}
 - {name: DUELY_TICKER, value: {{ quote $values.scheduler.ticker }}}
 {{- end }}
+{{- if and $values.jobMetrics (has $name (list "runner" "scheduler")) }}
+- {name: DUELY_JOB_METRICS, value: "true"}
+{{- end }}
 {{- if eq $name "runner" }}
 - {name: DUELY_RUNNER_SLOTS, value: {{ int $values.runner.slots | quote }}}
 {{- end }}

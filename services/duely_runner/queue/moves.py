@@ -17,6 +17,7 @@ from duely_contracts.topics import BATCH_RESULTS, EVENTS
 from duely_platform.db.database import Transaction
 from duely_platform.db.sql import columns, load_sql
 from duely_platform.json_text import LARGEST
+from duely_runner.job_metrics import BY_JOB
 from duely_runner.policy.run import Changes, Run
 from duely_runner.policy.states import ENDED, MOVES
 
@@ -107,6 +108,7 @@ async def announce(tx: Transaction, runs: Sequence[Run], now: datetime, reopened
         for group in outbox.in_groups(own, lambda one: len(one.result) + 6 * len(one.error or "") + 100, LARGEST)
     ]
     await outbox.send(tx, BATCH_RESULTS, messages)
+    BY_JOB.count(runs)
     for state, count in states.items():
         MOVED.labels(state).inc(count)
 
