@@ -9,6 +9,7 @@ import pytest
 from duely_contracts.standing import Standing
 from duely_notifier.deliveries import queue as deliveries
 from duely_notifier.subscriptions import standing, store
+from duely_notifier.subscriptions.webhook_columns import WebhookColumns
 from duely_platform.db.sql import load_sql
 from duely_platform.http.problems import Problem
 from tests.notifier.events import PARTNER, event
@@ -25,8 +26,10 @@ async def tell(db, version, suspended=False, handlers=(), **more):
 
 
 async def subscribe_to(db, email_to=None, listener=None):
-    unset = dict.fromkeys(("job_id", "job", "schedule_id", "url"))
-    await store.insert(db, partner_id=PARTNER, events=["*"], secret=b"", email_to=email_to, listener=listener, **unset)
+    unset = dict.fromkeys(("name", "owner", "job_id", "job", "schedule_id")) | WebhookColumns()._asdict()
+    await store.insert(
+        db, partner_id=PARTNER, events=["*"], secret=b"", enabled=True, email_to=email_to, listener=listener, **unset
+    )
 
 
 async def logged(db):
