@@ -21,6 +21,8 @@ _GROUPS = {
     "dead-letters": "For the operator: messages that a service could not handle.",
 }
 _COMMANDS = {
+    "apply": "Make jobs, schedules and subscriptions what a file says.",
+    "export": "Print jobs, schedules and subscriptions as such a file.",
     "find": "Say what happened to an order: its schedules, its runs, and its rows in files.",
     "me": "Show whose key DUELY_KEY is, and its role.",
 }

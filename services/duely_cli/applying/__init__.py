@@ -1,0 +1,1 @@
+"""Jobs, schedules and subscriptions as a file: `duely apply` and `duely export`."""
