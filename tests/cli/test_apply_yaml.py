@@ -53,7 +53,7 @@ TOWER = "[&a0 [], " + ", ".join(f"&a{n + 1} [[*a{n}]]" for n in range(50)) + "]"
         ("jobs: &a [*a]", "names no anchor"),
         pytest.param(f"jobs: {LAUGHS}", "larger than 16 MiB", id="aliases"),
         pytest.param(f"jobs: {TOWER}", "80 levels", id="deep aliases"),
-        pytest.param("jobs: " + "[" * 5000, "80 levels", id="deep"),
+        pytest.param("jobs: " + "[" * 99 + "]" * 99, "80 levels", id="deep"),
         ("--- {jobs: []}", "a second document"),
         ("jobs: caf\udce9 au lait", "not UTF-8"),
         ("shedules: []", "is not one of"),
