@@ -145,6 +145,11 @@ class Connection:
             raise DuelyError("if_match: must be the `etag` of what you read")
         return self.send("PATCH", path, changes, if_match=if_match)
 
+    def dry_run(self, kind: str, id: object, fields: object, assume_job: bool = False) -> dict[str, Any]:
+        method, path = ("POST", route(kind)) if id is None else ("PATCH", route(kind, id))
+        query = {"dry_run": "true", "assume_job": "true" if assume_job else None}
+        return dict(self.send(method, path, fields, query=query, only_reads=True))
+
     def send(
         self,
         method: str,

@@ -56,6 +56,8 @@ TOWER = "[&a0 [], " + ", ".join(f"&a{n + 1} [[*a{n}]]" for n in range(50)) + "]"
         pytest.param("jobs: " + "[" * 99 + "]" * 99, "80 levels", id="deep"),
         ("--- {jobs: []}", "a second document"),
         ("jobs: caf\udce9 au lait", "not UTF-8"),
+        ("\xa0\xa0jobs: []", "no-break"),
+        ("jobs:\xa0[a]: b: c", "no-break"),
         ("shedules: []", "is not one of"),
         ("jobs: {name: a}", "must be a list"),
         ("schedules: [{external_id: 17}]", "a number needs quotes"),

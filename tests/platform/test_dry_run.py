@@ -2,6 +2,8 @@
 
 import pytest
 
+from duely import Client
+
 TRY = {"dry_run": "true"}
 DAILY = {"cron": "0 9 * * *"}
 
@@ -49,3 +51,14 @@ def test_a_job_can_be_assumed_only_in_a_dry_run(api):
         assert api.post("/v1/schedules", json=new, params={"assume_job": "true"}).status_code == 422
         assert api.post("/v1/schedules", json=new, params=TRY | {"assume_job": "true"}).json()["job"] == job
     assert api.items("/v1/schedules") == []
+
+
+def test_the_client_tries_each_kind(duely, api):
+    with Client(duely.url, api.key) as client:
+        client.jobs.create("rent", handler="echo")
+        earlier = everything(api)
+        assert client.jobs.dry_run({"timeout": 60}, "rent")["dry_run"]["after"] == {"timeout": "PT1M"}
+        assert client.schedules.dry_run({"job": "new", "recurrence": DAILY}, assume_job=True)["job"] == "new"
+        hook = {"events": ["*"], "webhook": {"url": "http://127.0.0.1:9/"}}
+        assert client.subscriptions.dry_run(hook)["dry_run"]["after"]["events"] == ["*"]
+    assert everything(api) == earlier

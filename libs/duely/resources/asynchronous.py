@@ -15,6 +15,7 @@ class AsyncJobs(Bridged):
     get = awaited(Jobs.get)
     list = paged(Jobs.list)
     update = awaited(Jobs.update)
+    dry_run = awaited(Jobs.dry_run)
     delete = awaited(Jobs.delete)
     pause = awaited(Jobs.pause)
     resume = awaited(Jobs.resume)
@@ -32,6 +33,7 @@ class AsyncSchedules(Bridged):
     get = awaited(Schedules.get)
     list = paged(Schedules.list)
     update = awaited(Schedules.update)
+    dry_run = awaited(Schedules.dry_run)
     delete = awaited(Schedules.delete)
     pause = awaited(Schedules.pause)
     resume = awaited(Schedules.resume)
@@ -80,6 +82,7 @@ class AsyncSubscriptions(Bridged):
     get = awaited(Subscriptions.get)
     list = paged(Subscriptions.list)
     update = awaited(Subscriptions.update)
+    dry_run = awaited(Subscriptions.dry_run)
     delete = awaited(Subscriptions.delete)
     rotate_secret = awaited(Subscriptions.rotate_secret)
 

@@ -1,7 +1,7 @@
 """`client.jobs`. A job is named by its name or its id."""
 
-from collections.abc import Iterator
-from typing import Unpack, cast
+from collections.abc import Iterator, Mapping
+from typing import Any, Unpack, cast
 
 from duely._connection import Resource, route
 from duely.inputs import Id, JobChanges, JobOptions
@@ -22,6 +22,10 @@ class Jobs(Resource):
     def update(self, job: Id, *, if_match: str | None = None, **changes: Unpack[JobChanges]) -> Job:
         """Each field given is replaced whole. With the `etag` as `if_match`, an edit since then makes it a 412."""
         return cast(Job, self._api.edit(route("jobs", job), changes, if_match))
+
+    def dry_run(self, fields: Mapping[str, Any], job: Id | None = None) -> dict[str, Any]:
+        """Try `create` with these fields, or `update` if `job` is given. The reply's `dry_run` has the difference."""
+        return self._api.dry_run("jobs", job, fields)
 
     def delete(self, job: Id, *, cascade: bool = False) -> None:
         """A 409 while schedules or subscriptions name it, unless `cascade` deletes them. Waiting runs are cancelled."""

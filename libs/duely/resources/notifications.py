@@ -1,7 +1,7 @@
 """`client.subscriptions` and `client.deliveries`."""
 
-from collections.abc import Iterator
-from typing import Unpack, cast
+from collections.abc import Iterator, Mapping
+from typing import Any, Unpack, cast
 
 from duely._connection import Resource, route
 from duely.inputs import AnyOf, Id, SubscriptionChanges, SubscriptionOptions
@@ -25,6 +25,10 @@ class Subscriptions(Resource):
     def update(self, id: Id, *, if_match: str | None = None, **changes: Unpack[SubscriptionChanges]) -> Subscription:
         """Each field given is replaced whole. With the `etag` as `if_match`, an edit since then makes it a 412."""
         return cast(Subscription, self._api.edit(route("subscriptions", id), changes, if_match))
+
+    def dry_run(self, fields: Mapping[str, Any], id: Id | None = None, *, assume_job: bool = False) -> dict[str, Any]:
+        """Try `create` with these fields, or `update` if `id` is given. The reply's `dry_run` has the difference."""
+        return self._api.dry_run("subscriptions", id, fields, assume_job)
 
     def delete(self, id: Id) -> None:
         self._api.send("DELETE", route("subscriptions", id))

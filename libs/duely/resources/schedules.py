@@ -92,6 +92,10 @@ class Schedules(Resource):
         """Each field given is replaced whole. With the `etag` as `if_match`, an edit since then makes it a 412."""
         return cast(Schedule, self._api.edit(route("schedules", id), _spelt(changes), if_match))
 
+    def dry_run(self, fields: Mapping[str, Any], id: Id | None = None, *, assume_job: bool = False) -> dict[str, Any]:
+        """Try `create` with these fields, or `update` if `id` is given. The reply's `dry_run` has the difference."""
+        return self._api.dry_run("schedules", id, _spelt(fields), assume_job)
+
     def delete(self, id: Id) -> None:
         """Its waiting runs are cancelled. Its history stays."""
         self._api.send("DELETE", route("schedules", id))

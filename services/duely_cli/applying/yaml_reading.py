@@ -24,6 +24,7 @@ _YAML_NUMBER = re.compile(
     r"[-+]?((\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?|\.(inf|Inf|INF))|0o[0-7]+|0x[0-9a-fA-F]+|\.(nan|NaN|NAN)"
 )
 _LONGEST_INTEGER = 4000
+_NO_BREAK = "\xa0"
 _VARIABLE = re.compile(r"\$\$\{|\$\{(?:([A-Za-z_][A-Za-z0-9_]*)\})?")
 _QUOTE = "text that starts with `*`, `{`, `@` or `%`, or that has `${` inside `{ }` or `[ ]`, needs quotes"
 
@@ -62,7 +63,10 @@ class Document:
             self._events: Iterator[Any] = yaml.parse(content, yaml.CSafeLoader)
             self._read()
         except yaml.MarkedYAMLError as error:
-            raise BadFile(error.problem_mark.line + 1, _in_words(error)) from None
+            hint = (
+                ". The file has a no-break space, which YAML reads as a letter" if _NO_BREAK.encode() in content else ""
+            )
+            raise BadFile(error.problem_mark.line + 1, _in_words(error) + hint) from None
         except yaml.reader.ReaderError as error:
             raise BadFile(content.count(b"\n", 0, error.position) + 1, f"is not UTF-8 text: {error.reason}") from None
 
@@ -108,6 +112,8 @@ class Document:
         for key in self._members():
             if not isinstance(key, yaml.ScalarEvent):
                 raise BadFile(_line(key), f"a key must be text; {_QUOTE}")
+            if not key.style and key.value.startswith(_NO_BREAK):
+                raise BadFile(_line(key), "is indented with no-break spaces, which YAML reads as letters")
             is_merge = key.value == "<<" and not key.style
             if (merged is not None) if is_merge else (key.value in block):
                 raise BadFile(_line(key), f"the key {key.value[:100]!r} is given twice")
