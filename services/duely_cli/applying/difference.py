@@ -27,7 +27,7 @@ def changes(step: Step, templates: Mapping[str, str]) -> list[Fields]:
             if alike(stored.get(path), tried.get(path)):
                 continue
             new = _CHANGED
-        if not alike(written := _as_written(given.get(path), templates), given.get(path)):
+        if new != _CHANGED and not alike(written := _as_written(given.get(path), templates), given.get(path)):
             old, new = None if old is None else "(hidden)", written
         found.append({"field": path, "before": old, "after": new})
     if step.current and step.current.get("job_id") != step.tried.get("job_id") and "job" not in after:

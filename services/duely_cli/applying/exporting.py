@@ -29,9 +29,7 @@ def export(server: Server, owner: str | None) -> tuple[Fields, list[str]]:
                 continue
             if is_stopped(one):
                 remarks.append(f"{kind.noun} {one[kind.key]} is paused or disabled, which the file does not say")
-            fields = {kind.key: one[kind.key]} | written(server, kind, one)
-            if one.get("job_id") in job_names:
-                fields["job"] = job_names[one["job_id"]]
+            fields = {kind.key: one[kind.key]} | written(server, kind, with_job_name(one, job_names))
             if "at" in fields.get("recurrence", ()):
                 del fields["start_at"]
             left_out = (*PAUSES, "owner" if owner else "", "" if one.get("runs_before") else "runs_before")
@@ -40,6 +38,11 @@ def export(server: Server, owner: str | None) -> tuple[Fields, list[str]]:
             remarks.append(f"left out {nameless:,} of the {kind.plural}, for having no {kind.key}")
         content[kind.plural] = sorted(items, key=lambda item: item[kind.key])
     return content, remarks
+
+
+def with_job_name(one: Fields, job_names: dict[str, str]) -> Fields:
+    """The API gives the name that its job had when it was chosen."""
+    return one | {"job": job_names[one["job_id"]]} if one.get("job_id") in job_names else one
 
 
 def is_stopped(one: Fields) -> bool:

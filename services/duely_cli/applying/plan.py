@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from duely import ApiError
-from duely_cli.applying.exporting import is_stopped
+from duely_cli.applying.exporting import is_stopped, with_job_name
 from duely_cli.applying.manifest import JOB, KINDS, SCHEDULE, SUBSCRIPTION, Item, Kind, Manifest
 from duely_cli.applying.server import Server
 from duely_cli.applying.steps import Planner, Refused, Step
@@ -30,6 +30,7 @@ def make(server: Server, manifest: Manifest, prune: bool) -> Plan:
     named = list(server.schedules_named(manifest.names(SCHEDULE)))
     deleted = {one["external_id"] for one in named if one["state"] == "deleted"}
     jobs = {one["name"]: one for one in server.listed(JOB)}
+    job_names = {one["id"]: name for name, one in jobs.items()}
     existing = {
         JOB: jobs,
         SUBSCRIPTION: {one["name"]: one for one in server.listed(SUBSCRIPTION)},
@@ -46,7 +47,9 @@ def make(server: Server, manifest: Manifest, prune: bool) -> Plan:
             if current is None:
                 step = planner.create(was_deleted=item.kind == SCHEDULE and item.name in deleted)
             else:
-                step = planner.edit(current, _has_other_job(current, job, jobs, job in coming))
+                step = planner.edit(
+                    with_job_name(current, job_names), _has_other_job(current, job, jobs, job in coming)
+                )
             if item.kind == SCHEDULE and job in coming and not (current and current["state"] == "done"):
                 check_payload_blocking(coming[job], msgspec.json.encode(item.fields.get("payload")))
             plan.steps.append(step)

@@ -6,12 +6,13 @@ from typing import Any
 from uuid import uuid4
 
 from duely import ApiError, Client
-from duely_cli.applying.manifest import JOB, SCHEDULE, Kind
+from duely_cli.applying.manifest import JOB, KINDS, SCHEDULE, Kind
 from duely_cli.applying.values import Fields, decode
+from duely_cli.failure import Exit, Failure
 
 # So that a query stays within its limit, however the names are encoded.
 _NAMES_AT_ONCE = 5
-_UNUSED_NAME = f"defaults-{uuid4()}"
+UNUSED_NAME = f"defaults-{uuid4()}"
 
 
 class Server:
@@ -68,16 +69,16 @@ class Server:
     def defaults(self, kind: Kind, given: Fields) -> Fields:
         """What the fields that are left out would be, where that is not null. `...` stands for what it is now."""
         if kind == JOB:
-            return self._least(JOB, {"name": _UNUSED_NAME, "handler": "echo"})
+            return self._least(JOB, {"name": UNUSED_NAME, "handler": "echo"})
         if kind != SCHEDULE:
             return {}
         try:
-            return self._least(SCHEDULE, {"job": "any", "recurrence": given["recurrence"]})
+            return self._least(SCHEDULE, {"job": UNUSED_NAME, "recurrence": given["recurrence"]})
         except ApiError as error:
             if error.status != 422:
                 raise
             # The rule has run out, or is wrong. `on_missed` alone depends on it, and then stays as it is.
-            return self._least(SCHEDULE, {"job": "any", "recurrence": {"every": "P1D"}}) | {"on_missed": ...}
+            return self._least(SCHEDULE, {"job": UNUSED_NAME, "recurrence": {"every": "P1D"}}) | {"on_missed": ...}
 
     def _least(self, kind: Kind, body: Fields) -> Fields:
         if (key := repr(body)) not in self._defaults:
@@ -87,7 +88,11 @@ class Server:
 
     @cached_property
     def _document(self) -> Fields:
-        return dict(self._send("GET", "/openapi.json", only_reads=True))
+        document = dict(self._send("GET", "/openapi.json", only_reads=True))
+        # It leaves out the routes of a service that is down.
+        if missing := [kind.plural for kind in KINDS if f"/v1/{kind.plural}" not in document["paths"]]:
+            raise Failure(f"the service that has the {missing[0]} is not answering; try again shortly", Exit.UNKNOWN)
+        return document
 
     def _new(self, kind: Kind) -> Fields:
         return self._body(self._document["paths"][f"/v1/{kind.plural}"]["post"])

@@ -8,7 +8,7 @@ from duely import ApiError
 from duely.results import Caution
 from duely_cli.applying import exporting
 from duely_cli.applying.manifest import SCHEDULE, Item, Kind
-from duely_cli.applying.server import Server
+from duely_cli.applying.server import UNUSED_NAME, Server
 from duely_cli.applying.values import Fields, alike
 
 _BOUNDS = ("start_at", "end_at")
@@ -132,7 +132,12 @@ class Planner:
             return
         for name in moved:
             # With a rule that fires at any time, the reply is the bound as the file means it.
-            asked = {"job": "any", "recurrence": {"every": "PT1S"}, "timezone": tried["timezone"], name: given[name]}
+            asked = {
+                "job": UNUSED_NAME,
+                "recurrence": {"every": "PT1S"},
+                "timezone": tried["timezone"],
+                name: given[name],
+            }
             try:
                 meant = self.server.dry_run(SCHEDULE, asked, assume_job=True)[name]
             except ApiError as error:
