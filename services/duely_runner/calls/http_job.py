@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from uuid import uuid4
 
 from duely_outbound.client import Client, Reply
+from duely_outbound.given_headers import HIDDEN
 from duely_outbound.signing import signature_headers
 from duely_outbound.tls import context_of
 from duely_platform.error_text import describe, storable
@@ -13,7 +14,6 @@ from duely_platform.secrets.vault import SealedWithAnotherKey
 from duely_platform.telemetry import tracing
 from duely_runner.calls import http_replies
 from duely_runner.calls.tokens import Credentials, NoToken, Tokens
-from duely_runner.jobs.store import HIDDEN
 from duely_runner.policy.run import Outcome
 from duely_runner.queue.claim import Claim
 from duely_runner.requests.building import Request, build, usual_body

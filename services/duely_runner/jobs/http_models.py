@@ -3,13 +3,13 @@
 from typing import Annotated, Any, Literal, Self
 
 import msgspec
-from duely_outbound.headers import check_headers
 from msgspec import Raw
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
+from duely_outbound.given_headers import HIDDEN, check_headers
 from duely_platform.http.routing import Input
 from duely_platform.json_text import NULL, JsonText, as_text
-from duely_runner.jobs.store import HIDDEN, StoredJob
+from duely_runner.jobs.store import StoredJob
 from duely_runner.requests import templates
 from duely_runner.requests.shape import Shape, read_shape
 

@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
 from msgspec import Raw
-from pydantic import AfterValidator, BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from duely.registry import NAME_PATTERN
-from duely_contracts.job_directory import as_id
+from duely_contracts.names import Name
 from duely_contracts.ownership import Owner
 from duely_outbound.signing import GivenSecret
 from duely_platform.durations import Duration, between
@@ -24,14 +24,6 @@ from duely_runner.jobs.wait_models import Declines, Wait
 from duely_runner.jobs.warnings import of_replies
 from duely_runner.policy.health import current
 
-
-def _check_name(name: str) -> str:
-    if as_id(name) or name != name.strip() or not name.isprintable() or "/" in name or name in (".", ".."):
-        raise ValueError("may not look like an id, start or end with a space, or hold a slash or a control character")
-    return name
-
-
-Name = Annotated[str, Field(min_length=1, max_length=100, examples=["checkout"]), AfterValidator(_check_name)]
 Delay = Annotated[Duration, between(timedelta(0), timedelta(days=7))]
 
 
@@ -47,7 +39,7 @@ class NewJob(Input):
         {"name": "charge", "http": {"url": "https://shop.example/pay", "reconcile_url": "https://shop.example/check"}},
     )
 
-    name: Name
+    name: Name = Field(examples=["checkout"])
     http: Http | None = None
     handler: str | None = Field(None, pattern=f"^{NAME_PATTERN}$", description="A handler, instead of `http`.")
     idempotent: bool = Field(False, strict=True, description="Whether calling twice for one run is harmless.")

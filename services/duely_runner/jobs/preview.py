@@ -9,12 +9,12 @@ from pydantic import BaseModel, Field
 from duely_contracts.identity import Partner
 from duely_contracts.payload_schema import check_payload
 from duely_contracts.search import Labels
+from duely_outbound.given_headers import HIDDEN
 from duely_platform.http.problems import Problem, invalid
 from duely_platform.http.roles import needs
 from duely_platform.http.routing import Db, Input, OwnVault, examples, new_router
 from duely_platform.json_text import NULL, JsonText
 from duely_runner.jobs.routes import JobPath, existing, open_secrets
-from duely_runner.jobs.store import HIDDEN
 from duely_runner.requests.building import build
 from duely_runner.requests.shape import read_shape
 from duely_runner.requests.templates import Unsendable, without_text

@@ -27,8 +27,6 @@ from duely_runner.requests.shape import Shape, read_shape
 
 sql = load_sql(__file__, "store")
 
-# Stands in for a stored header's value.
-HIDDEN = "(hidden)"
 # How far a job may catch up on its rate after a worker was late, as a burst.
 _RATE_SLACK = timedelta(milliseconds=50)
 

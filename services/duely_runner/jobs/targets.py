@@ -4,13 +4,14 @@ import asyncio
 
 from duely.registry import HANDLERS
 from duely_contracts.identity import Identity
+from duely_outbound.given_headers import HIDDEN
 from duely_outbound.guard import Guard, Refused
 from duely_outbound.tls import BadTls, context_of
 from duely_platform.http.problems import invalid
 from duely_runner.calls.built_in import BUILT_IN
 from duely_runner.jobs.http_models import Http
 from duely_runner.jobs.models import NewJob
-from duely_runner.jobs.store import HIDDEN, JobSecrets
+from duely_runner.jobs.store import JobSecrets
 
 
 def check(job: NewJob, partner: Identity, guard: Guard) -> None:

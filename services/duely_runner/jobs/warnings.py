@@ -5,10 +5,11 @@ from datetime import UTC, datetime, timedelta
 
 from yarl import URL
 
+from duely_outbound.given_headers import HIDDEN
 from duely_outbound.guard import Guard
 from duely_platform.db.database import Database, Transaction
 from duely_platform.http.warnings import Caution
-from duely_runner.jobs.store import HIDDEN, LockedJob, StoredJob, rules_of, sql
+from duely_runner.jobs.store import LockedJob, StoredJob, rules_of, sql
 from duely_runner.requests.shape import read_shape
 
 # An order passes through two services, each of which may be about to poll, before it starts.

@@ -7,6 +7,7 @@ from urllib.parse import quote, quote_plus
 import msgspec
 from msgspec import Raw
 
+from duely_outbound.given_headers import HIDDEN
 from duely_runner.requests.paths import Document
 
 NAMES = (
@@ -58,7 +59,7 @@ def strings_in(json: str) -> Iterator[str]:
 def without_text(template: str) -> str:
     """A header's template with its own words hidden, as they may be a secret."""
     parts = _PLACEHOLDER.split(template)
-    hidden = ["(hidden)" if any(map(str.isalnum, text)) else text for text in parts[::2]]
+    hidden = [HIDDEN if any(map(str.isalnum, text)) else text for text in parts[::2]]
     return "".join(text + (name and f"{{{{{name}}}}}") for text, name in zip(hidden, [*parts[1::2], ""], strict=True))
 
 
