@@ -4,5 +4,6 @@ import os
 
 from duely_outbound.client import Client
 
-_post, _url = Client.post, os.environ["ONLY_URL"]
-Client.post = lambda self, url, *rest, **options: _post(self, _url, *rest, **options)
+# Calls, checks, tokens and webhooks all go through this one method.
+_send, _url = Client.send, os.environ["ONLY_URL"]
+Client.send = lambda self, method, url, *rest, **options: _send(self, method, _url, *rest, **options)

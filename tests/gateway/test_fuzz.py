@@ -57,6 +57,8 @@ def stage(up, method, path):
         return api, real
     if kind == "schedules":
         made = api.create("/v1/schedules", job="checkout", recurrence={"every": "P1M"}, start_at=real["nominal_at"])
+    elif kind == "keys":
+        made = api.create("/v1/keys", role="read")
     elif kind == "batches":
         hold = path.endswith("/approve")
         made = api.call("POST", "/v1/batches", [{"a": 1}], job="checkout", hold=hold)
