@@ -51,7 +51,8 @@ def stage(up, method, path):
     if kind == "admin":
         return up.admin, {"id": api.id, "key_id": up.admin.items(f"/v1/admin/partners/{api.id}/keys")[0]["id"]}
     if (method, path) != ("POST", "/v1/jobs"):
-        api.create("/v1/jobs", name="checkout", handler="echo")
+        target = {"http": {"url": up.hook}} if path == "/v1/jobs/{job}/preview" else {"handler": "echo"}
+        api.create("/v1/jobs", name="checkout", **target)
     real = {"job": "checkout", "nominal_at": "2090-01-31T09:00:00Z"}
     if "{id}" not in path:
         return api, real

@@ -62,7 +62,7 @@ def test_the_document_has_the_names_and_error_shapes_that_a_client_generator_nee
     operations = routes + [item["post"] for item in document["webhooks"].values()]
     assert len({operation["operationId"] for operation in operations}) == len(operations)
     assert [one["operationId"] for one in operations if not (one.get("summary") and one.get("description"))] == []
-    assert [name for name in document["components"]["schemas"] if not re.fullmatch("[A-Z][A-Za-z]+", name)] == []
+    assert [name for name in document["components"]["schemas"] if not re.fullmatch("[A-Z][A-Za-z0-9]+", name)] == []
     problem = {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
     for operation in routes:
         assert operation["responses"]["4XX"]["content"] == operation["responses"]["5XX"]["content"] == problem

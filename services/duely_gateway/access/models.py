@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Annotated, Any
 from uuid import UUID
 
-from pydantic import AfterValidator, BaseModel, Field, StrictBool
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StrictBool
 
 from duely.registry import NAME_PATTERN
 from duely_gateway.access.store import KeyRole
@@ -96,12 +96,21 @@ class CreatedPartner(Partner):
     api_key: Secret
 
 
+def _as_text(value: object) -> object:
+    """A number would be read as seconds since 1970, where its sender may mean a lifetime."""
+    if not isinstance(value, str):
+        raise ValueError("must be a time such as 2040-01-01T00:00:00Z")
+    return value
+
+
 class NewKey(Input):
     model_config = examples({"name": "support", "role": "read"})
 
     name: str | None = Field(None, max_length=200, description="Who or what it is for. The audit log shows it.")
     role: KeyRole
-    expires_at: Instant | None = Field(None, description="From then on it is refused. Null is never.")
+    expires_at: Annotated[Instant, BeforeValidator(_as_text)] | None = Field(
+        None, description="From then on it is refused. Null is never."
+    )
 
 
 class OperatorsNewKey(NewKey):
