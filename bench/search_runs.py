@@ -44,6 +44,18 @@ _ADD = """
         UNION ALL SELECT value::bytea || '\\x00'::bytea || key::bytea FROM jsonb_each_text(labels::jsonb)
     ) AS own (term)"""
 
+# Whatever the total, the oldest 3,000 are another job's.
+_ADD_REFUNDS = """
+    WITH made AS (
+        INSERT INTO runner.runs (id, partner_id, job_id, priority, payload, state, due_at, finished_at, external_id)
+        SELECT md5('back' || n)::uuid, partner_id, id, 0, 'null', 'done',
+            created_at - interval '40 d' + n * interval '1 min', now(), 'back-' || n
+        FROM runner.jobs, generate_series(1, 3000) AS n WHERE id = '{job}'
+        RETURNING partner_id, id, due_at, external_id
+    )
+    INSERT INTO runner.run_terms (partner_id, run_id, due_at, term)
+    SELECT partner_id, id, due_at, external_id::bytea FROM made"""
+
 # What is looked for, and how many runs its first page must have.
 SEARCHES: list[tuple[str, dict[str, Any], int]] = [
     ("q, one reference", {"q": "inv-00000711"}, 1),
@@ -63,6 +75,10 @@ SEARCHES: list[tuple[str, dict[str, Any], int]] = [
     ("labels, common and rare", {"label": ["plan:silver", "customer:k0000711"]}, 20),
     ("label, common, of the failed", {"label": "plan:gold", "state": "failed"}, PAGE),
     ("q, common, of the done", {"q": "order", "state": "done", "job": "pay"}, PAGE),
+    ("q, common, of a small job that has none", {"q": "order", "job": "refund"}, 0),
+    ("label, common, of a small job that has none", {"label": "plan:gold", "job": "refund"}, 0),
+    ("q, of a small and old job", {"q": "back", "job": "refund"}, PAGE),
+    ("q, one reference, of a large job", {"q": "inv-00000711", "job": "pay"}, 1),
 ]
 
 
@@ -70,6 +86,7 @@ def store_runs(stage: Stage, total: int) -> None:
     job = stage.api.create("/v1/jobs", name="pay", handler="noop")["id"]
     for first in range(1, total + 1, AT_ONCE):
         stage.duely.query(_ADD.format(job=job, total=total, first=first, last=min(first + AT_ONCE - 1, total)))
+    stage.duely.query(_ADD_REFUNDS.format(job=stage.api.create("/v1/jobs", name="refund", handler="noop")["id"]))
     stage.duely.query("VACUUM ANALYZE runner.runs, runner.run_terms")
     stage.duely.query("CHECKPOINT")
 

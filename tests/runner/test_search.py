@@ -108,3 +108,22 @@ def test_an_event_carries_the_labels(api, receiver):
     api.create("/v1/runs", job="pay", labels={"customer": "4711"})
     [call] = wait_for(lambda: receiver.calls)
     assert call.json["data"]["labels"] == {"customer": "4711"}
+
+
+def test_a_filter_and_a_term_that_seldom_meet_lose_no_run_between_their_steps(duely, api):
+    due = "timestamptz '2030-01-02Z' - n * interval '1 s'"
+    # Each side has more than its first steps. The job's runs match around where those end.
+    matching = (1, *range(493, 499), *range(1492, 1502), 1700)
+    job = paused_job(api)
+    in_review_cheaply(
+        duely, job, 1700, due_at=due, external_id=f"CASE WHEN n IN {matching} THEN 'order-' ELSE 'x' END || n"
+    )
+    in_review_cheaply(
+        duely, paused_job(api, "busy"), 1700, due_at=due + " - interval '1 ms'", external_id="'order-busy'"
+    )
+    duely.query(f"""
+        INSERT INTO runner.run_terms (partner_id, run_id, due_at, term)
+        SELECT partner_id, id, due_at, external_id::bytea FROM runner.runs WHERE partner_id = '{api.id}'""")
+    assert [run["external_id"] for run in api.items("/v1/runs", q="order", job="pay")] == [
+        f"order-{n}" for n in matching
+    ]

@@ -4,10 +4,12 @@ from importlib import import_module
 
 from duely_contracts.topics import ACTIVATIONS, EVENTS
 from duely_platform.http.paging import PageRequest
-from duely_scheduler.schedules import search, store
+from duely_scheduler.schedules import finding, search, store
 from tests.scheduler.stage import DAILY, FAR_OFF, NINE, PARTNER, drain, make, sent
 
 PATH = "/v1/schedules"
+FILTERS = ("job_ids", "job_names", "states", "external_ids", "owners", "last_states", "overdue")
+ALL = {"partner_id": PARTNER, "deleted": [False], **dict.fromkeys(FILTERS)}
 
 
 def add(api, external_id, **labels):
@@ -80,14 +82,46 @@ def test_a_deleted_schedule_is_found_only_by_those_who_search_for_it(api, job):
     assert api.items(f"{PATH}/{old['id']}/occurrences") == []
 
 
+def test_a_rare_filter_finds_the_same_from_its_own_side(duely, api, job):
+    other = api.create("/v1/jobs", name="other", handler="noop")
+    rare = {"job": "other", "owner": "ann", "labels": {"plan": "gold"}, **FAR_OFF}
+    made = [api.create(PATH, external_id=name, **rare)["id"] for name in ("order-a", "x", "order-b", "order-c")]
+    for n in range(6):
+        add(api, f"order-{n}", plan="gold")
+    made.append(api.create(PATH, external_id="order-d", **rare)["id"])
+    api.call("POST", f"{PATH}/{made[0]}/pause")
+    api.call("DELETE", f"{PATH}/{made[3]}", expect=204)
+    duely.query(f"""
+        WITH heard AS (INSERT INTO scheduler.last_runs (schedule_id, state)
+            VALUES ('{made[0]}', 'failed'), ('{made[2]}', 'done'))
+        UPDATE scheduler.schedules SET state = 'done', overdue_since = now() WHERE id = '{made[2]}'""")
+
+    def paged(**params):
+        """One to a page, so that the walk's first step falls short."""
+        page = api.read(PATH, limit=1, **params)
+        rest = paged(**params | {"cursor": page["next_cursor"]}) if page["next_cursor"] else ""
+        return "".join(one["external_id"][-1] for one in page["items"]) + rest
+
+    for where, plain, by_q in [
+        ({"job": "other"}, "dbxa", "dcba"),
+        ({"owner": ["ann", "bob"]}, "dbxa", "dcba"),
+        ({"state": ["paused", "done", "deleted"]}, "cba", "cba"),
+        ({"state": "active", "job": other["id"]}, "dx", "d"),
+        ({"external_id": ["order-a", "order-c", "x"]}, "xa", "ca"),
+        ({"last_state": ["failed", "done"]}, "ba", "ba"),
+        ({"overdue": True}, "b", "b"),
+        ({"job": "never"}, "", ""),
+    ]:
+        assert (paged(**where), paged(label="plan:gold", **where), paged(q="order", **where)) == (plain, plain, by_q)
+
+
 async def test_pages_go_back_through_the_blocks_in_order(db):
     for n in range(7):
         await db.call("execute", "SELECT setval('search_terms_position_seq', $1)", 8190 * (n // 3 + 1) + n)
         await make(db, DAILY, external_id=f"order-{n}")
-    where = {"partner_id": PARTNER, "deleted": [False], "jobs": None, "states": None, "external_ids": None}
     pages, cursor = [], None
     for _ in range(4):
-        rows = (await search.page(db, "order", [], PageRequest(2, cursor), **where))[:2]
+        rows = await finding.page(db, search.Matches(PARTNER, "order", [], PageRequest(2, cursor)), ALL, 2)
         pages.append(("".join(row.external_id[-1] for row in rows), rows[-1].has_next))
         cursor = rows[-1].cursor
     assert pages == [("65", True), ("43", True), ("21", True), ("0", False)]

@@ -1,4 +1,4 @@
-"""Reads the runs of a filter. With `q` or `label`, it starts from whichever index has the fewest to go through."""
+"""Reads the runs of a filter. With `q` or `label`, it walks their index and the filter's in step."""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -20,14 +20,22 @@ sql = load_sql(__file__, "search")
 
 Row = TypeVar("Row")
 
-# Counting stops here, both of a filter's runs and of a day's terms.
+# Counting a day's terms stops here.
 _MANY = 2000
+_FIRST_STEP = 500
 _INDEXED = ("job_ids", "schedule_id", "external_ids", "batch_id", "state")
 _LOWEST_ID, _HIGHEST_ID = str(UUID(int=0)), str(UUID(int=2**128 - 1))
 _is_id = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}").fullmatch
 
-_by_filter = sql.rows("by_filter", store.Position)
-_by_term = sql.rows("by_term", store.Position)
+
+class _Seen(store.Position):
+    is_match: bool
+    is_last: bool  # of a whole step, so there may be more
+
+
+_by_id = sql.rows("by_id", store.Position)
+_by_filter = sql.rows("by_filter", _Seen)
+_by_term = sql.rows("by_term", _Seen)
 _count = sql.rows("count", store.StateCount)
 
 
@@ -75,13 +83,23 @@ class Search:
         return await store.count(db, **self._params)
 
     async def _find(self, tx: Transaction, params: dict[str, Any]) -> list[store.Position]:
-        if any(params[name] for name in _INDEXED) and await sql.count_filtered(tx, **params, most=_MANY) < _MANY:
-            return await _by_filter(tx, **params, by_id=False)
         span = await self._rarest(tx, [*self._of_labels, *filter(None, [self._of_q])])
-        found = await _by_term(tx, **params, **span._asdict(), many=_MANY)
-        if span == self._of_q and params["id_from"]:
-            found += await _by_filter(tx, **params, by_id=True)
-        return found
+        by_id = await _by_id(tx, **params) if span == self._of_q and params["id_from"] else []
+        return [*by_id, *await self._walk(tx, {**params, **span._asdict(), "many": _MANY})]
+
+    async def _walk(self, tx: Transaction, params: dict[str, Any]) -> list[_Seen]:
+        """The terms and the filter take turns, each from where the other stopped, with longer and longer steps."""
+        has_filter = any(params[name] for name in _INDEXED)
+        step = _FIRST_STEP if has_filter else None
+        found: list[_Seen] = []
+        while True:
+            for side in (_by_term, _by_filter):
+                seen = await side(tx, **params, step=step)
+                found += [run for run in seen if run.is_match]
+                if len(found) >= params["limit"] or not (seen and seen[-1].is_last):
+                    return found
+                params |= {"before_at": seen[-1].due_at, "before_id": seen[-1].id}
+                step = step and step * 2
 
     async def _rarest(self, db: Database | Transaction, spans: list[_Span]) -> _Span:
         if len(spans) == 1:

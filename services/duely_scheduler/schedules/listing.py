@@ -1,7 +1,6 @@
 """The list of schedules, and its filters."""
 
 import asyncio
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 from uuid import UUID
@@ -14,9 +13,8 @@ from duely_contracts.search import LabelFilter, SearchText, any_of
 from duely_platform.db.database import Database
 from duely_platform.http.paging import Page, PageRequest
 from duely_scheduler.outcomes import last_runs
-from duely_scheduler.schedules import search, showing, store
+from duely_scheduler.schedules import finding, search, showing
 from duely_scheduler.schedules.models import LastState, Schedule, State
-from duely_scheduler.schedules.row import ListedSchedule
 
 _Q = "The start of an id, or any part of an `external_id` or of a label's value, in any case."
 
@@ -38,9 +36,11 @@ async def page(
 ) -> Page[Schedule]:
     # Programs ask by `external_id` or `label` whether an order exists, so only `q` takes in the deleted by itself.
     deleted = {state == "deleted" for state in wanted.state} if wanted.state else {False, bool(wanted.q)}
+    named = [await _id_or_name(jobs, partner_id, job) for job in wanted.job or ()]
     where = {
         "partner_id": partner_id,
-        "jobs": wanted.job and [await _id_or_name(jobs, partner_id, job) for job in wanted.job],
+        "job_ids": [job for job in named if isinstance(job, UUID)] or None,
+        "job_names": [job for job in named if isinstance(job, str)] or None,
         "states": wanted.state,
         "owners": wanted.owner,
         "last_states": wanted.last_state,
@@ -49,18 +49,18 @@ async def page(
         # A schedule that an earlier release stored may still have outer spaces.
         "external_ids": wanted.external_id and [*wanted.external_id, *map(str.strip, wanted.external_id)],
     }
-    rows: Sequence[ListedSchedule]
+    walk: finding.Walk
     if wanted.q or wanted.label:
-        rows = await search.page(db, wanted.q or "", wanted.label or [], paging, **where)
+        walk = search.Matches(partner_id, wanted.q or "", wanted.label or [], paging)
     else:
-        rows = await store.page(db, **where, **paging.newest_first())
-    rows = rows[: paging.limit]
+        walk = finding.Newest(where, paging)
+    rows = await finding.page(db, walk, where, paging.limit)
     return await asyncio.to_thread(showing.page, rows, await last_runs.of(db, rows))
 
 
-async def _id_or_name(jobs: JobDirectory, partner_id: UUID, job: str) -> str:
+async def _id_or_name(jobs: JobDirectory, partner_id: UUID, job: str) -> UUID | str:
     """It may have been renamed since its schedules were made. A deleted job is found by the name that they kept."""
     if id_ := as_id(job):
-        return str(id_)
+        return id_
     known = await jobs.look_up(partner_id, job) if job else None
-    return str(known.id) if known else job
+    return known.id if known else job

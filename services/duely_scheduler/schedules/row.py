@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from duely_contracts.activations import Overlap
 from duely_contracts.events import Event, EventData, new_event
-from duely_platform.http.paging import cursor_after
 from duely_scheduler.schedules.models import OnMissed, State
 
 # The `error` of a schedule that has outlived its job.
@@ -125,9 +124,6 @@ class TimedSchedule(StoredSchedule, gc=False):
 
 
 class ListedSchedule(TimedSchedule, gc=False):
-    has_next: bool = False
     deleted_at: datetime | None = None
-
-    @property
-    def cursor(self) -> str:
-        return cursor_after(self.created_at, self.id)
+    has_next: bool = False
+    cursor: str = ""

@@ -8,13 +8,15 @@ a look-up in each.
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from uuid import UUID
+
+from msgspec import Struct
 
 from duely_contracts.search import folded
-from duely_platform.db.database import Database, Transaction
+from duely_platform.db.database import Transaction
 from duely_platform.db.sql import columns, load_sql
-from duely_platform.http.paging import PAGE_BYTES, PageRequest, cursor_after
-from duely_scheduler.schedules.row import ListedSchedule, StoredSchedule
+from duely_platform.http.paging import PageRequest, cursor_after
+from duely_scheduler.schedules.row import StoredSchedule
 
 sql = load_sql(__file__, "search")
 
@@ -25,15 +27,36 @@ _START_OF_ID = re.compile("[0-9a-f-]{1,36}")
 _CURSOR_BASE = 2**30
 
 
-class FoundSchedule(ListedSchedule, gc=False):
-    position: int = 0
+class _Hit(Struct, gc=False):
+    id: UUID
+    position: int
 
     @property
     def cursor(self) -> str:
         return cursor_after(*divmod(self.position, _CURSOR_BASE))
 
 
-_page = sql.rows("page", FoundSchedule)
+_next = sql.rows("next", _Hit)
+_among = sql.rows("among", _Hit)
+
+
+class Matches:
+    """A walk through the schedules that have the text and the labels."""
+
+    def __init__(self, partner_id: UUID, q: str, labels: list[str], paging: PageRequest) -> None:
+        high, low = paging.position(tuple[int, int], (_CURSOR_BASE, 0))
+        self._before = high * _CURSOR_BASE + low
+        text = folded(q)
+        keys = [_key("=", label) for label in labels] + ([_keys_of(text)] if text else [])
+        self._params = {"partner_id": partner_id, "keys": " & ".join(keys), "text": text, "labels": labels}
+
+    async def next(self, tx: Transaction, most: int) -> list[_Hit]:
+        if hits := await _next(tx, **self._params, before=self._before, most=most):
+            self._before = hits[-1].position
+        return hits
+
+    async def among(self, tx: Transaction, ids: list[UUID]) -> list[_Hit]:
+        return await _among(tx, **self._params, before=self._before, ids=ids)
 
 
 async def add(tx: Transaction, rows: Sequence[StoredSchedule]) -> None:
@@ -47,14 +70,6 @@ async def add(tx: Transaction, rows: Sequence[StoredSchedule]) -> None:
 async def update(tx: Transaction, row: StoredSchedule) -> None:
     terms, pairs = _terms_and_pairs(row)
     await sql.update(tx, id=row.id, terms=terms, pairs=pairs)
-
-
-async def page(db: Database, q: str, labels: list[str], paging: PageRequest, **where: Any) -> list[FoundSchedule]:
-    high, low = paging.position(tuple[int, int], (_CURSOR_BASE, 0))
-    text = folded(q)
-    keys = [_key("=", label) for label in labels] + ([_keys_of(text)] if text else [])
-    bounds = {"before": high * _CURSOR_BASE + low, "limit": paging.limit + 1, "page_bytes": PAGE_BYTES}
-    return await _page(db, keys=" & ".join(keys), text=text, **where, **bounds)
 
 
 def _terms_and_pairs(row: StoredSchedule) -> tuple[list[str], list[str]]:

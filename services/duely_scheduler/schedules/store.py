@@ -13,7 +13,7 @@ from duely_platform.db.sql import load_sql
 from duely_platform.http.problems import Problem, not_found
 from duely_scheduler.outcomes import deadlines
 from duely_scheduler.schedules import search
-from duely_scheduler.schedules.row import ListedSchedule, StoredSchedule, TimedSchedule, TimedSubject
+from duely_scheduler.schedules.row import StoredSchedule, TimedSchedule, TimedSubject
 
 sql = load_sql(__file__, "store")
 
@@ -24,7 +24,6 @@ class _Known(Struct):
 
 
 find = sql.row_or_none("find", TimedSchedule)
-page = sql.rows("page", ListedSchedule)
 _known = sql.rows("known", _Known)
 _lock = sql.row_or_none("lock", TimedSchedule)
 _delete = sql.rows("delete", TimedSubject)

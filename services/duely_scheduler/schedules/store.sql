@@ -7,35 +7,6 @@ SELECT {StoredSchedule}, now() AS now FROM schedules WHERE id = :id AND partner_
 -- name: was_deleted$
 SELECT EXISTS (SELECT FROM deleted_schedules WHERE id = :id AND partner_id = :partner_id);
 
--- name: page
-SELECT {StoredSchedule}, now() AS now, has_next, deleted_at FROM (
-    SELECT *, sum(size) OVER listed - size AS bytes_before, lead(true, 1, false) OVER listed AS has_next
-    FROM (
-        SELECT *, octet_length(payload) + octet_length(plan) AS size
-        FROM (
-            SELECT {StoredSchedule}, NULL::timestamptz AS deleted_at, false AS is_deleted FROM schedules
-            UNION ALL
-            SELECT {StoredSchedule}, deleted_at, true FROM deleted_schedules
-        ) AS every
-        WHERE partner_id = :partner_id AND is_deleted = ANY(:deleted::bool[])
-          AND (:jobs::text[] IS NULL OR job = ANY(:jobs) OR job_id::text = ANY(:jobs))
-          AND (:states::text[] IS NULL OR state = ANY(:states))
-          AND (:external_ids::text[] IS NULL OR external_id = ANY(:external_ids))
-          AND (:owners::text[] IS NULL OR owner = ANY(:owners))
-          AND (:overdue::bool IS NULL OR (overdue_since IS NOT NULL) = :overdue)
-          AND (:last_states::text[] IS NULL OR coalesce((
-              SELECT state FROM last_runs
-              WHERE schedule_id = every.id AND (due_at, nominal_at) < (last_run_due_at, last_run_nominal_at) IS NOT TRUE
-          ), CASE WHEN last_run_due_at IS NOT NULL THEN 'scheduled' END) = ANY(:last_states))
-          AND (created_at, id) < (:before_at, :before_id)
-        ORDER BY created_at DESC, id DESC
-        LIMIT :limit
-    ) AS page
-    WINDOW listed AS (ORDER BY created_at DESC, id DESC)
-) AS sized
-WHERE bytes_before < :page_bytes
-ORDER BY created_at DESC, id DESC;
-
 -- name: known
 -- One statement, so that a schedule which is being deleted is found in one table or the other.
 SELECT external_id, id FROM schedules WHERE partner_id = :partner_id AND external_id = ANY(:external_ids::text[])
