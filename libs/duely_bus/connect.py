@@ -5,14 +5,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from duely_bus import gauges, outbox
+from duely_bus import dead_letters, gauges, outbox
 from duely_bus.consumer import Consumer
 from duely_bus.dead_letter_routes import Revive, dead_letter_routes
 from duely_bus.inbox import Inbox
 from duely_bus.relay import relay_once
 from duely_bus.transport import Transport
 from duely_platform.service import Service
-from duely_platform.work import stalls
+from duely_platform.work import retention, stalls
 from duely_platform.work.loops import Loop
 
 
@@ -29,6 +29,8 @@ def connect(
         Loop(f"{service.name}.relay", partial(relay_once, db, transport), db.signal(outbox.SIGNAL))
     )
     service.add_routes(dead_letter_routes(service, {inbox.queue: inbox for inbox in inboxes}, revive))
+    sweep = partial(retention.remove_some, db, service.settings.retention, [dead_letters.sql.remove_of_closed])
+    service.loops.append(Loop(f"{service.name}.dead_letter_retention", sweep))
     gauges.register(service.name, db, transport, [inbox.topic.name for inbox in inboxes])
     for inbox in inboxes:
         consumer, part = Consumer(service, transport, inbox), f"inbox.{inbox.queue}"

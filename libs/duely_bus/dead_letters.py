@@ -5,6 +5,7 @@ import logging
 from datetime import datetime, timedelta
 from uuid import UUID
 
+import msgspec
 from msgspec import Struct
 
 from duely_bus.transport import Message
@@ -36,6 +37,11 @@ class ListedLetter(StoredLetter):
     has_next: bool
 
 
+class _Owned(Struct):
+    partner_id: UUID | None = None
+    partnerid: UUID | None = None  # as an event spells it
+
+
 page = sql.rows("page", ListedLetter)
 take = sql.row_or_none("take", TakenLetter)
 
@@ -44,5 +50,21 @@ async def bury(tx: Database | Transaction, queue: str, topic: str, message: Mess
     # The id comes from the content, so a replayed topic adds no second letter.
     digest = hashlib.sha256(b"\0".join([queue.encode(), topic.encode(), message.key, message.value])).digest()
     id_ = UUID(bytes=digest[:16], version=5)
-    await sql.bury(tx, id=id_, queue=queue, topic=topic, **message._asdict(), error=storable(error))
+    await sql.bury(
+        tx,
+        id=id_,
+        queue=queue,
+        topic=topic,
+        **message._asdict(),
+        error=storable(error),
+        partner_id=_partner_of(message),
+    )
     log.error("dead letter %s in queue %s: %s", id_, queue, error)
+
+
+def _partner_of(message: Message) -> UUID | None:
+    try:
+        owned = msgspec.json.decode(message.value, type=_Owned)
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        return None
+    return owned.partner_id or owned.partnerid

@@ -1,6 +1,6 @@
 -- name: bury!
-INSERT INTO dead_letters (id, queue, topic, key, value, error, written_at)
-VALUES (:id, :queue, :topic, :key, :value, :error, coalesce(to_timestamp(:written_at), now()))
+INSERT INTO dead_letters (id, queue, topic, key, value, error, partner_id, written_at)
+VALUES (:id, :queue, :topic, :key, :value, :error, :partner_id, coalesce(to_timestamp(:written_at), now()))
 ON CONFLICT (id) DO UPDATE SET error = excluded.error;
 
 -- name: page
@@ -23,3 +23,14 @@ DELETE FROM dead_letters WHERE id = :id RETURNING {StoredLetter}, now() - writte
 
 -- name: count$
 SELECT count(*) FROM dead_letters;
+
+-- name: remove_of_closed$
+-- Each service on the bus keeps `partners`.
+WITH removed AS (
+    DELETE FROM dead_letters WHERE id = ANY(ARRAY(
+        SELECT id FROM dead_letters WHERE partner_id IN (SELECT id FROM partners WHERE closed_at < :before)
+        LIMIT :limit FOR UPDATE SKIP LOCKED
+    ))
+    RETURNING 1
+)
+SELECT count(*) FROM removed;

@@ -10,10 +10,12 @@ from duely_contracts.ids import derive_id
 
 class Upload(Struct):
     batch_id: UUID
+    partner_id: UUID | None = None  # so that a dead letter is removed with its partner
 
 
 class GatherBatch(Struct):
     batch_id: UUID
+    partner_id: UUID | None = None
 
 
 class Call(Struct, omit_defaults=True, gc=False):
@@ -61,6 +63,7 @@ class Result(Struct, omit_defaults=True, gc=False):
 class Results(Struct):
     batch_id: UUID
     results: list[Result]
+    partner_id: UUID | None = None
 
 
 def record_run_id(batch_id: UUID, index: int, redrive: int) -> UUID:

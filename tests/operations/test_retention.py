@@ -134,3 +134,14 @@ def test_stats_remember_how_far_runs_were_removed_after_retention_is_made_longer
         old.duely.process.stop()
         old.duely.process.env["DUELY_RETENTION"] = "PT1S"
         old.duely.process.start().ready()
+
+
+def test_every_service_removes_a_closed_partners_dead_letters(old):
+    duely, services = old.duely, ("scheduler", "runner", "notifier", "batch")
+    partner = duely.partner().id
+    for name in services:
+        duely.query(f"""
+            INSERT INTO {name}.dead_letters (id, queue, topic, key, value, error, written_at, partner_id)
+            VALUES (gen_random_uuid(), 'closed', 'events', '', '', '', now(), '{partner}')""")
+    duely.admin.call("DELETE", f"/v1/admin/partners/{partner}")
+    wait_for(lambda: not any(duely.admin.items(f"/v1/admin/{name}/dead-letters", queue="closed") for name in services))

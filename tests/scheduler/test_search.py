@@ -92,8 +92,10 @@ def test_a_rare_filter_finds_the_same_from_its_own_side(duely, api, job):
     api.call("POST", f"{PATH}/{made[0]}/pause")
     api.call("DELETE", f"{PATH}/{made[3]}", expect=204)
     duely.query(f"""
-        WITH heard AS (INSERT INTO scheduler.last_runs (schedule_id, state)
-            VALUES ('{made[0]}', 'failed'), ('{made[2]}', 'done'))
+        WITH heard AS (
+            INSERT INTO scheduler.last_runs (schedule_id, state, due_at, nominal_at)
+            VALUES ('{made[0]}', 'failed', now(), now()), ('{made[2]}', 'done', now(), now())
+        )
         UPDATE scheduler.schedules SET state = 'done', overdue_since = now() WHERE id = '{made[2]}'""")
 
     def paged(**params):

@@ -21,7 +21,7 @@ Remove = Callable[..., Awaitable[Any]]
 
 
 def add_retention_loop(service: Service, *removers: Remove) -> None:
-    one_pass = partial(remove_some, service.db, service.settings.retention, removers)
+    one_pass = partial(remove_some, service.db, service.settings.retention, (sql.remove_idempotency_keys, *removers))
     service.loops.append(Loop(f"{service.name}.retention", one_pass))
     of_audit = partial(_remove_entries, service.db, service.settings.audit_retention)
     service.loops.append(Loop(f"{service.name}.audit_retention", of_audit))
@@ -34,7 +34,7 @@ async def _remove_entries(db: Database, retention: timedelta) -> float:
 async def remove_some(db: Database, retention: timedelta, removers: Sequence[Remove]) -> float:
     # A little longer than an inbox takes a repeat of a message, so that clocks which differ leave no gap.
     before = await sql.ago(db, period=retention + min(retention / 10, timedelta(hours=1)))
-    removed = [await remove(db, before=before, limit=STEP_ROWS) for remove in (sql.remove_idempotency_keys, *removers)]
+    removed = [await remove(db, before=before, limit=STEP_ROWS) for remove in removers]
     return _pause(any(removed), retention)
 
 

@@ -184,7 +184,7 @@ async def create(
         options=msgspec.json.encode(options).decode(),
         **structs.asdict(terms) | {"repeats": repeats, "labels": labels},
     )
-    await outbox.send(tx, BATCH_UPLOADS, [Upload(id)])
+    await outbox.send(tx, BATCH_UPLOADS, [Upload(id, batch.partner_id)])
     return batch
 
 

@@ -23,8 +23,6 @@ WITH removed AS (
     INSERT INTO keyed_batches (partner_id, id)
     SELECT partner_id, id FROM removed WHERE EXISTS (SELECT FROM chunks WHERE batch_id = id AND has_keys)
     ON CONFLICT DO NOTHING
-), letters AS (
-    DELETE FROM dead_letters WHERE key IN (SELECT convert_to(id::text, 'UTF8') FROM removed)
 ), expired AS (
     INSERT INTO expired_batches (id, partner_id, input_key) SELECT id, partner_id, input_key FROM removed
 )

@@ -38,7 +38,7 @@ async def advance(tx: Transaction, batch: StoredBatch) -> StoredBatch:
         await sending.send_more(tx, batch)
     if not batch.pending and batch.state != "gathering":
         batch = await batches.begin_gathering(tx, id=batch.id)
-        await outbox.send(tx, BATCH_GATHER, [GatherBatch(batch.id)])
+        await outbox.send(tx, BATCH_GATHER, [GatherBatch(batch.id, batch.partner_id)])
     return batch
 
 
@@ -61,7 +61,7 @@ async def _fail_unsent(tx: Transaction, batch: StoredBatch) -> StoredBatch:
     count = await chunks.withhold_unsent(tx, batch_id=batch.id, limit=STOP_CHUNKS)
     if count.chunks == STOP_CHUNKS:
         # The runner may have nothing left to answer, so a message with no results makes the inbox do the next step.
-        await outbox.send(tx, BATCH_RESULTS, [Results(batch.id, [])])
+        await outbox.send(tx, BATCH_RESULTS, [Results(batch.id, [], batch.partner_id)])
     if not count.records:
         return batch
     return await batches.add_to_counts(tx, batch, Counter(pending=-count.records, not_run=count.records), None)

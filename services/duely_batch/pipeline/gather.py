@@ -44,7 +44,7 @@ class Gather:
             await batches.sql.queue_as_large(tx, id=batch.id)
             return
         if batch.changes != outcome.changes:
-            await outbox.send(tx, BATCH_GATHER, [GatherBatch(batch.id)])
+            await outbox.send(tx, BATCH_GATHER, [GatherBatch(batch.id, batch.partner_id)])
             return
         state = batch.stop or "done"
         await batches.sql.publish_summary(tx, id=batch.id, key=outcome.key, state=state, error=batch.stop_reason)

@@ -125,5 +125,5 @@ class StageQueue(Generic[Outcome]):
         spent = f"{stage.name} failed {failures} times"
         # The cause may name the operator's storage, so the partner is not shown it.
         await sql.give_up(tx, id=batch.id, error=f"{spent}, and waits for the operator to redrive it")
-        message = Message(str(batch.id).encode(), msgspec.json.encode(stage.topic.type(batch.id)))
+        message = Message(str(batch.id).encode(), msgspec.json.encode(stage.topic.type(batch.id, batch.partner_id)))
         await dead_letters.bury(tx, stage.queue, stage.topic.name, message, f"{spent}: {cause}")

@@ -91,7 +91,7 @@ async def announce(tx: Transaction, runs: Sequence[Run], now: datetime, reopened
     """An event for each run's state. A batch's record sends results instead, and an event only for a late surprise."""
     told = [run for run in runs if run.batch_id is None or run.id in reopened or run.state == "reversed"]
     await outbox.send(tx, EVENTS, [_event(run, run.state, now) for run in told])
-    results: dict[UUID, list[Result]] = defaultdict(list)
+    results: dict[tuple[UUID, UUID], list[Result]] = defaultdict(list)
     states: dict[str, int] = defaultdict(int)
     for run in runs:
         states[run.state] += 1
@@ -99,12 +99,12 @@ async def announce(tx: Transaction, runs: Sequence[Run], now: datetime, reopened
             tx.wake(READY)
         elif run.state in ENDED or run.state == "needs_review" or run.wake_at:
             if run.batch_id:
-                results[run.batch_id].append(_result(run))
+                results[run.batch_id, run.partner_id].append(_result(run))
             elif run.schedule_id and not run.wake_at:
                 tx.wake(RELEASE)
     messages = [
-        Results(batch_id, group)
-        for batch_id, own in results.items()
+        Results(batch_id, group, partner_id)
+        for (batch_id, partner_id), own in results.items()
         for group in outbox.in_groups(own, lambda one: len(one.result) + 6 * len(one.error or "") + 100, LARGEST)
     ]
     await outbox.send(tx, BATCH_RESULTS, messages)
