@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
+from bench.costs import metered, take_costs
 from bench.stage import Stage, expect, sleep_until, staged, wait_until_all
 from bench.waiting import in_turn
 from tests.support.postgres import running_postgres
@@ -55,11 +56,12 @@ def burst_seconds(size: int, watches: dict[Stage, dict[str, Any]], stage: Stage)
     fields = {"recurrence": {"cron": f"{at.second} {at.minute} {at.hour} * * *"}, **watches[stage]}
     stage.create(job, size, lambda _: fields)
     expect("the schedules were stored before they were due", time.time() < due, True)
-    sleep_until(due)
-    stage.wait_for_runs(job, size)
+    sleep_until(due - 0.2)
     heard = f"""
         SELECT count(*) FROM scheduler.last_runs WHERE due_at = to_timestamp({due}) AND state = 'done'"""
-    wait_until_all(lambda: stage.duely.query(heard), size)
+    with metered(stage, size):
+        stage.wait_for_runs(job, size)
+        wait_until_all(lambda: stage.duely.query(heard), size)
     left = stage.duely.query(f"SELECT count(*) FROM scheduler.deadlines WHERE due_at = to_timestamp({due})")
     expect("deadlines that no success has cleared", left, 0)
     return float(stage.over_runs(job, "max(finished_at)").timestamp() - due)
@@ -78,6 +80,8 @@ def main() -> int:
         for stage, watch in watches.items():
             store(stage, given.schedules, watch)
         before, after = in_turn([plain, watched], partial(burst_seconds, given.burst, watches))
+        for name, stage in (("unwatched", plain), ("watched", watched)):
+            print(f"Processor time for each {name} run, in microseconds: {take_costs(stage)}")
         line = f"a burst of {given.burst:,}: {before:.2f} s unwatched, {after:.2f} s with {given.schedules:,} watched"
         findings.append((f"{line} ({after / before:.2f} times)", after <= before * MOST_SLOWER))
         pages = {("overdue", "true"): 20, ("last_state", "failed"): 20, ("last_state", "reversed"): 0}
