@@ -6,7 +6,21 @@ from decimal import Decimal
 from typing import Any, Literal, Required, TypeAlias, TypedDict, TypeVar
 from uuid import UUID
 
-from duely.results import Email, HiddenRows, OnMissed, Overlap, Repeats, Role, Roll, RunState, Webhook
+from duely.results import (
+    CallOutcome,
+    CheckOutcome,
+    Email,
+    HiddenRows,
+    Method,
+    OnDoubt,
+    OnMissed,
+    Overlap,
+    Repeats,
+    Role,
+    Roll,
+    RunState,
+    WebhookFormat,
+)
 
 Id = str | UUID
 # ISO 8601, or a number of seconds.
@@ -21,10 +35,50 @@ AnyOf: TypeAlias = _Value | Iterable[_Value] | None
 LabelFilter = Mapping[str, str] | str | Iterable[str] | None
 
 
+class OutcomeRule(TypedDict, total=False):
+    status: int | None
+    where: Mapping[str, Any]
+    outcome: Required[CallOutcome]
+
+
+class CheckRule(TypedDict, total=False):
+    status: int | None
+    where: Mapping[str, Any]
+    outcome: Required[CheckOutcome]
+
+
+class Check(TypedDict, total=False):
+    url: Required[str]
+    method: Method
+    json: Any
+    form: Mapping[str, str | int | Decimal | bool] | None
+    outcomes: Required[Sequence[CheckRule]]
+
+
+class OAuth2(TypedDict, total=False):
+    token_url: Required[str]
+    client_id: Required[str]
+    client_secret: Required[str]
+    scope: str | None
+
+
+class Tls(TypedDict, total=False):
+    ca: str | None
+    cert: str | None
+    key: str | None
+
+
 class Http(TypedDict, total=False):
     url: Required[str]
+    method: Method
+    json: Any
+    form: Mapping[str, str | int | Decimal | bool] | None
     headers: Mapping[str, str]
     reconcile_url: str | None
+    check: Check | None
+    outcomes: Sequence[OutcomeRule]
+    oauth2: OAuth2 | None
+    tls: Tls | None
 
 
 class Retry(TypedDict, total=False):
@@ -67,6 +121,7 @@ class JobOptions(TypedDict, total=False):
     http: Http | None
     handler: str | None
     idempotent: bool
+    on_doubt: OnDoubt
     timeout: Duration
     expires_after: Duration | None
     retry: Retry
@@ -78,6 +133,9 @@ class JobOptions(TypedDict, total=False):
     breaker: bool
     payload_schema: Mapping[str, Any] | None
     files: Files
+    owner: str | None
+    paused: bool
+    signing_secret: str | None
 
 
 class JobChanges(JobOptions, total=False):
@@ -125,6 +183,8 @@ class ScheduleSettings(Timing, total=False):
     overlap: Overlap
     remind_before: Duration | None
     pause_after_failures: int | None
+    expect_done_within: Duration | None
+    owner: str | None
 
 
 class ScheduleOptions(ScheduleSettings, total=False):
@@ -229,17 +289,26 @@ class UploadOptions(TypedDict, total=False):
     max_failed: int | None
 
 
+class Webhook(TypedDict, total=False):
+    url: Required[str]
+    headers: Mapping[str, str]
+    format: WebhookFormat
+
+
 class SubscriptionOptions(TypedDict, total=False):
+    name: str | None
+    owner: str | None
     job: Id | None
     schedule_id: Id | None
     webhook: Webhook | None
     email: Email | None
     listener: str | None
+    signing_secret: str | None
+    enabled: bool
 
 
 class SubscriptionChanges(SubscriptionOptions, total=False):
     events: list[str]
-    enabled: bool
 
 
 class KeyOptions(TypedDict, total=False):

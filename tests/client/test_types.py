@@ -8,7 +8,13 @@ import pytest
 from duely import inputs, results
 
 # Each TypedDict's schemas or query, where the name differs, and the fields that its methods take as other arguments.
-RESULTS = {"Event": "CloudEvent", "IncomingCall": "RunCall", "Schedule": "SavedSchedule", "Imported": "Schedules"}
+RESULTS = {
+    "Event": "CloudEvent",
+    "IncomingCall": "RunCall",
+    "Schedule": "SavedSchedule",
+    "Imported": "Schedules",
+    "SentTest": "Trial",
+}
 BODIES = {
     "JobOptions": ("NewJob", "name"),
     "Timing": ("PreviewRequest", "recurrence", "after", "count", "runs_before"),

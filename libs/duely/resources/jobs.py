@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Unpack, cast
 
 from duely._connection import Resource, route
-from duely.inputs import Id, JobChanges, JobOptions
-from duely.results import Job, JobWithSecret
+from duely.inputs import AnyOf, Id, JobChanges, JobOptions
+from duely.results import Job, JobWithSecret, PreviewedCall
 
 
 class Jobs(Resource):
@@ -16,8 +16,13 @@ class Jobs(Resource):
     def get(self, job: Id) -> Job:
         return cast(Job, self._api.get(route("jobs", job)))
 
-    def list(self) -> Iterator[Job]:
-        return self._api.pages(route("jobs"))
+    def list(self, *, owner: AnyOf[str] = None) -> Iterator[Job]:
+        return self._api.pages(route("jobs"), {"owner": owner})
+
+    def preview(self, job: Id, payload: Any = None) -> PreviewedCall:
+        """The request that a run with this payload would send, with its secrets hidden. Nothing is called."""
+        path = route("jobs", job, "preview")
+        return cast(PreviewedCall, self._api.send("POST", path, {"payload": payload}, only_reads=True))
 
     def update(self, job: Id, *, if_match: str | None = None, **changes: Unpack[JobChanges]) -> Job:
         """Each field given is replaced whole. With the `etag` as `if_match`, an edit since then makes it a 412."""

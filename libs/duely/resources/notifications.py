@@ -1,11 +1,11 @@
-"""`client.subscriptions` and `client.deliveries`."""
+"""`client.subscriptions` and `client.deliveries`. A subscription's name may stand for its id."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, Unpack, cast
 
 from duely._connection import Resource, route
 from duely.inputs import AnyOf, Id, SubscriptionChanges, SubscriptionOptions
-from duely.results import Delivery, DeliveryState, DeliveryWithEvent, Subscription, SubscriptionWithSecret
+from duely.results import Delivery, DeliveryState, DeliveryWithEvent, SentTest, Subscription, SubscriptionWithSecret
 
 
 class Subscriptions(Resource):
@@ -19,8 +19,12 @@ class Subscriptions(Resource):
     def get(self, id: Id) -> Subscription:
         return cast(Subscription, self._api.get(route("subscriptions", id)))
 
-    def list(self) -> Iterator[Subscription]:
-        return self._api.pages(route("subscriptions"))
+    def list(self, *, name: AnyOf[str] = None, owner: AnyOf[str] = None) -> Iterator[Subscription]:
+        return self._api.pages(route("subscriptions"), {"name": name, "owner": owner})
+
+    def test(self, id: Id) -> SentTest:
+        """Send a test event now. A receiver's failure is not raised: look at `delivered`."""
+        return cast(SentTest, self._api.send("POST", route("subscriptions", id, "test")))
 
     def update(self, id: Id, *, if_match: str | None = None, **changes: Unpack[SubscriptionChanges]) -> Subscription:
         """Each field given is replaced whole. With the `etag` as `if_match`, an edit since then makes it a 412."""

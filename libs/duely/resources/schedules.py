@@ -19,7 +19,17 @@ from duely.inputs import (
     ScheduleOptions,
     Time,
 )
-from duely.results import EditPreview, Imported, PastOccurrence, Preview, Schedule, ScheduleState, Times, Upcoming
+from duely.results import (
+    EditPreview,
+    Imported,
+    LastState,
+    PastOccurrence,
+    Preview,
+    Schedule,
+    ScheduleState,
+    Times,
+    Upcoming,
+)
 
 
 class Schedules(Resource):
@@ -82,11 +92,13 @@ class Schedules(Resource):
         external_id: AnyOf[str] = None,
         label: LabelFilter = None,
         q: str | None = None,
+        owner: AnyOf[str] = None,
+        last_state: AnyOf[LastState] = None,
+        overdue: bool | None = None,
     ) -> Iterator[Schedule]:
         """Deleted ones are listed with that `state`, or for a `q` with no `state`."""
-        return self._api.pages(
-            route("schedules"), {"job": job, "state": state, "external_id": external_id, "label": label, "q": q}
-        )
+        where = {"job": job, "state": state, "external_id": external_id, "label": label, "q": q, "owner": owner}
+        return self._api.pages(route("schedules"), {**where, "last_state": last_state, "overdue": overdue})
 
     def update(self, id: Id, *, if_match: str | None = None, **changes: Unpack[ScheduleChanges]) -> Schedule:
         """Each field given is replaced whole. With the `etag` as `if_match`, an edit since then makes it a 412."""

@@ -7,12 +7,63 @@ from duely.results.cautions import Caution
 
 Repeats = Literal["refuse", "skip", "allow"]
 HiddenRows = Literal["run", "skip"]
+OnDoubt = Literal["review", "fail"]
+Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
+CallOutcome = Literal["success", "transient", "permanent", "declined", "pending", "ambiguous"]
+CheckOutcome = Literal["applied", "not_applied", "declined", "pending", "unknown"]
+
+
+class OutcomeRule(TypedDict):
+    status: int | None
+    where: dict[str, Any]
+    outcome: CallOutcome
+
+
+class CheckRule(TypedDict):
+    status: int | None
+    where: dict[str, Any]
+    outcome: CheckOutcome
+
+
+class Check(TypedDict):
+    url: str
+    method: Method
+    json: Any
+    form: dict[str, str] | None
+    outcomes: list[CheckRule]
+
+
+class OAuth2(TypedDict):
+    token_url: str
+    client_id: str
+    client_secret: str
+    scope: str | None
+
+
+class Tls(TypedDict):
+    ca: str | None
+    cert: str | None
+    key: str | None
 
 
 class Http(TypedDict):
     url: str
+    method: Method
+    json: Any
+    form: dict[str, str] | None
     headers: dict[str, str]
     reconcile_url: str | None
+    check: Check | None
+    outcomes: list[OutcomeRule]
+    oauth2: OAuth2 | None
+    tls: Tls | None
+
+
+class PreviewedCall(TypedDict):
+    method: str
+    url: str
+    headers: dict[str, str]
+    body: str | None
 
 
 class Retry(TypedDict):
@@ -63,6 +114,7 @@ class Job(TypedDict):
     http: Http | None
     handler: str | None
     idempotent: bool
+    on_doubt: OnDoubt
     timeout: str
     expires_after: str | None
     retry: Retry
@@ -74,6 +126,7 @@ class Job(TypedDict):
     payload_schema: Any
     files: Files
     breaker: bool
+    owner: str | None
     paused: bool
     health: JobHealth
     created_at: str

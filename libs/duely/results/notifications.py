@@ -1,12 +1,17 @@
 """Subscriptions, events and deliveries."""
 
-from typing import Literal, Required, TypedDict
+from typing import Any, Literal, Required, TypedDict
+
+from duely.results.cautions import Caution
 
 DeliveryState = Literal["pending", "retrying", "held", "delivered", "failed", "cancelled"]
+WebhookFormat = Literal["cloudevents", "slack"]
 
 
 class Webhook(TypedDict):
     url: str
+    headers: dict[str, str]
+    format: WebhookFormat
 
 
 class Email(TypedDict):
@@ -15,6 +20,8 @@ class Email(TypedDict):
 
 class Subscription(TypedDict):
     id: str
+    name: str | None
+    owner: str | None
     events: list[str]
     job: str | None
     job_id: str | None
@@ -29,10 +36,19 @@ class Subscription(TypedDict):
     failing_since: str | None
     created_at: str
     etag: str
+    warnings: list[Caution]
 
 
 class SubscriptionWithSecret(Subscription):
     signing_secret: str
+
+
+class SentTest(TypedDict):
+    delivered: bool
+    status: int | None
+    error: str | None
+    body: str | None
+    event: dict[str, Any]
 
 
 _MayNameTry = TypedDict("_MayNameTry", {"try": int}, total=False)

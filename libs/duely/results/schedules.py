@@ -8,6 +8,18 @@ ScheduleState = Literal["active", "paused", "done", "deleted"]
 OnMissed = Literal["latest", "all", "skip", "recent"]
 Overlap = Literal["allow", "skip", "queue"]
 Roll = Literal["following", "preceding", "modified_following", "skip"]
+LastState = Literal[
+    "scheduled",
+    "waiting",
+    "retrying",
+    "reconciling",
+    "needs_review",
+    "done",
+    "failed",
+    "cancelled",
+    "skipped",
+    "reversed",
+]
 
 
 class BusinessDays(TypedDict):
@@ -31,6 +43,12 @@ class Change(TypedDict):
 PauseAhead = TypedDict("PauseAhead", {"from": str, "until": str | None})
 
 
+class LastRun(TypedDict):
+    id: str
+    state: LastState
+    due_at: str
+
+
 class Schedule(TypedDict):
     id: str
     job: str
@@ -52,6 +70,8 @@ class Schedule(TypedDict):
     overlap: Overlap
     remind_before: str | None
     pause_after_failures: int | None
+    expect_done_within: str | None
+    owner: str | None
     effective_at: str | None
     changes: list[Change]
     pauses: list[PauseAhead]
@@ -59,6 +79,10 @@ class Schedule(TypedDict):
     next_at: str | None
     next_nominal_at: str | None
     last_at: str | None
+    last_run: LastRun | None
+    last_success_at: str | None
+    overdue_since: str | None
+    finishing: bool
     runs: int
     runs_before: int
     error: str | None
