@@ -15,6 +15,8 @@ _GROUPS = {
     "schedules": "Run a job at each time that a rule gives.",
     "runs": "Start and follow runs, and settle those that need review.",
     "batches": "Run each record of a file through a job.",
+    "subscriptions": "Send events to a webhook, Slack, a mailbox or a listener.",
+    "deliveries": "See which events were sent, and send one again.",
     "keys": "Make and revoke your keys, each with a role.",
     "audit": "See who changed what.",
     "partners": "For the operator: partners and their keys.",

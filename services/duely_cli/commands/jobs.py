@@ -7,23 +7,31 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from duely.inputs import JobChanges, JobOptions
+from duely.results import OnDoubt
 from duely_cli.commands.file_options import Rules
 from duely_cli.commands.group import Group
+from duely_cli.commands.http_options import Call
 from duely_cli.commands.options import (
     JSON,
     Data,
     IfMatch,
     Key,
     Limit,
+    Owner,
+    Payload,
+    SigningSecret,
+    WithOwner,
     Yes,
+    clearable,
     duration,
+    etag_for,
     given,
     json_field,
+    line_of,
     request,
     require_change,
-    text_of,
 )
-from duely_cli.commands.output import Column, Item, remark
+from duely_cli.commands.output import Column, Item, plain, remark
 from duely_cli.commands.session import Session
 from duely_cli.commands.wait_options import Outcomes
 from duely_cli.failure import Exit, Failure
@@ -44,13 +52,11 @@ _COLUMNS: list[Column] = [
 
 @dataclass
 class Fields:
-    http_url: Annotated[str | None, Option(help="The endpoint that gets a signed POST for each attempt.")] = None
-    reconcile_url: Annotated[str | None, Option(help="Is asked whether an ambiguous attempt had its effect.")] = None
-    header: Annotated[
-        list[str] | None, Option(metavar="'NAME: VALUE'", help="Sent with each call. Give a secret one as @FILE.")
-    ] = None
     handler: Annotated[str | None, Option(help="A Python handler, instead of --http-url.")] = None
     idempotent: Annotated[bool | None, Option(help="Whether calling twice for one run is harmless.")] = None
+    on_doubt: Annotated[
+        OnDoubt | None, Option(help="What ends a doubt that nothing settles. `fail` is for work that moves no money.")
+    ] = None
     timeout: Annotated[str | None, duration("For each call.")] = None
     expires_after: Annotated[str | None, duration("No attempt starts later than this past the due time.")] = None
     max_attempts: Annotated[int | None, Option(help="Bounds the attempts, and the checks after each.")] = None
@@ -63,25 +69,21 @@ class Fields:
     payload_schema: Annotated[
         str | None, Option(metavar=JSON, help="A JSON Schema that each payload must meet. null removes it.")
     ] = None
+    signing_secret: SigningSecret = None
+    paused: Annotated[bool | None, Option(help="Whether its runs are held.")] = None
+    owner: Owner = None
 
     def given(self) -> dict[str, Any]:
         fields = given(**vars(self)) | json_field("payload-schema", self.payload_schema)
-        headers = dict(map(_header, fields.pop("header", []))) or None
-        http = given(url=fields.pop("http_url", None), reconcile_url=fields.pop("reconcile_url", None), headers=headers)
+        fields |= given(signing_secret=line_of("signing-secret", self.signing_secret)) | clearable(owner=self.owner)
         retry = {name: fields.pop(name) for name in ("max_attempts", "initial_delay", "max_delay") if name in fields}
-        return fields | given(http=http or None, retry=retry or None)
-
-
-def _header(text: str) -> tuple[str, str]:
-    name, colon, value = text_of("header", text).partition(":")
-    if not colon:
-        raise Failure("--header: must look like 'Name: value'", Exit.USAGE)
-    return name.strip(), value.strip()
+        return fields | given(retry=retry or None)
 
 
 @group.command("create")
 def create(
     cli: Session,
+    call: Call,
     fields: Fields,
     outcomes: Outcomes,
     rules: Rules,
@@ -90,26 +92,27 @@ def create(
     key: Key = None,
 ) -> None:
     """Make a job, from --http-url or --handler."""
-    body = request(data, JobOptions, fields.given() | outcomes.given() | rules.given())
+    body = request(data, JobOptions, call.given() | fields.given() | outcomes.given() | rules.given())
     if not body.keys() & {"http", "handler"}:
         raise Failure("give --http-url, the endpoint to call, or --handler", Exit.USAGE)
     with cli.once(key) as key:
         job = cli.client.jobs.create(name, idempotency_key=key, **body)
     cli.show(job)
-    if job["http"]:
+    if job["http"] and not body.get("signing_secret"):
         remark("Keep the signing secret: it verifies Duely's calls, and is shown only now.")
 
 
 @group.command("list")
-def list_jobs(cli: Session, limit: Limit = 50) -> None:
+def list_jobs(cli: Session, owner: WithOwner = None, limit: Limit = 50) -> None:
     """List jobs, newest first."""
 
     def with_warnings() -> Iterator[Item]:
-        for job in cli.client.jobs.list():
+        for job in cli.client.jobs.list(owner=owner):
             cli.warn({**one, "detail": f"{job['name']}: {one['detail']}"} for one in job["warnings"])
             yield job
 
-    cli.table(with_warnings(), _COLUMNS, "No jobs yet. Try: duely jobs create hello --handler echo", limit)
+    empty = "None matches." if owner else "No jobs yet. Try: duely jobs create hello --handler echo"
+    cli.table(with_warnings(), _COLUMNS, empty, limit)
 
 
 @group.command("show")
@@ -121,6 +124,7 @@ def show(cli: Session, job: Job) -> None:
 @group.command("edit")
 def edit(
     cli: Session,
+    call: Call,
     fields: Fields,
     outcomes: Outcomes,
     rules: Rules,
@@ -130,10 +134,22 @@ def edit(
     data: Data = None,
 ) -> None:
     """Change what is given, and keep the rest."""
-    options = fields.given() | outcomes.given() | rules.given() | given(name=name)
+    options = call.given() | fields.given() | outcomes.given() | rules.given() | given(name=name)
     require_change(options, data)
     current = cli.client.jobs.get(job)
-    cli.show(cli.client.jobs.update(current["id"], if_match=if_match, **request(data, JobChanges, options, current)))
+    changes = request(data, JobChanges, options, current)
+    cli.show(cli.client.jobs.update(current["id"], if_match=etag_for(options, current, if_match), **changes))
+
+
+@group.command("preview")
+def preview(cli: Session, job: Job, payload: Payload = None) -> None:
+    """Show the request that a run with this payload would send, with its secrets hidden. Nothing is called."""
+    call = cli.client.jobs.preview(job, **json_field("payload", payload))
+    if cli.json:
+        cli.show(call)
+        return
+    lines = [f"{call['method']} {call['url']}", *(f"{name}: {value}" for name, value in call["headers"].items())]
+    print(*map(plain, lines if call["body"] is None else [*lines, "", call["body"]]), sep="\n", flush=True)
 
 
 @group.command("pause")

@@ -10,9 +10,12 @@ from uuid import UUID
 import msgspec
 from typer import Argument, BadParameter, Option
 
+from duely_cli.commands.output import as_json_line
 from duely_cli.failure import Exit, Failure
 
 JSON = "JSON|@FILE"
+FROM_ENVIRONMENT = "@env:"
+_SECRET = "@FILE|@env:NAME"
 
 Id = Annotated[UUID, Argument(metavar="ID", show_default=False)]
 Limit = Annotated[int, Option(min=0, max=10**9, metavar="N", help="The most to list. 0 lists all.")]
@@ -26,14 +29,29 @@ Key = Annotated[
 IfMatch = Annotated[
     str | None, Option(metavar="ETAG", help="The etag that `show` gave. Changes nothing if it has been edited since.")
 ]
+Headers = Annotated[
+    list[str] | None,
+    Option(metavar="'NAME: VALUE'", help="Sent with each call. Give a secret one as @FILE, or 'NAME: @env:VARIABLE'."),
+]
+SigningSecret = Annotated[str | None, Option(metavar=_SECRET, help="Your own whsec_… secret, instead of a new one.")]
+Owner = Annotated[str | None, Option(help="The owner of the `duely apply` file that keeps it. '' removes it.")]
+WithOwner = Annotated[list[str] | None, Option(metavar="OWNER", help="Only those of this owner, or of several.")]
 Payload = Annotated[str | None, Option(metavar=JSON, help="What the job is given. @- reads stdin.")]
 Data = Annotated[
     str | None, Option(metavar=JSON, help="Any of the API's fields, as an object. Other options override it.")
 ]
 
-_WITH_PARTS = ("http", "retry", "wait", "declines", "calendar", "files")
+_WITH_PARTS = ("http", "webhook", "retry", "wait", "declines", "calendar", "files")
 # A number with a fraction is sent as it was typed.
 _decode = msgspec.json.Decoder(float_hook=msgspec.Raw).decode
+
+
+class Whole(dict[str, Any]):
+    """A part of a field that replaces the stored part, and is not laid over it."""
+
+
+def secret(help: str) -> Any:
+    return Option(metavar=_SECRET, help=help)
 
 
 def duration(help: str) -> Any:
@@ -77,7 +95,12 @@ def json_field(name: str, text: str | None) -> dict[str, Any]:
 
 
 def text_of(name: str, text: str) -> str:
-    """The value of the option `--name`, which may be given as @FILE or @-."""
+    """The value of the option `--name`, which may be given as @FILE, @- or @env:NAME."""
+    if text.startswith(FROM_ENVIRONMENT):
+        # CI gives a secret that it does not have as an empty variable.
+        if not (value := os.environ.get(variable := text.removeprefix(FROM_ENVIRONMENT))):
+            raise Failure(f"--{name}: the variable {variable} is empty or not set", Exit.USAGE)
+        return value
     if not text.startswith("@"):
         return text
     # Path.expanduser raises for a name like ~draft.json.
@@ -90,6 +113,34 @@ def text_of(name: str, text: str) -> str:
         raise Failure(f"--{name}: is not UTF-8 text", Exit.USAGE) from None
 
 
+def line_of(name: str, text: str | None) -> str | None:
+    """As `text_of`, without the line break that ends a file."""
+    return text and text_of(name, text).rstrip("\r\n")
+
+
+def clearable(**fields: str | None) -> dict[str, Any]:
+    """An empty option clears its field."""
+    return {name: value or None for name, value in given(**fields).items()}
+
+
+def headers_of(texts: list[str] | None) -> dict[str, str] | None:
+    return dict(map(_header, texts or ())) or None
+
+
+def _header(text: str) -> tuple[str, str]:
+    name, colon, value = text_of("header", text).partition(":")
+    if not colon:
+        raise Failure("--header: must look like 'Name: value'", Exit.USAGE)
+    if not text.startswith("@") and value.strip().startswith(FROM_ENVIRONMENT):
+        value = text_of("header", value.strip())
+    return name.strip(), value.strip()
+
+
+def etag_for(options: Mapping[str, Any], current: Mapping[str, Any], if_match: str | None) -> str | None:
+    """A field's other parts are sent back as they were read, which must not undo an edit made since."""
+    return current["etag"] if if_match is None and options.keys() & _WITH_PARTS else if_match
+
+
 def request(data: str | None, shape: type, options: dict[str, Any], current: Mapping[str, Any] = {}) -> dict[str, Any]:
     """`--data`, which may have the fields of the TypedDict `shape`, with the other options laid over it."""
     body = json_field("data", data).get("data", {})
@@ -98,13 +149,13 @@ def request(data: str | None, shape: type, options: dict[str, Any], current: Map
     if unknown := body.keys() - shape.__annotations__.keys():
         raise Failure(f"--data: cannot set {', '.join(sorted(unknown))}", Exit.USAGE)
     # The API replaces a field whole, but an option that sets one part of a field should keep the other parts.
-    known = {**current, **body}
+    known = {**_decode(as_json_line(current)), **body}
     parts = {name: _overlaid(known.get(name), options[name]) for name in _WITH_PARTS if name in options}
     return body | options | parts
 
 
 def _overlaid(old: object, new: object) -> object:
-    if isinstance(old, dict) and isinstance(new, dict):
+    if isinstance(old, dict) and isinstance(new, dict) and not isinstance(new, Whole):
         # A header's name has no case: the old token must not be sent beside the new one.
         replaced = {name.lower() for name in new}
         kept = {name: value for name, value in old.items() if name.lower() not in replaced}

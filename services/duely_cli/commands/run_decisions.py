@@ -126,7 +126,7 @@ def _decide(
     one: Callable[..., RunDetails],
     matching: Callable[..., Changed],
 ) -> None:
-    filters, remarks = where.given(), given(**vars(why))
+    filters, remarks = where.given(cli), given(**vars(why))
     if bool(id) == bool(filters):
         raise Failure("give either a run's id, or filters such as --job", Exit.USAGE)
     if id:

@@ -56,15 +56,16 @@ def create(
 @group.command("list")
 def list_runs(cli: Session, where: Filter, limit: Limit = 50) -> None:
     """List runs, the latest due first."""
-    empty = "None matches. Try fewer filters." if where.given() else "No runs yet. Try: duely runs create --job NAME"
+    filters = where.given(cli)
+    empty = "None matches. Try fewer filters." if filters else "No runs yet. Try: duely runs create --job NAME"
     columns = ["id", "job", "state", "try", "attempt", "due_at", "waiting_for", "error"]
-    cli.table(cli.client.runs.list(**where.given()), columns, empty, limit)
+    cli.table(cli.client.runs.list(**filters), columns, empty, limit)
 
 
 @group.command("export")
 def export(cli: Session, where: Filter, csv: Csv) -> None:
     """Write every run that matches as CSV, with its payload and result."""
-    csv.write(cli, "runs", "the runs", partial(cli.client.runs.export, **where.given()))
+    csv.write(cli, "runs", "the runs", partial(cli.client.runs.export, **where.given(cli)))
 
 
 @group.command("show")
@@ -82,7 +83,7 @@ def wait_for(cli: Session, id: Id, timeout: Timeout = None) -> None:
 @group.command("stats")
 def stats(cli: Session, where: Filter) -> None:
     """Count the runs in each state."""
-    found = cli.client.runs.stats(**where.given())
+    found = cli.client.runs.stats(**where.given(cli))
     if cli.json:
         cli.show(found)
     else:

@@ -6,19 +6,21 @@ from typing import Annotated, Any
 from typer import Option
 
 from duely.inputs import NewSchedule, PreviewOptions, Recurrence, ScheduleChanges
-from duely.results import OnMissed, Overlap, Schedule, ScheduleState
+from duely.results import LastState, OnMissed, Overlap, Schedule, ScheduleState
 from duely_cli.commands import occurrences, schedule_import
 from duely_cli.commands.accepting import Accept, flags_to_add, naming_the_flags
 from duely_cli.commands.group import Group
 from duely_cli.commands.labels import Labels, WithLabels, edited_labels, parse_labels
 from duely_cli.commands.options import (
     Data,
-    Id,
     IfMatch,
     Key,
     Limit,
+    Owner,
     Payload,
+    WithOwner,
     Yes,
+    clearable,
     duration,
     given,
     json_field,
@@ -29,6 +31,7 @@ from duely_cli.commands.options import (
     time,
 )
 from duely_cli.commands.output import Column, remark
+from duely_cli.commands.schedule_names import Named, schedule_id
 from duely_cli.commands.session import Session
 from duely_cli.commands.timing import Timing, occurrence_columns, require_rule, upcoming_columns
 from duely_cli.failure import Exit, Failure
@@ -41,6 +44,12 @@ Job = Annotated[str | None, Option(help="The job's name or id.")]
 ExternalId = Annotated[str | None, Option(help="Your own name for the schedule, unique among yours.")]
 RunsBefore = Annotated[int | None, Option(help="Instalments paid elsewhere, which count towards --max-runs.")]
 
+
+def _last_run(schedule: Schedule) -> str | None:
+    words = [schedule["last_run"] and schedule["last_run"]["state"], schedule["overdue_since"] and "overdue"]
+    return ",".join(word for word in words if word) or None
+
+
 _COLUMNS: list[Column] = [
     "id",
     "job",
@@ -48,6 +57,7 @@ _COLUMNS: list[Column] = [
     "next_at",
     ("rule", lambda one: " ".join([*next(iter(one["recurrence"].items())), one["timezone"]])),
     "external_id",
+    ("last_run", _last_run),
 ]
 
 
@@ -70,9 +80,14 @@ class Fields:
     pause_after_failures: Annotated[
         int | None, Option(metavar="N", help="Pause it when this many of its runs in a row have failed.")
     ] = None
+    expect_done_within: Annotated[
+        str | None, duration("Emit schedule.overdue if a run is not done this long after it was due. '' removes it.")
+    ] = None
+    owner: Owner = None
 
     def given(self) -> dict[str, Any]:
-        return given(**vars(self) | {"labels": parse_labels(self.labels)}) | json_field("payload", self.payload)
+        fields = given(**vars(self) | {"labels": parse_labels(self.labels)}) | json_field("payload", self.payload)
+        return fields | clearable(expect_done_within=self.expect_done_within, owner=self.owner)
 
 
 @group.command("create")
@@ -116,10 +131,14 @@ def list_schedules(
     external_id: Annotated[list[str] | None, Option(metavar="TEXT", help="Your own name for it, or several.")] = None,
     label: WithLabels = None,
     q: Annotated[str | None, search("The start of an id, or any part of an external id or a label's value.")] = None,
+    last_state: Annotated[list[str] | None, one_of("--last-state", LastState)] = None,
+    overdue: Annotated[bool | None, Option(help="Whether a run is not done within --expect-done-within.")] = None,
+    owner: WithOwner = None,
     limit: Limit = 50,
 ) -> None:
     """List schedules, newest first."""
     where = given(job=job, state=state, external_id=external_id, label=label, q=q)
+    where |= given(last_state=last_state, overdue=overdue, owner=owner)
     empty = "No schedules yet. Try: duely schedules create --job NAME --every P1D"
     cli.table(
         cli.client.schedules.list(**where), _COLUMNS, "None matches. Try fewer filters." if where else empty, limit
@@ -127,9 +146,9 @@ def list_schedules(
 
 
 @group.command("show")
-def show(cli: Session, id: Id) -> None:
+def show(cli: Session, name: Named) -> None:
     """Show a schedule, with its last and next due times."""
-    cli.show(cli.client.schedules.get(id))
+    cli.show(cli.client.schedules.get(schedule_id(cli, name)))
 
 
 @group.command("edit")
@@ -137,7 +156,7 @@ def edit(
     cli: Session,
     timing: Timing,
     fields: Fields,
-    id: Id,
+    name: Named,
     effective_at: Annotated[str | None, time("When a new timing or payload takes over, instead of now.")] = None,
     remove_label: Annotated[list[str] | None, Option(metavar="KEY", help="--label keeps the others.")] = None,
     accept: Accept = None,
@@ -149,6 +168,7 @@ def edit(
     options = fields.given() | timing.given() | given(effective_at=effective_at)
     require_change(options, data, remove_label)
     added = options.pop("labels", {})
+    id = schedule_id(cli, name)
     current = cli.client.schedules.get(id)
     changes = request(data, ScheduleChanges, options | given(accept=accept), current)
     if added or remove_label:
@@ -178,11 +198,12 @@ def _preview_edit(cli: Session, current: Schedule, changes: dict[str, Any]) -> N
 @group.command("pause")
 def pause(
     cli: Session,
-    id: Id,
+    name: Named,
     since: Annotated[str | None, Option("--from", metavar="TIME", help="Begin then, instead of now.")] = None,
     until: Annotated[str | None, time("Resume by itself then.")] = None,
 ) -> None:
     """Stop it for a while. Times that pass meanwhile do not run later."""
+    id = schedule_id(cli, name)
     paused = cli.client.schedules.pause(id, since=since, until=until)
     said = [f"Paused until {paused['paused_until'] or 'it is resumed'}."] if paused["state"] == "paused" else []
     said += [
@@ -192,17 +213,19 @@ def pause(
 
 
 @group.command("resume")
-def resume(cli: Session, id: Id) -> None:
+def resume(cli: Session, name: Named) -> None:
     """Go on from the next time after now, and call off every pause that is booked."""
+    id = schedule_id(cli, name)
     resumed = cli.client.schedules.resume(id)
     cli.report(resumed, f"Resumed. The next run: {resumed['next_at'] or 'none is left'}.")
 
 
 @group.command("delete")
-def delete(cli: Session, id: Id, yes: Yes = False) -> None:
+def delete(cli: Session, name: Named, yes: Yes = False) -> None:
     """End a schedule, and cancel its waiting runs. Its history stays."""
+    id = schedule_id(cli, name)
     found = cli.client.schedules.get(id)
-    name = f"the schedule {found['external_id'] or id} of {found['job']}"
-    cli.confirm(yes, f"Delete {name}, and cancel its waiting runs?")
+    said = f"the schedule {found['external_id'] or id} of {found['job']}"
+    cli.confirm(yes, f"Delete {said}, and cancel its waiting runs?")
     cli.client.schedules.delete(id)
-    cli.report({"id": found["id"], "deleted": True}, f"Deleted {name}.")
+    cli.report({"id": found["id"], "deleted": True}, f"Deleted {said}.")
