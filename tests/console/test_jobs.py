@@ -1,6 +1,8 @@
+from msgspec import Raw
 from playwright.sync_api import expect
 from standardwebhooks import Webhook
 
+from duely import Client
 from tests.console.tab import MARKUP, press
 from tests.support.waiting import wait_for
 
@@ -152,3 +154,24 @@ def test_a_jobs_warnings_are_shown_when_it_is_made_and_saved(tab):
         expect(tab.dialog).to_contain_text("some or all would be skipped")
         press(tab.dialog, "Close")
         tab.main.get_by_role("link", name="Edit").press("Enter")
+
+
+def test_an_edit_keeps_a_shaped_call_whose_check_counts_as_one(tab, api, receiver):
+    http = {
+        "url": receiver.url("/pay") + "/{{payload.id}}",
+        "method": "PUT",
+        "json": {"fee": Raw("19.990"), "sum": "{{payload.sum}}"},
+        "oauth2": {"token_url": receiver.url("/token"), "client_id": "shop", "client_secret": "sesame"},
+        "outcomes": [{"where": {"ok": False}, "outcome": "permanent"}],
+        "check": {"url": receiver.url("/check"), "outcomes": [{"status": 200, "outcome": "applied"}]},
+    }
+    with Client(tab.url, api.key) as client:
+        before = client.jobs.get(client.jobs.create("pay", http=http, on_doubt="fail", owner="shop")["id"])
+        tab.open(f"/jobs/{before['id']}/edit")
+        expect(tab.main.get_by_label("Check URL")).to_have_count(0)
+        tab.main.get_by_label("Endpoint URL").fill(http["url"] + "?v=2")
+        press(tab.main, "Save changes")
+        expect(tab.main).to_contain_text("Duely asks the check")
+        after = client.jobs.get("pay")
+    assert after == before | {"http": before["http"] | {"url": http["url"] + "?v=2"}, "etag": after["etag"]}
+    assert str(after["http"]["json"]["fee"]) == "19.990"

@@ -1,11 +1,13 @@
 """The console's schedule pages, judged through the API."""
 
 import json
+from datetime import UTC, datetime
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.tab import MARKUP
+from tests.console.tab import MARKUP, press
+from tests.support.waiting import wait_for
 
 # 31 March 2040 is a Saturday, and the day before is Good Friday.
 MONTH_END = {
@@ -224,3 +226,18 @@ def test_a_pause_is_booked_shown_and_called_off(tab, api, job):
     tab.main.get_by_role("button", name="Call off pauses").click()
     agree(tab, "Call off pauses")
     assert api.read(f"/v1{path}")["pauses"] == []
+
+
+def test_an_overdue_schedule_says_so_with_its_last_run_and_an_edit_keeps_it_watched(tab, api, receiver):
+    api.create("/v1/jobs", name="export", http={"url": receiver.url("/export", lambda call: call.reply(400))})
+    fields = {"expect_done_within": "PT1S", "owner": "shop", "external_id": "nightly"}
+    id = api.create("/v1/schedules", job="export", recurrence={"at": datetime.now(UTC).isoformat()}, **fields)["id"]
+    wait_for(lambda: (now := api.read(f"/v1/schedules/{id}"))["overdue_since"] and now["last_run"])
+    tab.open("/schedules")
+    expect(tab.main.get_by_role("row").last).to_contain_text("Failed Overdue")
+    tab.open(f"/schedules/{id}/edit")
+    tab.main.get_by_label("External id").fill("daily")
+    press(tab.main, "Save changes")
+    expect(tab.main).to_contain_text("Overdue since")
+    expect(tab.main.locator("dt:text-is('Last run') + dd")).to_contain_text("Failed")
+    assert api.read(f"/v1/schedules/{id}").items() >= (fields | {"external_id": "daily"}).items()

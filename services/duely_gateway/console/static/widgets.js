@@ -8,7 +8,7 @@ const TONES = {
   good: ["done", "active", "succeeded", "delivered", "success", "applied", "enabled"],
   busy: ["scheduled", "started", "waiting", "pending", "received", "processing", "gathering", "retrying", "reconciling"],
   warn: ["needs_review", "ambiguous", "unknown", "paused", "held", "stopping", "transient", "declined", "slowed"],
-  bad: ["failed", "reversed", "permanent", "disabled", "down"],
+  bad: ["failed", "reversed", "permanent", "disabled", "down", "overdue"],
 };
 
 export const toneOf = (state) => Object.keys(TONES).find((tone) => TONES[tone].includes(state)) ?? "plain";

@@ -11,6 +11,7 @@ const SUBJECTS = { run: "runs", schedule: "schedules", batch: "batches", job: "j
 
 function about({ type, subject, event: { data } }) {
   const [kind] = type.split(".");
+  if (kind === "subscription") return "A test of the subscription";
   // A dropped file that was refused never became a batch, so there is nothing to link to.
   if (kind === "batch" && !data.batch_id) return `The file ${data.name}, which was refused`;
   return [

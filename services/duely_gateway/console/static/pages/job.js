@@ -8,7 +8,7 @@ import { may, mayOrder } from "../roles.js";
 import { card, code, facts, heading, link, notice, time, toast, warningList } from "../widgets.js";
 import { count } from "../words.js";
 import { showSecret } from "./job_secret.js";
-import { declines, pace, retries, stateOf, waits, whenInDoubt } from "./job_words.js";
+import { checkUrl, declines, pace, retries, stateOf, waits, whenInDoubt } from "./job_words.js";
 import { tally } from "../tally.js";
 
 export async function show(page) {
@@ -56,9 +56,13 @@ function calls(job) {
   return card("What it calls", facts({
     Handler: job.handler && code(job.handler),
     Endpoint: job.http && code(job.http.url),
-    Check: job.http && (job.http.reconcile_url ? code(job.http.reconcile_url) : "None"),
+    Method: job.http?.method !== "POST" && job.http?.method,
+    Body: job.http?.form ? "A form of its own" : (job.http?.json ?? null) !== null && "JSON of its own",
+    "Token from": job.http?.oauth2 && code(job.http.oauth2.token_url),
+    Check: job.http && (checkUrl(job) ? code(checkUrl(job)) : "None"),
     Headers: headers.length > 0 && `${headers.join(", ")} (values are hidden)`,
     "A batch's records": job.records_per_call === 1 ? "One in each call" : `Up to ${count(job.records_per_call)} in each call, as a list`,
+    Owner: job.owner,
     Created: time(job.created_at),
     Id: code(job.id),
   }));

@@ -5,7 +5,7 @@ import { changes, guardedSave } from "../changes.js";
 import { h } from "../dom.js";
 import { amountAndUnit, UNITS } from "../durations.js";
 import { field, form, input, select, showWarnings } from "../forms.js";
-import { card, heading, notice, toast } from "../widgets.js";
+import { card, code, heading, notice, toast } from "../widgets.js";
 import { headerRows } from "./job_headers.js";
 import { showSecret } from "./job_secret.js";
 
@@ -21,6 +21,8 @@ const NAMED = {
   http: "endpoint",
   handler: "handler",
   idempotent: "idempotent",
+  on_doubt: "when in doubt",
+  owner: "owner",
   timeout: "timeout",
   expires_after: "expiry",
   retry: "attempts and waits",
@@ -71,7 +73,7 @@ function settings(values, headers) {
   const isHttp = values.kind === "http";
   return {
     name: values.name.trim(),
-    http: isHttp ? { url: values.url.trim(), headers: headers.read(), reconcile_url: values.reconcile_url.trim() || null } : null,
+    http: isHttp ? { url: values.url.trim(), headers: headers.read(), reconcile_url: values.reconcile_url?.trim() || null } : null,
     handler: isHttp ? null : values.handler.trim(),
     idempotent: "idempotent" in values,
     timeout: seconds("timeout"),
@@ -90,9 +92,11 @@ function target(job, headers, me) {
     http: h("fieldset", { class: "stack" },
       job.handler && notice("plain", "After saving, use Rotate secret to get the secret that signs the calls."),
       field("Endpoint URL", input("url", { type: "url", required: true, value: job.http?.url, placeholder: "https://shop.example/checkout" }),
-        "Gets a signed POST for each attempt."),
-      field("Check URL", input("reconcile_url", { type: "url", value: job.http?.reconcile_url }),
-        "Optional. After a call with no clear answer, it is asked whether the call took effect."),
+        `Gets a signed ${job.http?.method ?? "POST"} for each attempt.`),
+      job.http?.check
+        ? notice("plain", "Its check is ", code(job.http.check.url), ". Change that with “duely jobs edit --http”.")
+        : field("Check URL", input("reconcile_url", { type: "url", value: job.http?.reconcile_url }),
+          "Optional. After a call with no clear answer, it is asked whether the call took effect."),
       headers.element),
     handler: h("fieldset", { class: "stack" },
       field("Handler", input("handler", { required: true, value: job.handler, list: "handlers" }), "Echo returns its payload, and noop does nothing."),
@@ -114,7 +118,7 @@ function doubt(job) {
   return card("When a call fails",
     field("Idempotent: safe to call twice", idempotent,
       "A call that times out may still have taken effect. With this set and no check, Duely calls again without asking anyone. " +
-      "If your endpoint does not drop a repeated Idempotency-Key, a customer is charged twice. Unset, the run waits for review."),
+      `If your endpoint does not drop a repeated Idempotency-Key, a customer is charged twice. Unset, the run ${job.on_doubt === "fail" ? "fails" : "waits for review"}.`),
     h("div", { class: "field-grid" },
       duration("Timeout", "timeout", job.timeout, "For the whole call."),
       whole("Most attempts", "max_attempts", job.retry.max_attempts, "The first counts too."),

@@ -6,11 +6,16 @@ import { counted } from "../words.js";
 
 export const stateOf = (job) => (job.paused ? "paused" : job.health.state === "ok" ? "active" : job.health.state);
 
+export const checkUrl = (job) => job.http?.check?.url ?? job.http?.reconcile_url;
+
 // What follows a call that may or may not have had its effect: [in brief, in full].
 export function whenInDoubt(job) {
-  if (job.http?.reconcile_url) return ["Asks its check", "Duely asks the check whether the call took effect."];
+  if (checkUrl(job)) return ["Asks its check", "Duely asks the check whether the call took effect."];
   if (job.handler && job.idempotent) return ["Calls again", "Duely calls again, unless the handler has a check or is in a once step."];
   if (job.idempotent) return ["Calls again", "Duely calls again, because the job is marked idempotent."];
+  const fails = job.on_doubt === "fail";
+  if (job.handler && fails) return ["As its handler says", "The run fails, unless the handler has a check or is idempotent."];
+  if (fails) return ["Fails", "The run fails with no review, although the call may have taken effect."];
   if (job.handler) return ["As its handler says", "The run waits for review, unless the handler has a check or is idempotent."];
   return ["Waits for review", "The run waits for a person's review. A check would settle it without one."];
 }

@@ -5,6 +5,7 @@ import { h } from "../dom.js";
 import { button, confirm, field, input, select } from "../forms.js";
 import { may } from "../roles.js";
 import { code, notice, time, toast } from "../widgets.js";
+import { checkUrl } from "./job_words.js";
 
 const UNFINISHED = ["scheduled", "started", "waiting", "retrying", "reconciling"];
 
@@ -19,7 +20,7 @@ export function decisions(page, run, job) {
   const offer = (text, ask, kind) => mayAsk(ask, job) && button(text, async () => (await ask(run)) && page.reload(), kind);
   if (undoInDoubt(run)) return [offer("Resolve", resolveUndo, "primary")];
   // The API does not say whether a handler has a check.
-  const mayHaveCheck = Boolean(job?.handler || job?.http.reconcile_url);
+  const mayHaveCheck = Boolean(job && (job.handler || checkUrl(job)));
   // Between steps, as while they are undone, nothing is in question.
   const isInQuestion = !run.steps.length || run.steps_in_doubt.length > 0;
   return [

@@ -6,7 +6,7 @@ import { lasting } from "../durations.js";
 import { button, confirm, field, input } from "../forms.js";
 import { may, mayOrder, me } from "../roles.js";
 import { pagedTable } from "../table.js";
-import { card, code, empty, facts, heading, json, labelList, link, notice, time, toast } from "../widgets.js";
+import { badge, card, code, empty, facts, heading, json, labelList, link, notice, time, toast } from "../widgets.js";
 import { count, counted, label } from "../words.js";
 import { ON_MISSED, OVERLAP } from "./schedule_fields.js";
 import { upcoming } from "./upcoming.js";
@@ -21,7 +21,7 @@ const BESIDE = {
 };
 const REASONS = { missed: "Missed in a downtime", paused: "Skipped while paused", override: "Skipped by hand", suspended: "Skipped in a suspension" };
 // The fields that the heading, its buttons and the notices show.
-const AT_THE_TOP = ["state", "description", "paused_until", "pauses", "changes"];
+const AT_THE_TOP = ["state", "description", "paused_until", "pauses", "changes", "overdue_since"];
 
 export async function show(page) {
   const target = `/v1/schedules/${page.id}`;
@@ -64,7 +64,7 @@ async function mayOrderFor({ job_id }) {
   return get(`/v1/jobs/${job_id}`).then(mayOrder, (error) => error.status === 404 || Promise.reject(error));
 }
 
-function notices({ error, paused_until, pauses, changes, timezone }) {
+function notices({ error, overdue_since, paused_until, pauses, changes, timezone }) {
   const said = (instant) => `${dateAndClock(wallAt(instant, timezone))}, ${zoneWords(timezone)}`;
   const waiting = ({ effective_at, changed, description, payload }) => notice("busy",
     h("p", null, `A new ${changed.join(" and ")} will take over on ${said(effective_at)}. Earlier runs stay as they were.`),
@@ -72,6 +72,7 @@ function notices({ error, paused_until, pauses, changes, timezone }) {
     changed.includes("payload") && json(payload));
   return [
     error && notice("bad", whyPaused(error)),
+    overdue_since && notice("bad", `Overdue since ${said(overdue_since)}: a run was not done in time, and none has succeeded since.`),
     paused_until && notice("warn", `Paused until ${said(paused_until)}. The times before then never run, and are not in the calendar.`),
     pauses.map(({ from, until }) => notice("warn", `A pause is booked from ${said(from)}, until ${until ? said(until) : "you resume it"}.`)),
     changes.map(waiting),
@@ -87,13 +88,15 @@ function whyPaused(error) {
 }
 
 function summary(schedule) {
-  const { timezone, calendar, max_runs } = schedule;
+  const { timezone, calendar, max_runs, last_run } = schedule;
   const [[kind, rule]] = Object.entries(schedule.recurrence);
   const closed = calendar && [calendar.holidays && `Weekends and holidays of ${calendar.holidays}`, calendar.bank && "its bank days", ...calendar.dates].filter(Boolean);
   return h("div", { class: "columns" },
     card("Timing", facts({
       "Next run": time(schedule.next_at, timezone) ?? "None",
-      "Last run": time(schedule.last_at, timezone),
+      "Last run": last_run ? [link(`/runs/${last_run.id}`, time(last_run.due_at, timezone)), " ", badge(last_run.state)] : time(schedule.last_at, timezone),
+      "Last success": time(schedule.last_success_at, timezone),
+      "Overdue after": schedule.expect_done_within && `${lasting(schedule.expect_done_within)} from each due time`,
       Runs: count(schedule.runs) + (max_runs ? ` of at most ${count(max_runs)}` : ""),
       "Paid elsewhere": schedule.runs_before > 0 && `${count(schedule.runs_before)} of those`,
       Rule: code(`${kind}: ${rule}`),
@@ -112,6 +115,7 @@ function summary(schedule) {
         Job: link(`/jobs/${schedule.job_id}`, schedule.job),
         "External id": schedule.external_id,
         Labels: labelList(schedule.labels),
+        Owner: schedule.owner,
         Id: code(schedule.id),
         Created: time(schedule.created_at, timezone),
         Payload: schedule.payload === null && "None",

@@ -26,6 +26,8 @@ const NAMED = {
   overlap: "overlap",
   remind_before: "reminder",
   pause_after_failures: "pause after failures",
+  expect_done_within: "expected done within",
+  owner: "owner",
   changes: "changes that wait",
   state: "state",
   pauses: "booked pauses",

@@ -15,6 +15,7 @@ const COLUMNS = {
   When: (one) => h("a", { href: `#/schedules/${one.id}`, class: "rule" }, one.description),
   State: (one) => [badge(one.state), one.error && h("small", { class: "detail" }, "by an error")],
   "Next run": (one) => time(one.next_at) ?? h("span", { class: "muted" }, "None"),
+  "Last run": (one) => [one.last_run && badge(one.last_run.state), " ", one.overdue_since && badge("overdue")],
   Job: (one) => link(`/jobs/${one.job_id}`, clipped(one.job)),
   "External id": (one) => clipped(one.external_id),
 };

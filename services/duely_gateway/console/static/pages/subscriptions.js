@@ -5,12 +5,13 @@ import { h } from "../dom.js";
 import { button, confirm } from "../forms.js";
 import { may } from "../roles.js";
 import { table } from "../table.js";
-import { badge, clipped, link, time } from "../widgets.js";
+import { badge, clipped, link, time, warningList } from "../widgets.js";
 
 // A deleted subscription is undefined. Its deliveries stay in the log.
 export function destination(subscription) {
   if (!subscription) return "A deleted subscription";
-  return subscription.webhook?.url ?? subscription.email?.to.join(", ") ?? `The listener ${subscription.listener}`;
+  const where = subscription.webhook?.url ?? subscription.email?.to.join(", ") ?? `The listener ${subscription.listener}`;
+  return subscription.name ? `${subscription.name}: ${where}` : where;
 }
 
 export function subscriptionTable(page, subscriptions) {
@@ -20,6 +21,7 @@ export function subscriptionTable(page, subscriptions) {
       clipped(one.events.join(", ")),
       one.job_id && link(`/jobs/${one.job_id}`, clipped(`of ${one.job}`)),
       one.schedule_id && link(`/schedules/${one.schedule_id}`, "of one schedule"),
+      warningList(one.warnings),
     ],
     State: (one) => [badge(one.enabled ? "enabled" : "disabled"), h("div", null, h("small", null, trouble(one)))],
     Log: (one) => link(`/deliveries?subscription_id=${one.id}`, "Deliveries"),
