@@ -54,7 +54,7 @@ schedules:
 
 subscriptions:
   - name: slack
-    events: [run.failed, schedule.overdue, schedule.recovered, job.paused]
+    events: [run.failed, run.needs_review, schedule.overdue, schedule.recovered, job.paused]
     webhook:
       url: ${SLACK_WEBHOOK_URL}
       format: slack

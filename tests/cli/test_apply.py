@@ -49,6 +49,7 @@ def test_the_example_is_applied_once_and_its_export_changes_nothing(cli, api, ex
     empty = versions(api)
     planned = example("--dry-run")
     assert "create schedule nightly-export" in planned.stdout
+    assert "warning" not in planned.stderr
     assert versions(api) == empty
     assert example().stdout == planned.stdout
     made = versions(api)
@@ -279,3 +280,39 @@ def test_an_apply_that_is_cut_short_can_be_run_again(duely, api, apply):
         assert "after 1 of 2 changes" in apply(MONTHLY, flags=f"--url {proxy.url}", code=5).stderr
     assert "1 changed, 1 unchanged" in apply(MONTHLY).stderr
     assert schedule(api)["owner"] == "git"
+
+
+def test_prune_does_not_cancel_the_waiting_runs_of_a_renamed_job_unasked(api, apply):
+    apply(MONTHLY, jobs=[RENT | {"paused": True}])
+    api.call("POST", f"/v1/schedules/{schedule(api)['id']}/trigger")
+    (run,) = wait_for(lambda: api.items("/v1/runs"))
+    made = versions(api)
+    moved, jobs = MONTHLY | {"job": "lease"}, [RENT | {"name": "lease"}]
+    for flags in ("--prune --dry-run", "--prune"):
+        refused = apply(moved, jobs=jobs, flags=flags, code=3).stderr
+        assert run["id"] in refused
+        assert "--accept ends_runs" in refused
+    assert versions(api) == made
+    # A run of a schedule that goes too is meant to end.
+    apply(jobs=[], flags="--prune --dry-run")
+    apply(moved, jobs=jobs, flags="--prune --accept ends_runs")
+    api.until(f"/v1/runs/{run['id']}", "cancelled")
+
+
+def test_the_difference_hides_a_variables_value_in_the_field_that_it_leaves(cli, receiver):
+    def run(**http):
+        content = {"jobs": [{"name": "pay", "http": {"url": receiver.url("/pay"), **http}}]}
+        return cli("apply -f -", input=json.dumps(content), TOKEN="s3cret").stdout
+
+    run(form={"key": "Bearer ${TOKEN}"})
+    assert sorted(run(headers={"Key": "${TOKEN}"}).splitlines()) == [
+        "  http.form.key: (hidden) -> null",
+        '  http.headers.Key: null -> "${TOKEN}"',
+        "edit job pay",
+    ]
+
+
+def test_a_first_or_last_label_is_one_line_of_the_difference(apply):
+    apply(MONTHLY)
+    assert apply(MONTHLY | {"labels": {"a": "b"}}).stdout == 'edit schedule flat\n  labels.a: null -> "b"\n'
+    assert apply(MONTHLY).stdout == 'edit schedule flat\n  labels.a: "b" -> null\n'

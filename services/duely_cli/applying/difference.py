@@ -22,6 +22,8 @@ def changes(step: Step, templates: Mapping[str, str]) -> list[Fields]:
         old, new = before.get(path), after.get(path, None if step.current else "(hidden)")
         if not step.current and given[path] is None:
             continue
+        if step.current and {} in (old, new) and any(one.startswith(f"{path}.") for one in after | before):
+            continue  # its members have their own lines
         if alike(old, new):
             # The audit log hides a part of a URL.
             if alike(stored.get(path), tried.get(path)):
@@ -29,6 +31,8 @@ def changes(step: Step, templates: Mapping[str, str]) -> list[Fields]:
             new = _CHANGED
         if new != _CHANGED and not alike(written := _as_written(given.get(path), templates), given.get(path)):
             old, new = None if old is None else "(hidden)", written
+        if old is not None and any(as_json_line(secret)[1:-1] in as_json_line(old) for secret in templates):
+            old = "(hidden)"
         found.append({"field": path, "before": old, "after": new})
     if step.current and step.current.get("job_id") != step.tried.get("job_id") and "job" not in after:
         found.append({"field": "job_id", "before": step.current["job_id"], "after": _CHANGED})

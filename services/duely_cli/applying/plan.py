@@ -89,10 +89,20 @@ def _add_removals(plan: Plan, server: Server, manifest: Manifest, prune: bool) -
     if not prune:
         plan.remarks += [f"{one.kind.noun} {one.name} is no longer in the file; --prune deletes it" for one in removals]
         return
+    ended = {step.current["id"] for step in gone[SCHEDULE] if step.current}
     for job in gone[JOB]:
         _check_unused(plan, server, manifest, job, [*plan.steps, *removals])
+        _check_finished(server, job, ended)
     # Schedules go first, so that one that was renamed never runs under both names. A job goes once nothing names it.
     plan.steps = gone[SCHEDULE] + plan.steps + gone[SUBSCRIPTION] + gone[JOB]
+
+
+def _check_finished(server: Server, job: Step, ended_schedules: set[str]) -> None:
+    """A run stays with its job when its schedule moves to another, as it does when a job is renamed in the file."""
+    assert job.current
+    runs = (one for one in server.unfinished_runs(job.current["id"]) if one["schedule_id"] not in ended_schedules)
+    if run := next(runs, None):
+        job.stop_for("ends_runs", f"It has unfinished runs, such as {run['id']}, which would get no further attempt.")
 
 
 def _check_unused(plan: Plan, server: Server, manifest: Manifest, job: Step, steps: list[Step]) -> None:

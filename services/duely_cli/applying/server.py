@@ -12,6 +12,7 @@ from duely_cli.failure import Exit, Failure
 
 # So that a query stays within its limit, however the names are encoded.
 _NAMES_AT_ONCE = 5
+_UNFINISHED = ["scheduled", "started", "waiting", "retrying", "reconciling", "needs_review"]
 UNUSED_NAME = f"defaults-{uuid4()}"
 
 
@@ -21,9 +22,15 @@ class Server:
         self._defaults: dict[str, Fields] = {}
 
     def listed(self, kind: Kind, **filters: Any) -> Iterator[Fields]:
+        return self._items(f"/v1/{kind.plural}", filters)
+
+    def unfinished_runs(self, job_id: str) -> Iterator[Fields]:
+        return self._items("/v1/runs", {"job": job_id, "state": _UNFINISHED})
+
+    def _items(self, path: str, filters: Fields) -> Iterator[Fields]:
         query = {**filters, "limit": 1000}
         while True:
-            page = self._send("GET", f"/v1/{kind.plural}", query=query, only_reads=True)
+            page = self._send("GET", path, query=query, only_reads=True)
             yield from page["items"]
             if not page["next_cursor"]:
                 return

@@ -155,6 +155,7 @@ class Document:
         if re.search("[\ud800-\udfff]", value):
             raise BadFile(_line(event), f"the variable {name} is not UTF-8 text")
         self._grow(event, len(value), 0)
+        self.templates.setdefault(value, found[0])
         return value
 
     def _grow(self, event: Any, size: int, depth: int) -> None:
