@@ -2,7 +2,7 @@
 
 import asyncio
 import ssl
-from collections.abc import Iterable
+from functools import partial
 from uuid import uuid4
 
 from duely_outbound.client import Client, Reply
@@ -14,11 +14,12 @@ from duely_platform.secrets.vault import SealedWithAnotherKey
 from duely_platform.telemetry import tracing
 from duely_runner.calls import http_replies
 from duely_runner.calls.tokens import Credentials, NoToken, Tokens
+from duely_runner.jobs.store import JobSecrets
 from duely_runner.policy.run import Outcome
 from duely_runner.queue.claim import Claim
 from duely_runner.requests.building import Request, build, usual_body
 from duely_runner.requests.shape import Call
-from duely_runner.requests.templates import Unsendable
+from duely_runner.requests.templates import Unsendable, own_words
 
 _USUAL_CHECK = Call()
 # Anything shorter is too likely to be an ordinary word.
@@ -30,24 +31,25 @@ async def perform(client: Client, tokens: Tokens, claim: Claim) -> Outcome:
     checking = run.state == "reconciling"
     call, url = (shape.check or _USUAL_CHECK, job.row.reconcile_url) if checking else (shape, job.row.url)
     assert url, "a claim is made only for a call that the job has"
+    used: list[str] = []
     try:
         secrets = job.secrets
         usual = usual_body(run, claim.payload, "reconcile" if checking else "run")
-        reply = await _send(client, tokens, claim, build(call, url, secrets.headers, secrets.templated, usual))
+        reply = await _send(client, tokens, claim, build(call, url, secrets.headers, secrets.templated, usual), used)
     except SealedWithAnotherKey as error:
         return Outcome("unknown" if checking else "transient", error=str(error))
     except Unsendable as error:
         return Outcome("unknown" if checking else "permanent", error=storable(f"nothing was sent: {error}"))
     except NoToken as error:
         return Outcome("unknown" if checking else "transient", error=storable(f"no token: {error}"), sign="failing")
-    if reply.status and reply.status >= 300:
-        _hide(reply, (part for value in secrets.headers.values() for part in (value, value.rpartition(" ")[2])))
+    hide = partial(_shown, reply.body, secrets, used)
     if checking:
-        return http_replies.verdict_of(reply, shape.check.outcomes if shape.check else None)
-    return http_replies.outcome_of(reply, run, job.rules, shape.outcomes, url_names_order="{{" in url)
+        return http_replies.verdict_of(reply, shape.check.outcomes if shape.check else None, hide)
+    return http_replies.outcome_of(reply, run, job.rules, shape.outcomes, "{{" in url, hide)
 
 
-async def _send(client: Client, tokens: Tokens, claim: Claim, request: Request) -> Reply:
+async def _send(client: Client, tokens: Tokens, claim: Claim, request: Request, used: list[str]) -> Reply:
+    """Adds each token that it sends to `used`."""
     job, partner_id, deadline = claim.job, claim.run.partner_id, claim.deadline
     method, url, headers, body = request
     message_id = headers.get("Idempotency-Key") or str(uuid4())
@@ -64,12 +66,12 @@ async def _send(client: Client, tokens: Tokens, claim: Claim, request: Request) 
     )
     for _ in range(2):
         token = await tokens.get(credentials, deadline, refused=token)
+        used.append(token)
         reply = await client.send(
             method, url, body, headers | {"Authorization": f"Bearer {token}"}, deadline, partner_id, tls
         )
         if reply.status != 401:
             break
-    _hide(reply, [token or "", credentials.client_secret])
     return reply
 
 
@@ -84,8 +86,10 @@ async def _tls_of(claim: Claim) -> ssl.SSLContext:
     return job.tls
 
 
-def _hide(reply: Reply, secrets: Iterable[str]) -> None:
-    """An endpoint may repeat a credential in its reply, which any key can then read."""
-    for secret in secrets:
+def _shown(body: bytes, secrets: JobSecrets, tokens: list[str], is_error: bool) -> bytes:
+    """An endpoint may repeat a credential, which any key can then read. A result may hold a header's value as data."""
+    words = [text.strip() for value in secrets.headers.values() for text in own_words(value)] if is_error else []
+    for secret in (*tokens, secrets.client_secret or "", *words, *(text.rpartition(" ")[2] for text in words)):
         if len(secret) >= _SHORTEST_SECRET:
-            reply.body = reply.body.replace(secret.encode(), HIDDEN.encode())
+            body = body.replace(secret.encode(), HIDDEN.encode())
+    return body

@@ -1,7 +1,7 @@
 """What an endpoint's reply, or its check's, means."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, cast
 
 import msgspec
@@ -17,6 +17,10 @@ from duely_runner.requests.shape import Rule, outcome_by_rules
 # These refuse the caller or the address. Other refusals are of one order.
 _OF_THE_ENDPOINT = (301, 307, 308, 401, 403, 404, 405)
 _may_be_data = re.compile(r"""^[{\[]|["']success["']\s*:|[\x00-\x08\x0e-\x1f]""").search
+
+
+# The reply's body with its secrets hidden, given whether it tells of an error. Only the body as it came is judged.
+Shown = Callable[[bool], bytes]
 
 
 class _Answer(Struct):
@@ -49,34 +53,38 @@ def sign_of(reply: Reply, kind: Kind) -> Sign:
     return "working" if kind == "success" or is_of_the_order else "failing"
 
 
-def outcome_of(reply: Reply, run: Run, rules: Rules, own: Sequence[Rule], url_names_order: bool) -> Outcome:
+def outcome_of(
+    reply: Reply, run: Run, rules: Rules, own: Sequence[Rule], url_names_order: bool, shown: Shown
+) -> Outcome:
     """`own` are the job's `outcomes`."""
     ruled = _by_rules(reply, own)
     kind = ruled or _by_status(reply, run, rules)
     if kind == "success":
-        return _success(kind, reply, None if reply.error else _as_json(reply.body, strict=run.batch_id is not None))
+        return _success(kind, reply, _result(reply, shown, strict=run.batch_id is not None))
     if kind == "pending":
-        said = _success("success", reply, None if reply.error else _as_json(reply.body, strict=False))
+        said = _success("success", reply, _result(reply, shown, strict=False))
         return Outcome(kind, said.result, status=reply.status, sent=True, sign="working")
     if kind == "declined":
-        return Outcome(kind, None, _error(reply), reply.status, sent=True, sign="working", final=_is_final(reply))
+        return Outcome(
+            kind, None, _error(reply, shown), reply.status, sent=True, sign="working", final=_is_final(reply)
+        )
     is_of_the_order = kind == "permanent" and (ruled or (reply.status == 404 and url_names_order))
     sign = "working" if is_of_the_order else sign_of(reply, kind)
     # A router that gives up answers as it likes, while the endpoint behind it is still at work.
     return Outcome(
-        kind, None, _error(reply), reply.status, reply.sent, kind != "ambiguous", reply.retry_after, sign=sign
+        kind, None, _error(reply, shown), reply.status, reply.sent, kind != "ambiguous", reply.retry_after, sign=sign
     )
 
 
-def verdict_of(reply: Reply, own: Sequence[Rule] | None) -> Outcome:
+def verdict_of(reply: Reply, own: Sequence[Rule] | None, shown: Shown) -> Outcome:
     """`own` are the rules of the job's `check`, or None for a `reconcile_url`."""
-    error, kind, result = _error(reply), None, None
+    error, kind, result = _error(reply, shown), None, None
     if own is not None:
         kind = None if (ruled := _by_rules(reply, own)) == "ambiguous" else ruled
-        result = _as_json(reply.body, strict=False) if kind == "applied" and not reply.error else None
+        result = _result(reply, shown, strict=False) if kind == "applied" else None
     elif reply.status == 200 and not reply.error:
         try:
-            answer = msgspec.json.decode(reply.body.decode("utf-8-sig"), type=_Answer)
+            answer = msgspec.json.decode(shown(False).decode("utf-8-sig"), type=_Answer)
             kind, result = answer.outcome, answer.result
         except (ValueError, msgspec.DecodeError, RecursionError) as fault:
             error = storable(f"the check's reply is not a verdict: {fault}")
@@ -123,6 +131,10 @@ def _success(kind: Kind, reply: Reply, result: Raw | None) -> Outcome:
     return Outcome(kind, as_text(result), status=reply.status, sign=sign)
 
 
+def _result(reply: Reply, shown: Shown, strict: bool) -> Raw | None:
+    return None if reply.error else _as_json(shown((reply.status or 0) >= 300), strict)
+
+
 def _as_json(body: bytes, strict: bool) -> Raw | None:
     """A body that is not JSON is kept as a string. If `strict`, not one that may be JSON gone wrong."""
     text = body.decode("utf-8-sig", errors="replace").strip()
@@ -132,9 +144,9 @@ def _as_json(body: bytes, strict: bool) -> Raw | None:
         return None if strict and _may_be_data(text) else Raw(msgspec.json.encode(text))
 
 
-def _error(reply: Reply) -> str | None:
+def _error(reply: Reply, shown: Shown) -> str | None:
     if reply.status is None:
         return reply.error
-    said = reply.error or reply.body[:500].decode(errors="replace").strip()
+    said = reply.error or shown(True)[:500].decode(errors="replace").strip()
     cut = " (Retry-After counts as a day at most)" if reply.retry_after == LONGEST_RETRY_AFTER else ""
     return storable(f"HTTP {reply.status}{cut}: {said}".removesuffix(": "))

@@ -31,10 +31,10 @@ def _check_json(json: Raw) -> Raw:
 
 def _check_field(value: Raw) -> Raw:
     """Always a string, so that a number keeps its digits."""
-    text = as_text(value)
-    if text[0] in "[{n" or len(text) > _LONGEST_VALUE:
+    given = as_text(value)
+    text = msgspec.json.decode(given, type=str) if given[0] == '"' else given
+    if given[0] in "[{n" or len(text.encode()) > _LONGEST_VALUE:
         raise ValueError("must be text of up to 8,000 bytes, a number or a boolean; write a nested name as a[b]")
-    text = msgspec.json.decode(text, type=str) if text[0] == '"' else text
     templates.names_in(text)
     return Raw(msgspec.json.encode(text))
 

@@ -36,7 +36,7 @@ from duely_runner.jobs.models import Job, JobChanges, JobWithSecret, NewJob, Res
 from duely_runner.jobs.store import JobSecrets, WholeJob, find_job, health_of, sql
 from duely_runner.policy.health import Health, tried_again
 from duely_runner.queue import moves
-from duely_runner.requests.shape import read_shape
+from duely_runner.requests.shape import mark_of, read_shape
 from duely_runner.runs import decisions
 from duely_runner.runs.filters import RunFilter
 
@@ -56,7 +56,7 @@ async def create_job(new: NewJob, partner: Partner, creating: Creating, vault: O
     secrets = await targets.secrets_of(new.http, JobSecrets(SigningSecrets.new(new.signing_secret), {}))
 
     async def create(tx: Transaction) -> JobWithSecret:
-        row = await _store(tx, uuid4(), partner.id, new, secrets.seal(vault))
+        row = await _store(tx, uuid4(), partner.id, new, secrets, vault)
         await record(tx, "job.create", row.id, after=audited.fields_of(row))
         return JobWithSecret.of(
             row, warnings.of_settings(row, secrets.headers, guard), signing_secret=secrets.signing.current
@@ -103,12 +103,13 @@ async def edit_job(
         _check_times(new, {name for name, value in given.items() if value != kept.get(name)})
         if given.keys() & {"http", "handler"}:
             targets.check(new, partner, guard)
+            targets.check_kept_secret(new.http, old.http)
         stored = open_secrets(vault, row)
         secrets = await targets.secrets_of(new.http, stored) if given.keys() & {"http", "handler"} else replace(stored)
         if new.signing_secret:
             secrets.signing = stored.signing.rotated(new.signing_secret)
         tx.wake(moves.READY)
-        edited = await _store(tx, row.id, partner.id, new, secrets.seal(vault))
+        edited = await _store(tx, row.id, partner.id, new, secrets, vault)
         # The edit may have mended it.
         await health.store(tx, edited, tried_again(health_of(edited)) if new.breaker else Health())
         edited = await existing(tx, partner, str(row.id))
@@ -227,16 +228,21 @@ def _check_times(job: NewJob, given: set[str]) -> None:
         raise invalid("retry.initial_delay", f"may be at most max_delay, which is {format_duration(retry.max_delay)}")
 
 
-async def _store(tx: Transaction, id_: UUID, partner_id: UUID, job: NewJob, secrets: bytes) -> WholeJob:
+async def _store(
+    tx: Transaction, id_: UUID, partner_id: UUID, job: NewJob, secrets: JobSecrets, vault: Vault
+) -> WholeJob:
     columns: dict[str, Any] = {**dict(job), **dict(job.retry), "url": None, "reconcile_url": None, "shape": None}
     if http := job.http:
         columns |= {"url": http.url, "reconcile_url": http.check_url, "shape": http.shape()}
+    shape, templates = read_shape(columns["shape"]), {name: secrets.headers[name] for name in secrets.templated}
+    columns["call_mark"] = mark_of(shape, shape.oauth2, templates)
+    columns["check_mark"] = mark_of(shape.check, shape.oauth2, {})
     columns["header_names"] = list(http.headers) if http else []
     columns["wait"], columns["declines"] = (one and one.model_dump_json() for one in (job.wait, job.declines))
     columns["files"] = job.files.stored()
     columns["payload_schema"] = None if job.payload_schema == NULL else as_text(job.payload_schema)
     try:
-        row = await store.upsert(tx, id=id_, partner_id=partner_id, secrets=secrets, **columns)
+        row = await store.upsert(tx, id=id_, partner_id=partner_id, secrets=secrets.seal(vault), **columns)
     except asyncpg.UniqueViolationError:
         raise Problem(409, f"name: there is already a job named {job.name!r}") from None
     await sql.note_target(tx, id=id_)

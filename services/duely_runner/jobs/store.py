@@ -40,6 +40,8 @@ class JobSettings(Struct, frozen=True):
     handler: str | None
     url: str | None
     reconcile_url: str | None
+    call_mark: str | None
+    check_mark: str | None
     idempotent: bool
     timeout: timedelta
     expires_after: timedelta | None
@@ -127,8 +129,8 @@ def rules_of(row: JobSettings) -> Rules:
     handler = HANDLERS.get(row.handler or "")
     return Rules(
         handler=row.handler,
-        url=crc32((row.url or "").encode()),
-        reconcile_url=crc32((row.reconcile_url or "").encode()),
+        url=crc32(((row.url or "") + (row.call_mark or "")).encode()),
+        reconcile_url=crc32(((row.reconcile_url or "") + (row.check_mark or "")).encode()),
         idempotent=row.idempotent or (handler is not None and handler.idempotent),
         has_check=row.reconcile_url is not None or (handler is not None and handler.reconcile is not None),
         max_attempts=row.max_attempts,

@@ -2,11 +2,11 @@
 INSERT INTO jobs (
     id, partner_id, name, handler, url, reconcile_url, header_names, secrets, idempotent, timeout, expires_after,
     max_attempts, initial_delay, max_delay, concurrency, calls_per_second, records_per_call, payload_schema, files,
-    breaker, wait, declines, shape, on_doubt, owner
+    breaker, wait, declines, shape, call_mark, check_mark, on_doubt, owner
 ) VALUES (
     :id, :partner_id, :name, :handler, :url, :reconcile_url, :header_names, :secrets, :idempotent, :timeout,
     :expires_after, :max_attempts, :initial_delay, :max_delay, :concurrency, :calls_per_second, :records_per_call,
-    :payload_schema, :files, :breaker, :wait, :declines, :shape, :on_doubt, :owner
+    :payload_schema, :files, :breaker, :wait, :declines, :shape, :call_mark, :check_mark, :on_doubt, :owner
 )
 ON CONFLICT (id) DO UPDATE SET
     name = :name, handler = :handler, url = :url, reconcile_url = :reconcile_url, header_names = :header_names,
@@ -14,7 +14,7 @@ ON CONFLICT (id) DO UPDATE SET
     max_attempts = :max_attempts, initial_delay = :initial_delay, max_delay = :max_delay, concurrency = :concurrency,
     calls_per_second = :calls_per_second, records_per_call = :records_per_call, version = jobs.version + 1,
     payload_schema = :payload_schema, files = :files, breaker = :breaker, wait = :wait, declines = :declines,
-    shape = :shape, on_doubt = :on_doubt, owner = :owner,
+    shape = :shape, call_mark = :call_mark, check_mark = :check_mark, on_doubt = :on_doubt, owner = :owner,
     got_202_at = CASE WHEN excluded.wait IS NULL AND jobs.url = excluded.url THEN jobs.got_202_at END,
     target_since = CASE
         WHEN (jobs.url, jobs.handler) IS DISTINCT FROM (excluded.url, excluded.handler) THEN clock_timestamp()

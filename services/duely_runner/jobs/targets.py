@@ -2,6 +2,8 @@
 
 import asyncio
 
+from yarl import URL
+
 from duely.registry import HANDLERS
 from duely_contracts.identity import Identity
 from duely_outbound.given_headers import HIDDEN
@@ -39,6 +41,14 @@ def _check_urls(http: Http, guard: Guard) -> None:
         raise invalid("http.oauth2.token_url", "may not hold {{…}}, as one token serves all runs")
     if (urls["url"], http.method) == (urls[of_check], http.check.method if http.check else "POST"):
         raise invalid(f"http.{of_check}", "must differ from url, or a check could be taken for an order")
+
+
+def check_kept_secret(new: Http | None, old: Http | None) -> None:
+    """Or whoever may edit the job could have its secret sent to them."""
+    if new and old and new.oauth2 and old.oauth2 and new.oauth2.client_secret == HIDDEN:
+        urls = URL(new.oauth2.token_url), URL(old.oauth2.token_url)
+        if len({(url.scheme, url.raw_host, url.port) for url in urls}) > 1:
+            raise invalid("http.oauth2.client_secret", "is not sent to another scheme, host or port unless given again")
 
 
 async def secrets_of(http: Http | None, old: JobSecrets) -> JobSecrets:

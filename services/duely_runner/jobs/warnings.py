@@ -63,11 +63,11 @@ async def note_202(db: Database, jobs: Iterable[LockedJob]) -> None:
 
 
 async def of_edit(tx: Transaction, before: StoredJob, after: StoredJob) -> list[Caution]:
-    moved = (before.url, before.handler) != (after.url, after.handler)
+    moved = (before.url, before.call_mark, before.handler) != (after.url, after.call_mark, after.handler)
     if not (moved and await sql.has_runs_in_doubt(tx, partner_id=after.partner_id, id=after.id)):
         return []
     detail = (
-        "Some unfinished runs may already have taken effect where the job pointed before. The new place may know "
-        "nothing of them, so they need review unless their old check can still be asked."
+        "Some unfinished runs may already have taken effect as the job called before. A new place or reference "
+        "may show nothing of them, so they need review unless their old check can still be asked."
     )
     return [Caution(code="runs_in_doubt", detail=detail)]

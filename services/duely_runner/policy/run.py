@@ -28,7 +28,7 @@ class Rules(Struct, frozen=True, array_like=True):
     """Kept with the attempt, so that editing the job cannot make a call that is in flight safe to repeat."""
 
     handler: str | None
-    # Checksums: enough to see that they have been edited.
+    # Checksums of the call and of the check, with their templates: enough to see that they have been edited.
     url: int
     reconcile_url: int
     idempotent: bool

@@ -17,7 +17,8 @@ NAMES = (
 MOST_TEXT = 4 * 1024 * 1024  # that one request's values may add up to
 
 _BRACES = '"{{"'  # as a name, it stands for those two characters
-_PLACEHOLDER = re.compile(r"""\{\{\s*("\{\{"|[^{}]*?)\s*\}\}""")
+# Possessive, or a row of spaces would take cubic time.
+_PLACEHOLDER = re.compile(r"""\{\{\s*+("\{\{"|(?:\s*+[^{}\s]++)*+)\s*+\}\}""")
 _JSON_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"(\s*:)?')
 _ORIGIN = re.compile(r"[^/?#]*//[^/?#]*")
 _NOT_IN_A_HEADER = re.compile(r"[^ -~]+")
@@ -54,6 +55,10 @@ def strings_in(json: str) -> Iterator[str]:
         if found[1] and "{{" in text:
             raise ValueError("may have {{…}} in values, but not in names")
         yield text
+
+
+def own_words(template: str) -> list[str]:
+    return _PLACEHOLDER.split(template)[::2]
 
 
 def without_text(template: str) -> str:
