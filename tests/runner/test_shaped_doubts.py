@@ -4,6 +4,7 @@ import pytest
 
 from duely_runner.requests.templates import names_in
 from tests.support.provider import Provider
+from tests.support.receiver import Call
 from tests.support.runs import QUICK, at_rest, hurried, start
 
 DECLINED = {"status": 200, "where": {"paid": False}, "outcome": "permanent"}
@@ -73,3 +74,25 @@ def test_a_template_of_spaces_is_read_in_one_pass():
     assert names_in("{{  payload.Unit price  }}") == ["payload.Unit price"]
     with pytest.raises(ValueError, match="not closed"):
         names_in("{{" + " " * 60_000)
+
+
+def test_a_check_that_is_posted_does_not_spend_the_orders_key(duely, api, receiver):
+    replies, charges, lost = {}, [], [Call.reset]
+
+    def answer(call):
+        key = call.headers["Request-Key"]
+        if call.path == "/pay" and lost:
+            return lost.pop()(call)
+        if call.path == "/pay" and key not in replies:
+            charges.append(call.json)
+        return call.reply(200, replies.setdefault(key, {"total": len(charges)}))
+
+    origin, body = receiver.url("*", answer).removesuffix("*"), {"json": {"reference": "{{run_id}}"}}
+    check = {
+        "url": f"{origin}/search",
+        "method": "POST",
+        "outcomes": [{"where": {"total": 0}, "outcome": "not_applied"}],
+    }
+    http = {"url": f"{origin}/pay", "headers": {"Request-Key": "{{idempotency_key}}"}, "check": check | body, **body}
+    api.create("/v1/jobs", name="checkout", http=http, retry=QUICK, timeout=600)
+    assert (hurried(duely, api, start(api))["state"], len(charges)) == ("done", 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
+from uuid import uuid4
 
 import msgspec
 from msgspec import Raw
@@ -54,9 +55,13 @@ def build(
     sent = {**headers, "Idempotency-Key": key} if usual["type"] == "run" else dict(headers)
     body, kind = msgspec.json.encode(usual), _JSON
     if templated or "{{" in url or call.form is not None or call.json != NULL:
-        filler = Filler(msgspec.json.decode(body, type=dict[str, Raw]) | {"idempotency_key": Raw(f'"{key}"')})
+        values = msgspec.json.decode(body, type=dict[str, Raw])
+        filler = of_headers = Filler(values | {"idempotency_key": Raw(f'"{key}"')})
+        if usual["type"] != "run" and call.method != "GET":
+            # An API would keep the check's reply under the order's key, and give it to the next attempt.
+            of_headers = Filler(values | {"idempotency_key": Raw(f'"{uuid4()}"')})
         url = filler.url(url)
-        sent |= {name: filler.header(headers[name]) for name in templated}
+        sent |= {name: of_headers.header(headers[name]) for name in templated}
         if len(url) > LONGEST_URL or any(len(sent[name]) > _LONGEST_HEADER for name in templated):
             raise Unsendable(f"its URL would pass {LONGEST_URL:,} characters, or a header {_LONGEST_HEADER:,}")
         if call.form is not None:

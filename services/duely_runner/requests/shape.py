@@ -12,6 +12,8 @@ from msgspec import Raw, Struct
 from duely.exact_json import decode
 from duely_runner.requests.paths import Document
 
+# A rule's value has at most 1,000 bytes, so no spacing or escaping makes a longer one the same.
+_LONGEST_COMPARED = 16_000
 _STRUCTURED = re.compile(rb"\s*[{\[<]")
 
 
@@ -84,7 +86,7 @@ def _is_garbled(body: bytes) -> bool:
 
 def _is_same(found: Raw | None, wanted: Raw) -> bool:
     try:
-        return found is not None and _typed(decode(found)) == _typed(decode(wanted))
+        return found is not None and len(found) <= _LONGEST_COMPARED and _typed(decode(found)) == _typed(decode(wanted))
     except (ValueError, ArithmeticError, RecursionError):
         return False
 
