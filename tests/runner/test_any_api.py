@@ -213,3 +213,14 @@ def test_a_job_may_begin_paused_with_its_own_secret_and_a_pause_has_events(api, 
     assert " " not in shop.calls[0].headers["webhook-signature"]
     wait_for(lambda: [call.json["type"] for call in receiver.calls_to("/events")] == ["job.paused", "job.resumed"])
     assert (len(api.items("/v1/jobs", owner="git")), api.items("/v1/jobs", owner="other")) == (1, [])
+
+
+def test_a_result_that_repeats_a_credential_hides_it_and_keeps_other_headers(api, receiver):
+    url = receiver.url("/", lambda call: call.reply(200, [call.headers["X-Api-Key"], call.headers["X-Tenant"]]))
+    job(api, {"url": url, "headers": {"X-Api-Key": "sk_live_123456", "X-Tenant": "acme-europe"}})
+    assert at_rest(api, start(api))["result"] == ["(hidden)", "acme-europe"]
+
+
+def test_a_preview_shows_a_value_that_only_the_check_lacks(api):
+    job(api, {"url": "https://a.example/pay", "reconcile_url": "https://a.example/{{payload.ref}}"})
+    assert "check could not be sent" in api.call("POST", "/v1/jobs/checkout/preview", {}, expect=422)["detail"]

@@ -10,7 +10,7 @@ from uuid import uuid4
 import pytest
 
 from duely_outbound.client import Reply as HttpReply
-from duely_runner.calls.http_job import _outcome
+from duely_runner.calls.http_replies import outcome_of
 from duely_runner.jobs.health import Watch
 from duely_runner.policy import health, settle
 from duely_runner.policy.health import Health, Reply, Scene
@@ -64,7 +64,18 @@ class Job:
             reply = HttpReply(0, sent=status != "refused", status=status if isinstance(status, int) else None)
             reply.retry_after = self.retry_after if status == 429 else None
             ends = self.now + seconds * self.rng.uniform(0.9, 1)
-            self.flying.append((ends, runner, Reply(run, _outcome(reply, run), known.state == "down", self.events)))
+            self.flying.append(
+                (
+                    ends,
+                    runner,
+                    Reply(
+                        run,
+                        outcome_of(reply, run, self.rules, (), False, lambda _: b""),
+                        known.state == "down",
+                        self.events,
+                    ),
+                )
+            )
             self.calls.append(self.now)
             room, self.next_call = room - 1, self.next_call + (1 / known.rate if known.rate else 0)
             if known.state == "down":

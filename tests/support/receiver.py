@@ -18,7 +18,7 @@ class Call(BaseHTTPRequestHandler):
     def do_POST(self):
         self.close_connection = True
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.json = json.loads(self.body) if "json" in self.headers.get("Content-Type", "") else None
+        self.json = json.loads(self.body) if self.body and "/x-" not in self.headers.get("Content-Type", "") else None
         self.at = time.time()
         self.server.calls.append(self)
         with suppress(OSError):

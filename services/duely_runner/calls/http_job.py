@@ -1,6 +1,7 @@
 """Calls a partner's endpoint or its check."""
 
 import asyncio
+import re
 import ssl
 from functools import partial
 from uuid import uuid4
@@ -24,6 +25,7 @@ from duely_runner.requests.templates import Unsendable, own_words
 _USUAL_CHECK = Call()
 # Anything shorter is too likely to be an ordinary word.
 _SHORTEST_SECRET = 8
+_names_a_credential = re.compile("auth|key|token|secret|password|cookie", re.IGNORECASE).search
 
 
 async def perform(client: Client, tokens: Tokens, claim: Claim) -> Outcome:
@@ -87,8 +89,13 @@ async def _tls_of(claim: Claim) -> ssl.SSLContext:
 
 
 def _shown(body: bytes, secrets: JobSecrets, tokens: list[str], is_error: bool) -> bytes:
-    """An endpoint may repeat a credential, which any key can then read. A result may hold a header's value as data."""
-    words = [text.strip() for value in secrets.headers.values() for text in own_words(value)] if is_error else []
+    """An endpoint may repeat a credential, which any key can then read. A result may hold other headers as data."""
+    values = [
+        value
+        for name, value in secrets.headers.items()
+        if is_error or (_names_a_credential(name) and name not in secrets.templated and not value.isdecimal())
+    ]
+    words = [text.strip() for value in values for text in own_words(value)]
     for secret in (*tokens, secrets.client_secret or "", *words, *(text.rpartition(" ")[2] for text in words)):
         if len(secret) >= _SHORTEST_SECRET:
             body = body.replace(secret.encode(), HIDDEN.encode())

@@ -16,7 +16,7 @@ from duely_platform.http.routing import Db, Input, OwnVault, examples, new_route
 from duely_platform.json_text import NULL, JsonText
 from duely_runner.jobs.routes import JobPath, existing, open_secrets
 from duely_runner.requests.building import build
-from duely_runner.requests.shape import read_shape
+from duely_runner.requests.shape import Call, read_shape
 from duely_runner.requests.templates import Unsendable, without_text
 
 router = new_router("/v1/jobs", "Jobs")
@@ -73,6 +73,11 @@ async def preview_job(
         request = build(shape, row.url, headers, secrets.templated, usual)
     except Unsendable as error:
         raise invalid("payload", f"the run would fail unsent: {error}") from None
+    try:
+        if row.reconcile_url:
+            build(shape.check or Call(), row.reconcile_url, headers, secrets.templated, usual | {"type": "reconcile"})
+    except Unsendable as error:
+        raise invalid("payload", f"the run's check could not be sent: {error}") from None
     signed = {"webhook-id": request.headers["Idempotency-Key"], "webhook-timestamp": str(int(now.timestamp()))}
     headers = (
         request.headers | signed | {"webhook-signature": HIDDEN} | ({"Authorization": HIDDEN} if shape.oauth2 else {})
