@@ -87,7 +87,7 @@ def dead_letter_routes(owner: Service, inboxes: Mapping[str, Inbox[Any]], revive
         body = inbox.decode(row.value)
         if inbox.queue in revive:
             await revive[inbox.queue](tx, body)
-        left: Sequence[Any] = [body] if inbox.wanted(body) else []
+        left: Sequence[Any] = [body]
         while left:
             left = await inbox.apply(tx, left)
 

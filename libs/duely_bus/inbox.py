@@ -25,13 +25,12 @@ class Inbox(Generic[Body]):
     """`apply` writes up to `MOST_ROWS`, and returns the messages that are left for the next transaction.
 
     It must be safe to repeat. A message that it cannot take becomes a dead letter in `queue`.
-    So does one from before the retention period, unless the inbox `takes_old`. One that is not `wanted` is dropped.
+    So does one from before the retention period, unless the inbox `takes_old`.
     """
 
     queue: str
     topic: Topic[Body]
     apply: Callable[[Transaction, Sequence[Body]], Awaitable[Sequence[Body]]]
-    wanted: Callable[[Body], bool] = lambda _: True
     takes_old: bool = False
 
     def decode(self, value: bytes) -> Body:
@@ -51,8 +50,7 @@ class Inbox(Generic[Body]):
                 # What would recognise it as a repeat may have been removed by now.
                 if message.written_at is not None and message.written_at < oldest:
                     raise ValueError("it is older than the retention period")
-                if self.wanted(body := self.decode(message.value)):
-                    decoded.append((message, body))
+                decoded.append((message, self.decode(message.value)))
             except (ValueError, msgspec.DecodeError, RecursionError) as error:
                 await self._bury(db, message, error)
         if decoded:

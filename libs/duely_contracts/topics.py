@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 from duely_contracts.activations import Activation, CancelSchedule
 from duely_contracts.batches import CancelBatch, GatherBatch, Records, Results, Upload
 from duely_contracts.events import Event
+from duely_contracts.outcomes import Outcomes
 
 Body = TypeVar("Body")
 
@@ -19,9 +20,10 @@ class Topic(Generic[Body]):
 
 ACTIVATIONS: Topic[Activation | CancelSchedule] = Topic("activations", Activation | CancelSchedule, "schedule_id")
 EVENTS: Topic[Event] = Topic("events", Event, "subject")
+OUTCOMES: Topic[Outcomes] = Topic("outcomes", Outcomes, "partner_id")
 BATCH_UPLOADS: Topic[Upload] = Topic("batch.uploads", Upload, "batch_id")
 BATCH_RECORDS: Topic[Records | CancelBatch] = Topic("batch.records", Records | CancelBatch, "batch_id")
 BATCH_RESULTS: Topic[Results] = Topic("batch.results", Results, "batch_id")
 BATCH_GATHER: Topic[GatherBatch] = Topic("batch.gather", GatherBatch, "batch_id")
 
-ALL: tuple[Topic[Any], ...] = (ACTIVATIONS, EVENTS, BATCH_UPLOADS, BATCH_RECORDS, BATCH_RESULTS, BATCH_GATHER)
+ALL: tuple[Topic[Any], ...] = (ACTIVATIONS, EVENTS, OUTCOMES, BATCH_UPLOADS, BATCH_RECORDS, BATCH_RESULTS, BATCH_GATHER)

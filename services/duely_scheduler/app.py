@@ -5,7 +5,7 @@ from functools import partial
 from duely_bus.connect import connect
 from duely_bus.transport import Transport
 from duely_contracts.job_directory import JobDirectory
-from duely_contracts.topics import EVENTS
+from duely_contracts.topics import OUTCOMES
 from duely_platform.db.sql import load_sql
 from duely_platform.service import Service
 from duely_platform.telemetry.metrics import measure
@@ -40,7 +40,7 @@ def build(settings: SchedulerSettings, transport: Transport) -> Service:
     service.loops.append(
         Loop("scheduler.closing", partial(closing.end_some, service.db), service.db.signal(closing.SIGNAL))
     )
-    watch = overdue.Watch(service.db, jobs, partial(transport.lag, EVENTS.name, service.name))
+    watch = overdue.Watch(service.db, jobs, partial(transport.lag, OUTCOMES.name, service.name))
     service.loops.append(Loop("scheduler.overdue", watch.one_pass))
     connect(service, transport, [intake.INBOX])
     add_retention_loop(

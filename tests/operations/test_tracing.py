@@ -16,7 +16,6 @@ EXPECTED = {
     ("duely-runner", "attempt"),
     ("duely-runner", "check"),
     ("duely-runner", "publish events"),
-    ("duely-scheduler", "receive events"),
     ("duely-notifier", "receive events"),
     ("duely-notifier", "deliver"),
 }

@@ -9,8 +9,7 @@ import msgspec
 import pytest
 
 from duely_bus.transport import Message
-from duely_contracts.activations import occurrence_run_id
-from duely_contracts.events import EventData, new_event
+from duely_contracts.outcomes import Outcomes, RunNews
 from duely_contracts.topics import EVENTS
 from duely_platform.db.sql import load_sql
 from duely_platform.http.problems import Problem
@@ -44,9 +43,8 @@ THREE = "pause_after_failures: 3 cycles in a row failed or were reversed"
 
 def news(schedule, cycle, state, sequence=3, written_at=None):
     nominal = day(cycle) if isinstance(cycle, int) else cycle
-    data = EventData(sequence, schedule_id=schedule.id, nominal_at=nominal)
-    event = new_event(f"run.{state}", occurrence_run_id(schedule.id, nominal), PARTNER, NINE, data)
-    return Message(b"", msgspec.json.encode(event), written_at)
+    told = Outcomes(PARTNER, NINE, [RunNews(schedule.id, nominal, sequence, state, nominal)])
+    return Message(b"", msgspec.json.encode(told), written_at)
 
 
 async def hear(db, *messages):

@@ -9,8 +9,8 @@ import pytest
 
 from duely_bus.transport import Message
 from duely_contracts.activations import occurrence_run_id
-from duely_contracts.events import EventData, new_event
 from duely_contracts.job_directory import JobDirectory
+from duely_contracts.outcomes import Outcomes, RunNews
 from duely_contracts.topics import EVENTS
 from duely_scheduler.outcomes import gauges, overdue
 from duely_scheduler.outcomes.intake import INBOX
@@ -57,9 +57,8 @@ async def told(db):
 
 
 async def hear(db, schedule, cycle, state, after=SECOND, sequence=3):
-    data = EventData(sequence, schedule_id=schedule.id, nominal_at=day(cycle), due_at=day(cycle))
-    event = new_event(f"run.{state}", occurrence_run_id(schedule.id, day(cycle)), PARTNER, day(cycle) + after, data)
-    await INBOX.deliver(db, DAY, [Message(b"", msgspec.json.encode(event), None)])
+    news = Outcomes(PARTNER, day(cycle) + after, [RunNews(schedule.id, day(cycle), sequence, state, day(cycle))])
+    await INBOX.deliver(db, DAY, [Message(b"", msgspec.json.encode(news), None)])
 
 
 async def fired(db, cycles=1, within="PT1H", **fields):

@@ -13,7 +13,8 @@ from prometheus_client import Counter
 from duely_bus import outbox
 from duely_contracts.batches import Result, Results
 from duely_contracts.events import Event, EventData, new_event
-from duely_contracts.topics import BATCH_RESULTS, EVENTS
+from duely_contracts.outcomes import Outcomes, RunNews
+from duely_contracts.topics import BATCH_RESULTS, EVENTS, OUTCOMES
 from duely_platform.db.database import Transaction
 from duely_platform.db.sql import columns, load_sql
 from duely_platform.json_text import LARGEST
@@ -32,6 +33,7 @@ MOVED = Counter("duely_run_moves", "Runs that entered each state.", ["state"])
 
 # Anything later is found by the next look for runs to wake.
 _SOON = timedelta(seconds=1)
+_NEWS_AT_ONCE = 1000
 _WRITTEN = tuple(Changes.__annotations__)
 _written_of = attrgetter(*_WRITTEN)
 
@@ -92,9 +94,13 @@ async def announce(tx: Transaction, runs: Sequence[Run], now: datetime, reopened
     told = [run for run in runs if run.batch_id is None or run.id in reopened or run.state == "reversed"]
     await outbox.send(tx, EVENTS, [_event(run, run.state, now) for run in told])
     results: dict[tuple[UUID, UUID], list[Result]] = defaultdict(list)
+    news: dict[UUID, list[RunNews]] = defaultdict(list)
     states: dict[str, int] = defaultdict(int)
     for run in runs:
         states[run.state] += 1
+        # A start is no news: the scheduler knows already that the run is unfinished.
+        if run.schedule_id and run.nominal_at and run.state != "started":
+            news[run.partner_id].append(RunNews(run.schedule_id, run.nominal_at, run.sequence, run.state, run.due_at))
         if run.ready_at:
             tx.wake(READY)
         elif run.state in ENDED or run.state == "needs_review" or run.wake_at:
@@ -108,6 +114,12 @@ async def announce(tx: Transaction, runs: Sequence[Run], now: datetime, reopened
         for group in outbox.in_groups(own, lambda one: len(one.result) + 6 * len(one.error or "") + 100, LARGEST)
     ]
     await outbox.send(tx, BATCH_RESULTS, messages)
+    packed = [
+        Outcomes(partner_id, now, own[start : start + _NEWS_AT_ONCE])
+        for partner_id, own in news.items()
+        for start in range(0, len(own), _NEWS_AT_ONCE)
+    ]
+    await outbox.send(tx, OUTCOMES, packed)
     BY_JOB.count(runs)
     for state, count in states.items():
         MOVED.labels(state).inc(count)

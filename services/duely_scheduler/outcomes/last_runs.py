@@ -1,4 +1,4 @@
-"""A schedule's `last_run` and `last_success_at`. Its own row names the run, and events say what became of it."""
+"""A schedule's `last_run` and `last_success_at`. Its own row names the run, and the runner says how it stands."""
 
 from collections.abc import Sequence
 from datetime import datetime

@@ -2,7 +2,7 @@
 SELECT {Heard} FROM last_runs WHERE schedule_id = ANY(:ids::uuid[]) AND state IS NOT NULL;
 
 -- name: record!
--- Each value only moves forward, so the order of events and their repeats do not matter. Rows are locked by id.
+-- Each value only moves forward, so the order of messages and their repeats do not matter. Rows are locked by id.
 WITH news AS (
     SELECT * FROM unnest(
         :ids::uuid[], :times::timestamptz[], :sequences::int[], :states::text[], :due_ats::timestamptz[], :ats::timestamptz[]

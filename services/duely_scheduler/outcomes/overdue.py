@@ -1,6 +1,6 @@
 """The loop that emits `schedule.overdue` and `schedule.recovered`.
 
-Events clear nearly every deadline. They can be late, so the runner is asked about each that is left.
+The runner's messages clear nearly every deadline. They can be late, so it is asked about each that is left.
 """
 
 import logging
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 sql = load_sql(__file__, "overdue")
 
 _IDLE_SECONDS = 1.0
-# For how long a runner that does not answer is waited for. The longer holds while there are events yet to be read.
+# For how long a runner that does not answer is waited for. The longer holds while there are messages yet to be read.
 PATIENCE_SECONDS = 5.0
 PATIENCE_WHILE_BEHIND_SECONDS = 300.0
 
@@ -48,8 +48,8 @@ _recover = sql.rows("recover", Subject)
 
 
 class Watch:
-    def __init__(self, db: Database, runner: JobDirectory, unread_events: Callable[[], Awaitable[float]]) -> None:
-        self._db, self._runner, self._unread_events = db, runner, unread_events
+    def __init__(self, db: Database, runner: JobDirectory, unread: Callable[[], Awaitable[float]]) -> None:
+        self._db, self._runner, self._unread = db, runner, unread
         self._unanswered_since: float | None = None
 
     async def one_pass(self, now: datetime | None = None) -> float:
@@ -78,7 +78,7 @@ class Watch:
         except ConnectionError as error:
             if not await self._has_waited_enough():
                 return 0
-            log.warning("deadlines are judged by events alone: %s", error)
+            log.warning("deadlines are judged by its messages alone: %s", error)
             runs, unknown = {}, "the runner is not answering"
         async with self._db.transaction() as tx:
             locked = set(await sql.lock(tx, ids=[one.schedule_id for one in passed]))
@@ -102,7 +102,7 @@ class Watch:
         waited = time.monotonic() - self._unanswered_since
         if waited >= PATIENCE_WHILE_BEHIND_SECONDS:
             return True
-        return waited >= PATIENCE_SECONDS and await self._unread_events() == 0
+        return waited >= PATIENCE_SECONDS and await self._unread() == 0
 
 
 def _was_in_time(run: RunEnd | None, deadline: datetime) -> bool:

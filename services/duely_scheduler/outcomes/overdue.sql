@@ -6,7 +6,7 @@ SELECT {_Expected} FROM deadlines WHERE deadline <= :now ORDER BY deadline LIMIT
 SELECT ARRAY(SELECT id FROM schedules WHERE id = ANY(:ids::uuid[]) FOR NO KEY UPDATE SKIP LOCKED);
 
 -- name: take
--- Not one that an event has met, or an edit has put off, since the runner was asked.
+-- Not one that a message has met, or an edit has put off, since the runner was asked.
 DELETE FROM deadlines WHERE (schedule_id, nominal_at) IN (
     SELECT own.* FROM unnest(:ids::uuid[], :times::timestamptz[]) AS asked (id, at), LATERAL (
         SELECT schedule_id, nominal_at FROM deadlines
