@@ -10,9 +10,10 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
 from aiokafka.admin import AIOKafkaAdminClient
 
 from duely_bus import kafka_refusals, kafka_topics
-from duely_bus.kafka_records import POLL_BYTES, by_partition, poll, send_in_order
+from duely_bus.kafka_records import POLL_BYTES, by_partition, is_part_of_a_burst, poll, send_in_order
 from duely_bus.settings import KafkaSettings
 from duely_bus.transport import Deliver, Message
+from duely_contracts.topics import EVENTS, OUTCOMES
 
 _START_SECONDS = 20
 _PUBLISH_SECONDS = 12
@@ -20,6 +21,9 @@ _PUBLISH_SECONDS = 12
 _REQUEST_SECONDS = 10
 _STOP_SECONDS = 3
 _TOO_LARGE = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
+# No run waits for these. In a burst their consumers rest between polls, since each poll costs as much as many messages.
+_UNHURRIED = (EVENTS.name, OUTCOMES.name)
+_REST_SECONDS = 0.15
 
 
 class KafkaTransport:
@@ -85,7 +89,7 @@ class KafkaTransport:
                 await asyncio.wait_for(consumer.start(), 2 * _START_SECONDS)
                 self._consumers[topic, group] = consumer
                 while True:
-                    await _deliver_next(consumer, deliver)
+                    await _deliver_next(consumer, deliver, topic in _UNHURRIED)
         finally:
             self._consumers.pop((topic, group), None)
             await asyncio.wait([self._in_background(_stop_consumer(consumer))], timeout=_STOP_SECONDS)
@@ -160,8 +164,8 @@ class KafkaTransport:
             raise ConnectionError(f"Kafka (DUELY_KAFKA_BOOTSTRAP): {error}") from error
 
 
-async def _deliver_next(consumer: Any, deliver: Deliver) -> None:
-    messages, offsets = await poll(consumer)
+async def _deliver_next(consumer: Any, deliver: Deliver, unhurried: bool) -> None:
+    messages, offsets = await poll(consumer, all_small=unhurried)
     if not messages:
         return
     await deliver(messages)
@@ -170,6 +174,8 @@ async def _deliver_next(consumer: Any, deliver: Deliver) -> None:
         # Not `wait_for`, which drops a cancellation that comes just as the commit ends.
         async with asyncio.timeout(_START_SECONDS):
             await consumer.commit(offsets)
+    if unhurried and is_part_of_a_burst(messages):
+        await asyncio.sleep(_REST_SECONDS)
 
 
 async def _stop_consumer(consumer: Any) -> None:
