@@ -13,7 +13,7 @@ from duely_bus import kafka_refusals, kafka_topics
 from duely_bus.kafka_records import POLL_BYTES, by_partition, is_part_of_a_burst, poll, send_in_order
 from duely_bus.settings import KafkaSettings
 from duely_bus.transport import Deliver, Message
-from duely_contracts.topics import EVENTS, OUTCOMES
+from duely_contracts.topics import UNHURRIED
 
 _START_SECONDS = 20
 _PUBLISH_SECONDS = 12
@@ -21,9 +21,7 @@ _PUBLISH_SECONDS = 12
 _REQUEST_SECONDS = 10
 _STOP_SECONDS = 3
 _TOO_LARGE = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
-# No run waits for these. In a burst their consumers rest between polls, since each poll costs as much as many messages.
-_UNHURRIED = (EVENTS.name, OUTCOMES.name)
-_REST_SECONDS = 0.15
+_REST_SECONDS = 0.1
 
 
 class KafkaTransport:
@@ -89,7 +87,7 @@ class KafkaTransport:
                 await asyncio.wait_for(consumer.start(), 2 * _START_SECONDS)
                 self._consumers[topic, group] = consumer
                 while True:
-                    await _deliver_next(consumer, deliver, topic in _UNHURRIED)
+                    await _deliver_next(consumer, deliver, topic in UNHURRIED)
         finally:
             self._consumers.pop((topic, group), None)
             await asyncio.wait([self._in_background(_stop_consumer(consumer))], timeout=_STOP_SECONDS)
