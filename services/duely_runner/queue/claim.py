@@ -24,8 +24,8 @@ from duely_runner.queue.shares import ReadyJob, share_out
 
 sql = load_sql(__file__, "claim")
 
-# Half of one job's share of the default slots, so that one group is claimed while another is being recorded.
-_MOST_OF_A_JOB = 125
+# One job's share of the default slots. Smaller groups overlap better, but each transaction costs more than that gains.
+_MOST_OF_A_JOB = 250
 _CONTENDED_SECONDS = 0.02
 _MOST_REMEMBERED = 100_000
 

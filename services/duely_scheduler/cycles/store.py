@@ -36,8 +36,8 @@ PASS_BYTES = 4 * 1024 * 1024
 DISPATCHED = Counter("duely_occurrences_dispatched", "Occurrences that this process handed to the runner.")
 
 _ADVANCED = (
-    "id", "plan", "state", "paused_until", "error", "runs", "sequence", "has_rows", "wake_at", "next_at",
-    "next_nominal_at", "last_at", "announce_at", "last_run_due_at", "last_run_nominal_at",
+    "state", "paused_until", "error", "has_rows", "wake_at", "next_at", "next_nominal_at", "last_at", "announce_at",
+    "last_run_due_at", "last_run_nominal_at",
 )  # fmt: skip
 
 
@@ -99,7 +99,7 @@ async def save(tx: Transaction, schedules: Sequence[LockedSchedule]) -> int:
     runs = await history.record_runs(tx, schedules)
     for run, schedule in runs:
         schedule.row.note_run(run.due_at, run.nominal_at)
-    await sql.update(tx, **_columns(schedules, _ADVANCED))
+    await _update(tx, schedules)
     with_own = [fired.run for one in schedules for fired in one.fired if fired.own_bytes]
     payloads = await own_payloads(tx, [(run.schedule_id, run.cycle) for run in with_own])
     for run in with_own:
@@ -120,6 +120,14 @@ async def save(tx: Transaction, schedules: Sequence[LockedSchedule]) -> int:
     if not current_dry_run.get():
         DISPATCHED.inc(len(runs))
     return len(runs)
+
+
+async def _update(tx: Transaction, schedules: Sequence[LockedSchedule]) -> None:
+    """Schedules that fall due together mostly share their times, which are costly to send, so each set goes once."""
+    own, advanced = _columns(schedules, ("id", "plan", "runs", "sequence")), attrgetter(*_ADVANCED)
+    distinct: dict[tuple[Any, ...], int] = {}
+    positions = [distinct.setdefault(advanced(one.row), len(distinct) + 1) for one in schedules]
+    await sql.update(tx, **own, positions=positions, **columns(_ADVANCED, distinct))
 
 
 async def _send(

@@ -52,15 +52,18 @@ UPDATE schedules SET
     sequence = new.sequence, has_rows = new.has_rows, wake_at = new.wake_at, next_at = new.next_at,
     next_nominal_at = new.next_nominal_at, last_at = new.last_at, announce_at = new.announce_at, failures = 0,
     last_run_due_at = new.last_run_due_at, last_run_nominal_at = new.last_run_nominal_at
-FROM unnest(
-    :id::uuid[], :plan::text[], :state::text[], :paused_until::timestamptz[], :error::text[], :runs::int[],
-    :sequence::int[], :has_rows::bool[], :wake_at::timestamptz[], :next_at::timestamptz[],
-    :next_nominal_at::timestamptz[], :last_at::timestamptz[], :announce_at::timestamptz[],
-    :last_run_due_at::timestamptz[], :last_run_nominal_at::timestamptz[]
-) AS new (
-    id, plan, state, paused_until, error, runs, sequence, has_rows, wake_at, next_at, next_nominal_at, last_at,
-    announce_at, last_run_due_at, last_run_nominal_at
-)
+FROM (
+    unnest(:id::uuid[], :plan::text[], :runs::int[], :sequence::int[], :positions::int[])
+        AS own (id, plan, runs, sequence, position)
+    JOIN unnest(
+        :state::text[], :paused_until::timestamptz[], :error::text[], :has_rows::bool[], :wake_at::timestamptz[],
+        :next_at::timestamptz[], :next_nominal_at::timestamptz[], :last_at::timestamptz[], :announce_at::timestamptz[],
+        :last_run_due_at::timestamptz[], :last_run_nominal_at::timestamptz[]
+    ) WITH ORDINALITY AS shared (
+        state, paused_until, error, has_rows, wake_at, next_at, next_nominal_at, last_at, announce_at, last_run_due_at,
+        last_run_nominal_at, position
+    ) USING (position)
+) AS new
 WHERE schedules.id = new.id;
 
 -- name: put_cycles!
