@@ -1,5 +1,6 @@
 """Between the batch service's own stages, and between it and the runner."""
 
+from datetime import datetime
 from typing import Literal
 from uuid import UUID
 
@@ -25,15 +26,20 @@ class Call(Struct, omit_defaults=True, gc=False):
     payload: Raw
     count: int | None = None
     external_id: str | None = None
+    members: list[int] | None = None  # the records' indexes, unless they are the `count` from `index` on
 
 
 class Records(Struct, tag="records"):
+    """A call that the runner has already is answered with its result again, if it has one."""
+
     batch_id: UUID
     partner_id: UUID
     job_id: UUID
     redrive: int
     calls: list[Call]
     labels: dict[str, str] | None = None
+    # When the file came. A runner that was restored since may have forgotten these calls. None is "at any time".
+    uploaded_at: datetime | None = None
 
 
 class CancelBatch(Struct, tag="cancel"):

@@ -65,4 +65,5 @@ def _message(batch: StoredBatch, chunk: StoredChunk) -> Records:
         for at, task in pending:
             members[task.call].append(records[at])
         calls = [Call(index, Raw(b"[%b]" % b",".join(own)), len(own)) for index, own in sorted(members.items())]
-    return Records(batch.id, batch.partner_id, batch.job_id, pending[0][1].redrive, calls, batch.own_labels())
+    redrive = pending[0][1].redrive
+    return Records(batch.id, batch.partner_id, batch.job_id, redrive, calls, batch.own_labels(), batch.created_at)
