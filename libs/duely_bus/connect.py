@@ -9,28 +9,37 @@ from duely_bus import dead_letters, gauges, outbox
 from duely_bus.consumer import Consumer
 from duely_bus.dead_letter_routes import Revive, dead_letter_routes
 from duely_bus.inbox import Inbox
+from duely_bus.recall import Recall
 from duely_bus.relay import relay_once
 from duely_bus.transport import Transport
+from duely_contracts.recovery import tell_runner
 from duely_platform.service import Service
 from duely_platform.work import retention, stalls
 from duely_platform.work.loops import Loop
 
 
 def connect(
-    service: Service, transport: Transport, inboxes: Sequence[Inbox[Any]] = (), revive: Mapping[str, Revive] = {}
+    service: Service,
+    transport: Transport,
+    inboxes: Sequence[Inbox[Any]] = (),
+    revive: Mapping[str, Revive] = {},
+    recalls: Sequence[Recall[Any]] = (),
 ) -> None:
     """Give the service its outbox, its inboxes and its dead letters.
 
     `revive` names, by queue, what to do before a redriven message is applied: a repeat would be ignored otherwise.
     """
-    db = service.db
+    db, recovery = service.db, service.recovery
+    if runner_url := getattr(service.settings, "runner_url", None):
+        recovery.announce = partial(tell_runner, runner_url, service.settings.internal_token[0])
+    recovery.catch_up_steps[:0] = [partial(recall.read, db, transport) for recall in recalls]
     service.migrations.append(Path(__file__).parent / "migrations")
     service.add_watched_loop(
         Loop(f"{service.name}.relay", partial(relay_once, db, transport), db.signal(outbox.SIGNAL))
     )
     service.add_routes(dead_letter_routes(service, {inbox.queue: inbox for inbox in inboxes}, revive))
     sweep = partial(retention.remove_some, db, service.settings.retention, [dead_letters.sql.remove_of_closed])
-    service.loops.append(Loop(f"{service.name}.dead_letter_retention", sweep))
+    service.loops.append(Loop(f"{service.name}.dead_letter_retention", recovery.unless_held(sweep)))
     gauges.register(service.name, db, transport, [inbox.topic.name for inbox in inboxes])
     for inbox in inboxes:
         consumer, part = Consumer(service, transport, inbox), f"inbox.{inbox.queue}"

@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime
 
 from duely_bus.transport import Deliver, Message
 
@@ -28,6 +29,9 @@ class DirectTransport:
             del self._consumers[topic][group]
             if not self._consumers[topic]:
                 self._joined[topic].clear()
+
+    async def replay(self, topic: str, since: datetime, deliver: Deliver) -> None:
+        """Nothing is kept."""
 
     async def lag(self, topic: str, group: str) -> float:
         return 0  # what has not been taken is still in the outbox

@@ -1,15 +1,15 @@
 """The Kafka transport. aiokafka's defaults lose data and its calls can hang, so each is set and bounded here."""
 
 import asyncio
-from collections.abc import Coroutine, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from datetime import timedelta
+from collections.abc import AsyncIterator, Coroutine, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
+from datetime import datetime, timedelta
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition, errors
 from aiokafka.admin import AIOKafkaAdminClient
 
-from duely_bus import kafka_refusals, kafka_topics
+from duely_bus import kafka_reading, kafka_refusals, kafka_topics
 from duely_bus.kafka_records import POLL_BYTES, by_partition, is_part_of_a_burst, poll, send_in_order
 from duely_bus.settings import KafkaSettings
 from duely_bus.transport import Deliver, Message
@@ -91,6 +91,29 @@ class KafkaTransport:
         finally:
             self._consumers.pop((topic, group), None)
             await asyncio.wait([self._in_background(_stop_consumer(consumer))], timeout=_STOP_SECONDS)
+
+    async def replay(self, topic: str, since: datetime, deliver: Deliver) -> None:
+        with self._as_outage():
+            async with self.reader() as reader:
+                await kafka_reading.replay(reader, await self.partitions(topic), since, deliver)
+
+    async def partitions(self, topic: str) -> list[TopicPartition]:
+        async with asyncio.timeout(_START_SECONDS):
+            numbers = await (await self._started_producer()).partitions_for(self._prefix + topic)
+        return [TopicPartition(self._prefix + topic, number) for number in sorted(numbers)]
+
+    @asynccontextmanager
+    async def reader(self) -> AsyncIterator[Any]:
+        """A consumer in no group, which leaves no trace."""
+        reader = AIOKafkaConsumer(
+            auto_offset_reset="earliest", fetch_max_bytes=POLL_BYTES, **self._settings.client_options()
+        )
+        try:
+            async with asyncio.timeout(_START_SECONDS):
+                await reader.start()
+            yield reader
+        finally:
+            self._in_background(_stop_consumer(reader))
 
     async def lag(self, topic: str, group: str) -> float:
         consumer = self._consumers[topic, group]

@@ -1,6 +1,7 @@
 """What the relay and the inboxes need from Kafka, or from its stand-in within one process."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from datetime import datetime
 from typing import NamedTuple, Protocol
 
 # Under Kafka's default of 1 MiB, with room for its framing.
@@ -23,6 +24,9 @@ class Transport(Protocol):
 
     async def consume(self, topic: str, group: str, deliver: Deliver) -> None:
         """Hand over messages until cancelled or failing. Those that `deliver` did not return from come again."""
+
+    async def replay(self, topic: str, since: datetime, deliver: Deliver) -> None:
+        """Hand over what was published from `since` until now, as far as it has been kept."""
 
     async def lag(self, topic: str, group: str) -> float:
         """How many messages this process has yet to take."""

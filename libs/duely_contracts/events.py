@@ -8,6 +8,7 @@ from msgspec import Struct, field
 
 from duely.results import RunState
 from duely_contracts.ids import derive_id
+from duely_platform.recovery.findings import LOWEST_FLOOR
 
 TYPES = (
     *(f"run.{what}" for what in (*get_args(RunState), "declined")),
@@ -56,6 +57,11 @@ class Event(Struct, kw_only=True, gc=False):
 
 
 def new_event(type: str, subject: UUID, partner_id: UUID, time: datetime, data: EventData) -> Event:
-    """The id is derived, so an event that is sent twice is recognised as one."""
-    id_ = derive_id(subject, str(data.sequence))
+    """The id is derived, so an event that is sent twice is recognised as one.
+
+    After a restore, sequences go on from a floor. A forgotten event may share such a sequence, but not its time.
+    """
+    id_ = derive_id(
+        subject, str(data.sequence) if data.sequence < LOWEST_FLOOR else f"{data.sequence} {time.timestamp()}"
+    )
     return Event(id=id_, source="/duely", type=type, subject=subject, time=time, partnerid=partner_id, data=data)

@@ -118,6 +118,7 @@ async def _start_and_watch(
 async def _prepare(service: Service) -> None:
     await service.migrator.migrate()
     await service.check_secret_key()
+    await service.recovery.start()
 
 
 async def _when_possible(service: Service, step: _Step) -> None:

@@ -19,6 +19,9 @@ from duely_platform.http.idempotency import Replay, answer_replay
 from duely_platform.http.problems import Problem, answer_with_problems, render, unavailable
 from duely_platform.http.request_id import with_request_id
 from duely_platform.http.routing import new_router
+from duely_platform.recovery import findings, watch
+from duely_platform.recovery import routes as recovery_routes
+from duely_platform.recovery.hold import Recovery
 from duely_platform.secrets.resealing import LEFT, SealedColumn
 from duely_platform.secrets.vault import Vault
 from duely_platform.settings import ServiceSettings, SettingsError
@@ -37,6 +40,7 @@ class Service:
         self.name = name
         self.settings = settings
         self.db = Database(settings.database_url, name)
+        self.recovery = Recovery(name, self.db, settings)
         self.vault = Vault(settings.secret_key)
         self.migrations = [Path(__file__).parent / "migrations", Path(module_file).parent / "migrations"]
         self.loops: list[Loop] = []
@@ -48,15 +52,16 @@ class Service:
         self._public = public_app is not None
         self.app = public_app or FastAPI(version=VERSION, docs_url=None, redoc_url=None, redirect_slashes=False)
         self.app.state.parts = {}
-        self.provide(self.db, self.vault, settings)
+        self.provide(self.db, self.vault, self.recovery, settings)
         answer_with_problems(self.app)
         self.app.add_exception_handler(Replay, answer_replay)
         self.add_routes(self._probes())
         if not self._public:
-            self.add_routes(entries.router)
+            self.add_routes(entries.router, recovery_routes.router)
         self.keeps_sealed("idempotency_keys", "reply")
         pool = stalls.watch(name, "pool", stalls.StallClock())
         self.loops.append(Loop(f"{name}.pool", partial(stalls.look_at_pool, self.db, pool)))
+        self._watch_for_restores()
 
     @cached_property
     def migrator(self) -> Migrator:
@@ -88,7 +93,10 @@ class Service:
         for router in routers:
             self.app.include_router(router)
 
-    def add_worker(self, worker: Worker[Any, Any]) -> None:
+    def add_worker(self, worker: Worker[Any, Any], while_held: bool = False) -> None:
+        """It claims nothing during a hold. One that may work `while_held` waits only until the witness is asked."""
+        recovery = self.recovery
+        worker.may_claim = lambda: recovery.asked if while_held else not recovery.held
         self.workers.append(worker)
         for loop in worker.loops:
             self.add_watched_loop(loop)
@@ -107,6 +115,12 @@ class Service:
             serving.set("" if self._public else Headers(scope=scope).get(PARTNER_HEADER, ""))
             refusal = self._refusal(scope)
         await (render(refusal) if refusal else self.app)(scope, receive, with_request_id(self.name, scope, send))
+
+    def _watch_for_restores(self) -> None:
+        self.db.checks.append(self.recovery.check_connection)
+        for one_pass in (watch.look, watch.count_changes, watch.announce, watch.catch_up):
+            self.loops.append(Loop(f"{self.name}.recovery.{one_pass.__name__}", partial(one_pass, self.recovery)))
+        measure(watch.OPEN.labels(self.name), partial(findings.sql.count_open, self.db, service=self.name))
 
     def _refusal(self, scope: Scope) -> Problem | None:
         if not (self._public or is_one_of(Headers(scope=scope).get(TOKEN_HEADER, ""), self.settings.internal_token)):

@@ -87,6 +87,7 @@ class ServiceSettings(Settings):
     retention: Duration = timedelta(days=30)
     audit_retention: Duration = timedelta(days=400)
     lease: Duration = timedelta(seconds=30)
+    restored: str | None = None
 
     @field_validator("retention", "audit_retention", "lease")
     @classmethod

@@ -21,6 +21,7 @@ from duely_platform.http.routing import Db, new_router
 sql = load_sql(__file__, "entries")
 
 PATH = "/internal/audit"
+SIGNAL = "audited"
 # The gateway holds a page of each service at once.
 _PAGE_BYTES = 1024 * 1024
 
@@ -100,6 +101,7 @@ async def _add(tx: Transaction, made: Change, count: int | None) -> None:
         tried.before |= msgspec.json.decode(made.before or "{}", type=dict[str, msgspec.Raw])
         tried.after |= msgspec.json.decode(made.after or "{}", type=dict[str, msgspec.Raw])
     await sql.add(tx, id=uuid5(caller.change_id, made.action), **_who(), **made._asdict(), count=count)
+    tx.wake(SIGNAL)
 
 
 def _who() -> dict[str, Any]:

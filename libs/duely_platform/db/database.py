@@ -8,6 +8,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppres
 from functools import partial
 from typing import Any
 
+from duely_platform.db import gate
 from duely_platform.db.dry_run import current_dry_run
 from duely_platform.db.pool import Pool
 from duely_platform.db.primary import Primary, Session
@@ -51,6 +52,8 @@ class Database:
     def __init__(self, url: str, schema: str) -> None:
         self.url = url
         self.schema = schema
+        # What each new connection must pass, after the check that `open` is given.
+        self.checks: list[Callable[[Transaction], Awaitable[None]]] = []
         self._stall = Stall()
         self._shares = Shares()
         self._probe: asyncio.Task[Any] | None = None
@@ -79,8 +82,8 @@ class Database:
         """
 
         async def check_session(session: Session) -> None:
-            if check:
-                await check(Transaction(session.connection))
+            for one in [check, *self.checks] if check else self.checks:
+                await one(Transaction(session.connection))
 
         url = parse_url(self.url)
         if url.asks_for_channel_binding:
@@ -120,6 +123,7 @@ class Database:
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Transaction]:
         async with self._lend() as connection:
+            gate.check()
             tx = Transaction(connection)
             if current_dry_run.get():
                 with suppress(_RollBack):
@@ -141,12 +145,19 @@ class Database:
         ):
             yield Transaction(connection)
 
+    @asynccontextmanager
+    async def connection(self) -> AsyncIterator[Transaction]:
+        """For several statements that must reach one server, each as a transaction of its own."""
+        async with self._lend() as connection:
+            yield Transaction(connection)
+
     async def call(self, method: str, *args: Any) -> Any:
         """Run one statement as a transaction of its own."""
         if current_dry_run.get():
             async with self.transaction() as tx:
                 return await tx.call(method, *args)
         async with self._lend() as connection:
+            gate.check()
             return await getattr(connection, method)(*args)
 
     def _lend(self) -> AbstractAsyncContextManager[Any]:

@@ -22,9 +22,9 @@ Remove = Callable[..., Awaitable[Any]]
 
 def add_retention_loop(service: Service, *removers: Remove) -> None:
     one_pass = partial(remove_some, service.db, service.settings.retention, (sql.remove_idempotency_keys, *removers))
-    service.loops.append(Loop(f"{service.name}.retention", one_pass))
+    service.loops.append(Loop(f"{service.name}.retention", service.recovery.unless_held(one_pass)))
     of_audit = partial(_remove_entries, service.db, service.settings.audit_retention)
-    service.loops.append(Loop(f"{service.name}.audit_retention", of_audit))
+    service.loops.append(Loop(f"{service.name}.audit_retention", service.recovery.unless_held(of_audit)))
 
 
 async def _remove_entries(db: Database, retention: timedelta) -> float:

@@ -3,12 +3,13 @@
 import asyncio
 import logging
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from typing import Generic, Protocol, TypeVar
 
 from duely_platform.db.errors import is_setback
+from duely_platform.db.gate import GateClosed, only_while
 from duely_platform.error_text import describe
 from duely_platform.work.halving import in_halves
 from duely_platform.work.loops import Loop
@@ -16,6 +17,7 @@ from duely_platform.work.loops import Loop
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.5
+_HELD_SECONDS = 0.1
 # Work that began together mostly ends together, and a commit costs as much as dozens of rows.
 _STRAGGLER_SECONDS = 0.005
 
@@ -47,6 +49,7 @@ class Worker(Generic[Claim, Outcome]):
         self, name: str, queue: Queue[Claim, Outcome], *, slots: int, lease: timedelta, wake: asyncio.Event
     ) -> None:
         self.name = name
+        self.may_claim: Callable[[], bool] = lambda: True
         self._queue = queue
         self._slots = slots
         self._lease = lease.total_seconds()
@@ -86,8 +89,12 @@ class Worker(Generic[Claim, Outcome]):
         free = self._slots - len(self._in_flight)
         if self._draining or not free:
             return POLL_SECONDS
+        if not self.may_claim():
+            return _HELD_SECONDS
         async with self._claiming:
-            claims = await self._queue.claim(free, list(self._in_flight.values()))
+            claims: Sequence[Claim] = ()
+            with suppress(GateClosed), only_while(self.may_claim):
+                claims = await self._queue.claim(free, list(self._in_flight.values()))
             for claim in claims:
                 task = asyncio.create_task(self._work(claim))
                 self._in_flight[task] = claim

@@ -1,0 +1,82 @@
+"""The loops that keep a process's findings fresh, count its changes, and catch up after a finding."""
+
+import asyncio
+import logging
+
+from msgspec import structs
+from prometheus_client import Gauge
+
+from duely_platform.audit import entries
+from duely_platform.recovery import findings
+from duely_platform.recovery.findings import sql
+from duely_platform.recovery.hold import Recovery
+
+log = logging.getLogger(__name__)
+
+OPEN = Gauge("duely_recovery_findings", "Signs of a restore that hold all calls until a resume.", ["owner"])
+COUNTED = "counted"
+_LOOK_SECONDS = 1.0
+_LOOK_WHILE_HELD_SECONDS = 0.25
+_REST_SECONDS = 0.25
+
+
+async def look(recovery: Recovery) -> float:
+    await recovery.refresh()
+    return _LOOK_WHILE_HELD_SECONDS if recovery.held else _LOOK_SECONDS
+
+
+async def count_changes(recovery: Recovery) -> float:
+    """A request's change may send no message, so the relay's counting would miss it."""
+    await recovery.db.signal(entries.SIGNAL).wait()
+    await recovery.until(lambda: recovery.asked)
+    await recovery.when(lambda: recovery.asked, lambda: count_now(recovery))()
+    await asyncio.sleep(_REST_SECONDS)
+    return 0
+
+
+async def count_now(recovery: Recovery) -> float:
+    changed = recovery.db.signal(entries.SIGNAL)
+    if changed.is_set() and recovery.asked:
+        changed.clear()
+        try:
+            recovery.note_count(await sql.raise_count(recovery.db))
+        except BaseException:
+            changed.set()
+            raise
+        recovery.db.signal(COUNTED).set()
+    return 0
+
+
+async def announce(recovery: Recovery) -> float:
+    await recovery.until(lambda: not all(finding.announced for finding in recovery.findings))
+    for finding in recovery.findings:
+        if not finding.announced:
+            if recovery.announce:
+                await recovery.announce(finding)
+            await sql.note_announced(recovery.db, id=finding.id)
+    await recovery.refresh()
+    return 0
+
+
+async def catch_up(recovery: Recovery) -> float:
+    """One replica at a time. Findings that wait together are dealt with as one, from the earliest `since`."""
+
+    def is_due() -> bool:
+        return recovery.asked and not recovery.caught_up and all(finding.announced for finding in recovery.findings)
+
+    await recovery.until(is_due)
+    async with recovery.db.patient_connection() as session:
+        if not await sql.lock_catching_up(session):
+            return _LOOK_SECONDS
+        question = recovery.question
+        if waiting := [finding for finding in await findings.read_all(session) if not finding.caught_up]:
+            whole = structs.replace(waiting[-1], since=min(finding.since for finding in waiting))
+            ids = [finding.id for finding in waiting]
+            await sql.clear_to_do(session, ids=ids)
+            for step in recovery.catch_up_steps:
+                await step(whole)
+            if question == recovery.question:  # Otherwise the data may have gone back again meanwhile.
+                await sql.note_caught_up(session, ids=ids)
+                log.info("%s has caught up, and waits for `duely recovery resume`", recovery.service)
+    await recovery.refresh()
+    return 0
