@@ -1,121 +1,127 @@
-// Calls to the public API, with the key that this tab signed in with.
+// Calls to the public API, with the key that this tab signed in with. The types come from the OpenAPI document.
 
-const KEY = "duely.key";
+import { parse, randomText, stringify } from "./exact.js";
+import { session } from "./session.js";
+
 const DONE_BEFORE = "Your earlier request did take effect, as it was then, so this one was refused. Look for what it made in its list.";
 const STALE = "This has been changed since the page was opened, so nothing was saved. Reload the page, and look again.";
 
-export const session = {
-  get key() {
-    return sessionStorage.getItem(KEY);
-  },
-  begin(key) {
-    sessionStorage.setItem(KEY, key);
-  },
-  end(reason) {
-    sessionStorage.removeItem(KEY);
-    dispatchEvent(new CustomEvent("signedout", { detail: reason }));
-  },
-};
-
 // `status` is 0 when no reply came. A request that is `inDoubt` may have taken effect.
 export class ApiError extends Error {
+  /** @param {number} status @param {string} detail @param {Caution[]} warnings */
   constructor(status, detail, inDoubt = false, warnings = []) {
     super(detail);
     this.status = status;
     this.inDoubt = inDoubt;
     this.warnings = warnings;
+    /** The whole reply. @type {Record<string, any>} */
+    this.problem = {};
   }
 }
 
-// JSON that a person typed, which is sent as it stands: 19.990 must not become 19.99.
-export class JsonText {
-  constructor(text, field) {
-    this.text = text.trim() || "null";
-    try {
-      JSON.parse(this.text);
-    } catch (error) {
-      throw new ApiError(422, `${field}: is not valid JSON (${error.message})`);
-    }
-  }
+/** A refusal of our own, which a form shows at that field. @param {string} field @param {string} cause */
+export const invalid = (field, cause) => new ApiError(422, `${field}: ${cause}`);
+
+/** @param {unknown} error @param {number} status @returns {error is ApiError} */
+export const hasStatus = (error, status) => error instanceof ApiError && error.status === status;
+
+/** For `.catch`, where something may have been deleted. @param {unknown} error */
+export function nullIfGone(error) {
+  if (hasStatus(error, 404)) return null;
+  throw error;
 }
 
-// A tag for paths, as in path`/v1/jobs/${name}`.
-export function path(parts, ...values) {
-  return String.raw(parts, ...values.map(encodeURIComponent));
-}
-
-// Empty parameters are left out.
-export function withQuery(target, parameters) {
-  const given = Object.entries(parameters ?? {}).filter(([, value]) => (value ?? "") !== "");
+/** Empty parameters are left out, and a list repeats its name. @param {string} target @param {object} [parameters] */
+export function withQuery(target, parameters = {}) {
+  const pairs = Object.entries(parameters).flatMap(([name, value]) => [value].flat().map((one) => [name, one]));
+  const given = pairs.filter(([, value]) => (value ?? "") !== "");
   return given.length ? `${target}?${new URLSearchParams(given)}` : target;
 }
 
-// An Idempotency-Key. Make it once for each page, not for each dialog, so that asking again after a lost reply creates nothing more.
-export function newIdempotencyKey() {
-  return [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(16)).join("-");
+/** Fills each `{name}` of `path`. The other parameters are the query. @param {string} path @param {object} [parameters] */
+export function address(path, parameters) {
+  /** @type {Record<string, any>} */
+  const rest = { ...parameters };
+  const filled = path.replace(/\{(\w+)\}/g, (_, name) => {
+    const value = rest[name];
+    delete rest[name];
+    return encodeURIComponent(value);
+  });
+  return withQuery(filled, rest);
 }
 
-export const get = (target, parameters) => send("GET", withQuery(target, parameters));
-export const post = (target, fields, idempotencyKey) => send("POST", target, fields, idempotencyKey && { "Idempotency-Key": idempotencyKey });
-export const put = (target, fields) => send("PUT", target, fields);
-export const patch = (target, fields, etag) => send("PATCH", target, fields, etag && { "If-Match": etag });
-export const remove = (target) => send("DELETE", target);
+// Make it once for each page, not for each dialog, so that asking again after a lost reply creates nothing more.
+export const newIdempotencyKey = randomText;
 
-// A page of large items is shorter than its limit, so even `most` items may take several.
-export async function all(target, parameters, most = Infinity) {
+/** @template {Method} M @param {M} method @returns {Call<M>} */
+function caller(method) {
+  return async (path, parameters, body, { idempotencyKey, etag } = {}) => {
+    const headers = { ...(idempotencyKey && { "Idempotency-Key": idempotencyKey }), ...(etag && { "If-Match": etag }) };
+    const reply = await request(method.toUpperCase(), address(path, parameters), { headers, body: body ? stringify(body) : undefined });
+    return parse((await reply.text()) || "null");
+  };
+}
+
+export const get = caller("get");
+export const post = caller("post");
+export const put = caller("put");
+export const patch = caller("patch");
+export const remove = caller("delete");
+
+/**
+ * A page of large items is shorter than its limit, so even `most` items may take several.
+ * @template {PathOf<"get">} P @param {P} path @param {ParametersOf<"get", P>} [parameters] @returns {Promise<ItemOf<P>[]>}
+ */
+export async function all(path, parameters, most = Infinity) {
   const items = [];
   let cursor;
   do {
-    const page = await get(target, { ...parameters, limit: Math.min(1000, most - items.length), cursor });
+    /** @type {any} */
+    const page = await get(path, /** @type {any} */ ({ ...parameters, limit: Math.min(1000, most - items.length), cursor }));
     items.push(...page.items);
     cursor = page.next_cursor;
   } while (cursor && items.length < most);
   return items;
 }
 
-// The body of the reply to a request that succeeded, as its "text" or as a "blob".
-export async function request(method, target, { body, headers, key = session.key, as = "text" } = {}) {
+/** Saves a reply as a file. @template {PathOf<"get">} P @param {string} name @param {P} path @param {ParametersOf<"get", P>} [parameters] */
+export async function download(name, path, parameters) {
+  save(name, await request("GET", address(path, parameters)));
+}
+
+/** @param {string} name @param {Blob} content */
+export function save(name, content) {
+  const href = URL.createObjectURL(content);
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/**
+ * The whole body of the reply to a request that succeeded.
+ * @param {string} method @param {string} target @param {{ body?: BodyInit, headers?: Record<string, string>, key?: string }} [options]
+ */
+export async function request(method, target, { body, headers, key = session.key } = {}) {
   let reply, content;
   try {
     reply = await fetch(target, { method, body, headers: { Authorization: `Bearer ${key}`, ...headers } });
-    content = await reply[reply.ok ? as : "text"]();
+    content = await reply.blob();
   } catch {
     throw new ApiError(0, reply ? "The reply broke off." : "Duely did not answer.", method !== "GET");
   }
   if (reply.ok) return content;
-  throw refusal(method, reply.status, content, key);
+  throw refusal(method, reply.status, await content.text(), key);
 }
 
+/** @param {string} method @param {number} status @param {string} text @param {string} key */
 export function refusal(method, status, text, key) {
   if (status === 401 && key && key === session.key) session.end("That key has been revoked, or has expired. Sign in with another.");
   const inDoubt = method !== "GET" && status >= 500;
   try {
-    const { type, detail = `The reply was ${status}.`, warnings } = JSON.parse(text);
+    const problem = parse(text);
+    const { type, detail = `The reply was ${status}.`, warnings } = problem;
     const said = type === "urn:duely:key-reused" ? DONE_BEFORE : status === 412 ? STALE : detail;
-    return new ApiError(status, said, inDoubt && type !== "urn:duely:nothing-changed", warnings);
+    return Object.assign(new ApiError(status, said, inDoubt && type !== "urn:duely:nothing-changed", warnings), { problem });
   } catch {
     return new ApiError(status, `The reply was ${status}, from something in front of Duely.`, inDoubt);
   }
-}
-
-async function send(method, target, fields, headers) {
-  return read(await request(method, target, { headers, body: fields && encode(fields) }));
-}
-
-function encode(fields) {
-  const text = (value) => (value instanceof JsonText ? value.text : JSON.stringify(value));
-  const given = Object.entries(fields).filter(([, value]) => value !== undefined);
-  return `{${given.map(([name, value]) => `${JSON.stringify(name)}:${text(value)}`)}}`;
-}
-
-// A number that a float would change, as in a payload, keeps its text for JSON.stringify.
-function read(text) {
-  const exact = (_, value, { source }) =>
-    typeof value === "number" && String(value) !== source ? JSON.rawJSON(source) : value;
-  return JSON.parse(text || "null", exact);
-}
-
-// For a field of Duely's own that may have a fraction, such as 2.0.
-export function number(value) {
-  return JSON.isRawJSON(value) ? Number(value.rawJSON) : value;
 }

@@ -1,92 +1,217 @@
-// Controls that do something, and show why when it fails.
+// A form: what has been typed, the fields that show it, and the errors that stand at them.
 
-import { fill, h } from "./dom.js";
-import { problem, warningList } from "./widgets.js";
+import { ApiError, invalid } from "./api.js";
+import { same } from "./changes.js";
+import { drawNow, h } from "./dom.js";
+import { amountAndUnit, inWords, UNITS } from "./durations.js";
+import { parse, randomText } from "./exact.js";
+import { field, select } from "./fields.js";
+import { noted, problem } from "./widgets.js";
+import { capital } from "./words.js";
 
-let fieldsMade = 0;
+/**
+ * `at` is what the API calls the field, such as "http.url", if not its name here. All else is an attribute of the control.
+ * @typedef {Attributes & { hint?: View, at?: string | string[] }} FieldOptions
+ * @typedef {{ action: View, submit: () => unknown, kind?: string, beside?: View, disabled?: boolean, lost?: (error: unknown) => void }} Ending
+ */
 
-export function field(text, control, hint) {
-  control.id ||= `field-${++fieldsMade}`;
-  if (hint) control.setAttribute("aria-describedby", `${control.id}-hint`);
-  return h("div", { class: ["checkbox", "radio"].includes(control.type) ? "field check" : "field" },
-    h("label", { for: control.id }, text),
-    control,
-    hint && h("small", { id: `${control.id}-hint` }, hint));
-}
-
-export const input = (name, attributes) => h("input", { name, autocomplete: "off", ...attributes });
-
-// `options` is a list of [value, text].
-export function select(name, options, chosen) {
-  return h("select", { name }, options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)));
-}
-
-// Takes no second click while `action` is at work.
-export function button(text, action, kind) {
-  const onclick = () => working(element, action).catch((error) => failure("That did not work", error));
-  const element = h("button", { type: "button", class: kind, onclick }, text);
-  return element;
-}
-
-// `submit` gets the form's values by name. What it throws is shown, and the form keeps what was typed.
-export function form(content, { action, kind = "primary", submit, beside }) {
-  const fault = h("div");
-  // The second half of a double click may land here from the button that opened a dialog.
-  const go = h("button", { type: "submit", class: kind, onclick: (event) => event.detail > 1 && event.preventDefault() }, action);
-  // An Enter key that is still down may repeat here too.
-  const onkeydown = (event) => event.repeat && event.key === "Enter" && event.target.type !== "textarea" && event.preventDefault();
-  // The form may be gone when the error comes. Showing nothing would look like success.
-  const report = (error) => (element.isConnected ? fill(fault, problem(error)) : failure(`“${action}” did not work`, error));
-  const onsubmit = (event) => {
-    event.preventDefault();
-    fill(fault);
-    working(go, () => submit(Object.fromEntries(new FormData(element)))).catch(report);
-  };
-  const element = h("form", { class: "stack", onsubmit, onkeydown }, content, fault, h("div", { class: "row" }, beside, go));
-  return element;
-}
-
-// Asks first. Focus starts on the first field, or else on Cancel. Resolves to whether `submit` was done.
-export async function confirm(title, content, { submit, startOnCancel = false, ...options }) {
-  let sent;
-  const finish = (values) => (sent = Promise.try(submit, values)).then(() => shown.close());
-  const shown = dialog(title, form(content, { ...options, submit: finish, beside: Object.assign(closer("Cancel"), { autofocus: startOnCancel }) }));
-  shown.addEventListener("cancel", (event) => isWorking(shown) && event.preventDefault());
-  await new Promise((resolve) => shown.addEventListener("close", resolve));
-  // Wait for the reply: a second Escape, or the browser's Back, closes the dialog even while the request is in flight.
-  return sent?.then(() => true, () => false) ?? false;
-}
-
-export function dialog(title, ...content) {
-  const element = h("dialog", { "aria-label": title, onclose: () => element.remove() }, h("h2", null, title), content);
-  document.body.append(element);
-  element.showModal();
-  return element;
-}
-
-// For a reply that has warnings, before its page is left. Resolves when they have been closed.
-export async function showWarnings(title, warnings) {
-  if (!warnings?.length) return;
-  const shown = dialog(title, h("div", { class: "stack" }, warningList(warnings), h("div", { class: "row" }, closer("Close"))));
-  await new Promise((resolve) => shown.addEventListener("close", resolve));
-}
-
-function closer(text) {
-  const onclick = ({ target }) => isWorking(target.closest("dialog")) || target.closest("dialog").close();
-  return h("button", { type: "button", onclick }, text);
-}
-
-const failure = (title, error) => dialog(title, problem(error), closer("Close"));
-
-const isWorking = (container) => container.querySelector("[aria-busy=true]") !== null;
-
-// Not `disabled`, which would drop the keyboard's focus.
-async function working(control, action) {
-  if (control.ariaBusy === "true") return;
-  control.ariaBusy = "true";
-  try {
-    await action();
-  } finally {
-    control.ariaBusy = null;
+/** @template {Record<string, any>} [V=Record<string, any>] */
+export class Form {
+  /**
+   * Leaving a form that has been changed asks first, unless `guard` is false.
+   * @param {V} values @param {{ onchange?: (name: string) => unknown, guard?: boolean }} [options]
+   */
+  constructor(values, { onchange, guard = true } = {}) {
+    this.values = values;
+    this.onchange = onchange;
+    this.guard = guard;
+    this.id = `form-${randomText()}`;
+    this.saved = JSON.stringify(values);
+    this.busy = false;
+    /** @type {Map<string, string>} */
+    this.errors = new Map();
+    /** An error that belongs to no field. @type {unknown} */
+    this.error = null;
+    /** The field for each name that the API may use in an error. @type {Map<string, string>} */
+    this.places = new Map();
+    /** Durations as they were typed. @type {Map<string, { amount: string, unit: number, value: unknown }>} */
+    this.typed = new Map();
   }
+
+  get changed() {
+    return JSON.stringify(this.values) !== this.saved;
+  }
+
+  /** A name may be a path into the values, such as "headers.0.name". @param {string} name @returns {any} */
+  get(name) {
+    return name.split(".").reduce((group, part) => group?.[part], this.values);
+  }
+
+  /** @param {string} name @param {unknown} value */
+  set(name, value) {
+    const dot = name.lastIndexOf(".");
+    (dot < 0 ? this.values : this.get(name.slice(0, dot)))[name.slice(dot + 1)] = value;
+    this.errors.delete(name);
+    return this.onchange?.(name);
+  }
+
+  /** The value of a field that holds JSON, with its numbers exact. Empty is null. @param {string} name */
+  json(name) {
+    try {
+      return parse(this.get(name).trim() || "null");
+    } catch (error) {
+      throw invalid(name, `is not valid JSON (${/** @type {Error} */ (error).message})`);
+    }
+  }
+
+  /** Its value is a string, whatever its `type`. @param {string} name @param {View} text @param {FieldOptions} [options] */
+  text(name, text, options) {
+    return this.field(name, text, options, (attributes) => h("input", { autocomplete: "off", ...attributes }));
+  }
+
+  /** @param {string} name @param {View} text @param {FieldOptions} [options] */
+  secret(name, text, options) {
+    return this.text(name, text, { type: "password", autocomplete: "new-password", ...options });
+  }
+
+  /** @param {string} name @param {View} text @param {FieldOptions} [options] */
+  area(name, text, options) {
+    return this.field(name, text, options, (attributes) => h("textarea", { rows: 4, spellcheck: "false", ...attributes }));
+  }
+
+  /** @param {string} name @param {View} text @param {Options} choices @param {FieldOptions} [options] */
+  select(name, text, choices, options) {
+    return this.field(name, text, options, (attributes) => select(attributes, choices));
+  }
+
+  /** @param {string} name @param {View} text @param {FieldOptions} [options] */
+  check(name, text, options) {
+    /** @type {Attributes} */
+    const box = { type: "checkbox", value: null, checked: this.get(name), oninput: ({ target }) => this.set(name, target.checked) };
+    return this.field(name, text, options, (attributes) => h("input", { ...attributes, ...box }));
+  }
+
+  /** `choices` is a list of [value, text, hint]. @param {string} name @param {View} text @param {[string, View, View?][]} choices @param {FieldOptions} [options] */
+  radios(name, text, choices, { at = [], required } = {}) {
+    for (const place of [name, at].flat()) this.places.set(place, name);
+    const error = this.errors.get(name);
+    const buttons = choices.map(([value, words, hint]) => {
+      const state = { checked: this.get(name) === value, "data-invalid": Boolean(error), oninput: () => this.set(name, value) };
+      return field(words, h("input", { type: "radio", id: `${this.id}-${name}-${value}`, name, value, required, ...state }), { hint });
+    });
+    return h("fieldset", { key: name, class: "stack choices" }, h("legend", null, text), buttons, error && h("p", { class: "error", role: "alert" }, error));
+  }
+
+  /**
+   * An amount and its unit. The value is an ISO duration, or "" for none, and stays as it was given until it is changed.
+   * @param {string} name @param {string} text @param {FieldOptions} [options]
+   */
+  duration(name, text, options) {
+    const value = this.get(name);
+    const [size, sizeUnit] = value ? amountAndUnit(value) : ["", 60];
+    const kept = this.typed.get(name);
+    const { amount, unit } = kept && same(kept.value, value) ? kept : { amount: String(size), unit: Number(sizeUnit) };
+    /** @param {string} amount @param {number} unit */
+    const type = (amount, unit) => {
+      const value = amount && `PT${Number((Number(amount) * unit).toFixed(6))}S`;
+      this.typed.set(name, { amount, unit, value });
+      return this.set(name, value);
+    };
+    /** @type {Attributes} */
+    const number = { type: "number", min: 0, step: "any", value: amount, oninput: ({ target }) => type(target.value, unit) };
+    const units = select(
+      { "aria-label": `Unit of ${text}`, value: unit, oninput: ({ target }) => type(amount, Number(target.value)) },
+      UNITS.map(([seconds, word]) => [String(seconds), `${word}s`]).reverse(),
+    );
+    return this.field(name, text, options, (attributes) => h("input", { ...attributes, ...number }), units);
+  }
+
+  /**
+   * Any control, tied to a value.
+   * @param {string} name @param {View} text @param {FieldOptions | undefined} options
+   * @param {(attributes: Attributes) => import("./dom.js").Tag} control @param {View} [beside]
+   */
+  field(name, text, { hint, at = [], ...attributes } = {}, control, beside) {
+    for (const place of [name, at].flat()) this.places.set(place, name);
+    const made = control({ id: `${this.id}-${name}`, name, value: this.get(name) ?? "", oninput: ({ target }) => this.set(name, target.value), ...attributes });
+    return field(text, made, { hint, error: this.errors.get(name), beside });
+  }
+
+  /** What `submit` throws is shown, and the form keeps what was typed. @param {View} content @param {Ending} ending */
+  view(content, { action, kind = "primary", beside, disabled, ...ending }) {
+    /** @type {Attributes} */
+    const attributes = {
+      key: this.id,
+      id: this.id,
+      class: "stack",
+      novalidate: true,
+      "data-changed": this.guard && this.changed && !this.busy,
+      // An Enter key that is still down may repeat here from the button that opened a dialog.
+      onkeydown: (event) => event.repeat && event.key === "Enter" && event.target.type !== "textarea" && event.preventDefault(),
+      onsubmit: (event) => {
+        event.preventDefault();
+        return this.busy || this.send(event.currentTarget, ending);
+      },
+    };
+    // So may the second half of a double click.
+    const go = h("button", { type: "submit", class: kind, disabled, "aria-busy": this.busy, onclick: (event) => event.detail > 1 && event.preventDefault() }, action);
+    return h("form", attributes, content, Boolean(this.error) && problem(this.error), h("div", { class: "row buttons" }, beside, go));
+  }
+
+  /** @param {HTMLFormElement} element @param {Pick<Ending, "submit" | "lost">} ending */
+  async send(element, { submit, lost = (error) => dispatchEvent(new CustomEvent("failure", { detail: error })) }) {
+    this.error = null;
+    this.errors = new Map(unfinished(element));
+    if (!this.errors.size) {
+      this.busy = true;
+      try {
+        if ((await submit()) !== false) this.saved = JSON.stringify(this.values);
+      } catch (error) {
+        // The form may be gone when the error comes. Showing nothing would look like success.
+        if (element.isConnected) this.show(error);
+        else lost(noted(error));
+      }
+      this.busy = false;
+    }
+    drawNow();
+    const wrong = /** @type {NodeListOf<HTMLElement>} */ (element.querySelectorAll("[aria-invalid], [data-invalid]"));
+    for (const one of wrong) for (const folded of element.querySelectorAll("details")) folded.open ||= folded.contains(one);
+    wrong[0]?.focus();
+  }
+
+  /** Puts each "field: cause" of a refusal at its field, and the rest above the button. @param {unknown} error */
+  show(error) {
+    this.error = noted(error);
+    if (!(error instanceof ApiError) || error.inDoubt || error.warnings.length) return;
+    const element = document.getElementById(this.id);
+    const drawn = new Set([...(element?.querySelectorAll("[name]") ?? [])].map((control) => control.getAttribute("name")));
+    const places = [...this.places].filter(([, name]) => drawn.has(name)).sort(([one], [other]) => other.length - one.length);
+    const rest = error.message.split(/; (?=[\w.[\]-]+: )/).filter((fault) => {
+      const [, where = "", cause = ""] = fault.match(/^([\w.[\]-]+): (.*)/s) ?? [];
+      const path = where.replace(/\[(\d+)\]/g, ".$1");
+      const [place, name] = places.find(([place]) => `${path}.`.startsWith(`${place}.`)) ?? [];
+      if (place && name) this.errors.set(name, sentence(path === place ? cause : `${path.slice(place.length + 1)}: ${cause}`));
+      return !name;
+    });
+    this.error = rest.length ? new ApiError(error.status, rest.join("; ")) : null;
+  }
+}
+
+/** What the browser itself finds wrong, as [name, words]. @param {HTMLFormElement} element @returns {[string, string][]} */
+function unfinished(element) {
+  const wrong = /** @type {HTMLInputElement[]} */ ([...element.querySelectorAll("[name]:invalid")]);
+  /** @param {HTMLInputElement} control */
+  const missing = ({ type }) => (type === "checkbox" ? "Tick this to go on." : /radio|select|file/.test(type) ? "Choose one." : "Fill this in.");
+  return wrong.map((control) => [control.name, control.validity.valueMissing && !control.validity.badInput ? missing(control) : control.validationMessage]);
+}
+
+/** @param {string} cause */
+function sentence(cause) {
+  const plain = inWords(cause)
+    .replace(/^(Input|String|Value|List) should/, "must")
+    .replace(/greater than or equal to/, "at least")
+    .replace(/less than or equal to/, "at most")
+    .replace(/a valid integer.*/, "a whole number")
+    .replace(/^(is|has|must|needs|cannot|may) /, "this $1 ");
+  return capital(plain) + (/[.?!]$/.test(plain) ? "" : ".");
 }

@@ -1,46 +1,28 @@
-// Tables, and lists that come from the API a page at a time.
+// Tables. On a narrow screen each row becomes a card, so that nothing is off the edge.
 
-import { get, withQuery } from "./api.js";
-import { fill, h } from "./dom.js";
-import { button } from "./forms.js";
+import { h } from "./dom.js";
 
-const PAGE_ROWS = 50;
+/**
+ * Maps each header to a function from an item to its cell. Columns that are `numeric` are set to the right.
+ * A header that starts with "_" is read out but not shown, as for a column of buttons.
+ * @template T @typedef {Record<string, ((item: T) => View) | false | null | undefined>} Columns
+ */
 
-// `columns` maps each header to a function from an item to its cell.
-export function table(columns, items) {
-  const head = h("tr", null, Object.keys(columns).map((name) => h("th", { scope: "col" }, name)));
-  return h("div", { class: "table" }, h("table", null, h("thead", null, head), h("tbody", null, rows(columns, items))));
-}
-
-export async function pagedTable(target, parameters, columns, whenEmpty) {
-  const { limit = PAGE_ROWS } = parameters;
-  let page = await get(target, { ...parameters, limit });
-  if (!page.items.length && !page.next_cursor) return whenEmpty;
-  const shown = table(columns, page.items);
-  const more = button("Show more", async () => {
-    page = await get(target, { ...parameters, limit, cursor: page.next_cursor });
-    const added = rows(columns, page.items);
-    shown.querySelector("tbody").append(...added);
-    if (added.length || !page.next_cursor) {
-      (added[0]?.querySelector("a, button, summary") ?? Object.assign(added[0] ?? foot, { tabIndex: -1 })).focus();
-    }
-    if (!page.next_cursor) fill(foot);
-  });
-  const foot = h("div", { class: "more" }, page.next_cursor && more);
-  return h("div", null, shown, foot);
-}
-
-// Fields whose values go into the page's address, so that a filtered list can be linked to.
-export function filters(page, ...fields) {
-  const apply = (event) => {
-    event.preventDefault();
-    page.go(withQuery(page.path, { ...page.query, ...Object.fromEntries(new FormData(form)) }));
-  };
-  const form = h("form", { class: "filters", role: "search", onchange: apply, onsubmit: apply }, fields);
-  for (const control of form.elements) control.value = page.query[control.name] ?? "";
-  return form;
-}
-
-function rows(columns, items) {
-  return items.map((item) => h("tr", null, Object.values(columns).map((cell) => h("td", null, cell(item)))));
+/**
+ * `lead` is a first column that has a control for its header.
+ * @template T @param {Columns<T>} columns @param {T[]} items
+ * @param {{ key?: (item: T) => string | number, numeric?: string[], name?: string, lead?: { head: View, cell: (item: T) => View } }} [options]
+ */
+export function table(columns, items, { key = (item) => /** @type {any} */ (item).id, numeric = [], name, lead } = {}) {
+  const shown = Object.entries(columns).flatMap(([title, cell]) => (cell ? [{ title, cell, class: numeric.includes(title) && "numeric" }] : []));
+  const heads = shown.map(({ title, class: kind }) => h("th", { scope: "col", class: kind }, title[0] === "_" ? h("span", { class: "unseen" }, title.slice(1)) : title));
+  const row = (/** @type {T} */ item) =>
+    h("tr", { key: key(item) },
+      lead && h("td", { class: "lead" }, lead.cell(item)),
+      shown.map(({ title, cell, class: kind }) => h("td", { class: kind, "data-title": title[0] !== "_" && title }, h("div", null, cell(item)))));
+  // It takes the focus so that the keyboard can scroll a table that is wider than the page.
+  return h("div", { class: "table", tabindex: 0 },
+    h("table", { "aria-label": name },
+      h("thead", null, h("tr", null, lead && h("th", { scope: "col", class: "lead" }, lead.head), heads)),
+      h("tbody", null, items.map(row))));
 }

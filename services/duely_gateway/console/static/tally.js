@@ -1,21 +1,14 @@
-// Counts by state, as links. They change in place, so the keyboard stays where it is.
+// Counts by state, as links.
 
-import { fill, h } from "./dom.js";
-import { link, toneOf } from "./widgets.js";
+import { h } from "./dom.js";
+import { toneOf } from "./widgets.js";
 import { count, label } from "./words.js";
 
-export function tally(states, targetOf) {
-  const numbers = states.map(() => h("strong"));
-  const links = states.map((state, at) => link(targetOf(state), numbers[at], " ", h("span", null, label(state))));
-  return {
-    element: h("div", { class: "tally" }, links),
-    update(counts, chosen) {
-      states.forEach((state, at) => {
-        const text = count(counts[state]);
-        if (numbers[at].textContent !== text) fill(numbers[at], text);
-        links[at].className = counts[state] ? toneOf(state) : "none";
-        links[at].ariaCurrent = state === chosen ? "true" : null;
-      });
-    },
-  };
+/** @param {Record<string, number>} counts @param {(state: string) => string} targetOf @param {string} [chosen] */
+export function tally(counts, targetOf, chosen) {
+  const links = Object.entries(counts).map(([state, n]) => {
+    const attributes = { key: state, href: `#${targetOf(state)}`, class: n ? toneOf(state) : "none", "aria-current": state === chosen };
+    return h("a", attributes, h("strong", null, count(n)), " ", h("span", null, label(state)));
+  });
+  return h("div", { class: "tally" }, links);
 }
