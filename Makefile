@@ -29,6 +29,7 @@ lint: .venv/.dev ## Check style, types and import rules
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -m tests.console.lint
 
 chaos: .venv/.dev ## Run Duely under load and faults; ARGS="--seeds 20" repeats it
 	$(BIN)/python -m tests.chaos $(ARGS)

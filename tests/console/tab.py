@@ -4,6 +4,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
+from tests.console.looks import faults_in_looks
 from tests.support.waiting import wait_for
 
 # It has no slash, so that a job can be named with it.
@@ -27,6 +28,9 @@ class Tab:
             self.faults.append(message.text)
 
     def sign_in(self, key):
+        """Whatever key this tab or another has now."""
+        self.page.goto(f"{self.url}/console/icon.svg")
+        self.page.evaluate("sessionStorage.setItem('duely.key', '')")
         self.page.goto(f"{self.url}/console")
         self.page.get_by_label("Partner's key").fill(key)
         self.page.keyboard.press("Enter")
@@ -39,6 +43,12 @@ class Tab:
         self.page.goto("about:blank")
         self.page.goto(f"{self.url}/console#{path}")
         expect(self.main.get_by_role("heading", level=1)).to_be_visible()
+
+    def inspect(self, name):
+        """Checks the page, or its open dialog, for accessibility in both themes and for its fit on a phone."""
+        expect(self.page.locator("[aria-busy=true]")).to_have_count(0)
+        faults = faults_in_looks(self.page, name)
+        assert not faults, "\n".join([name, *faults])
 
     def lose_the_next_reply(self, pattern):
         def lose(route):

@@ -1,12 +1,12 @@
 """Installs the generators under the cache, and builds a partner's programs with them."""
 
-import hashlib
 import os
 import shutil
 import subprocess
 from pathlib import Path
 
 from duely_cli.local.conda import cache_folder
+from tests.support import node
 
 HERE = Path(__file__).parent
 OAPI_CODEGEN = "v2.9.0"
@@ -21,14 +21,7 @@ def run(folder, *command, **settings):
 
 
 def node_modules():
-    pins = HERE / "typescript/package.json"
-    folder = cache_folder() / f"node-tools-{hashlib.sha256(pins.read_bytes()).hexdigest()[:8]}"
-    if not (folder / "installed").exists():
-        folder.mkdir(exist_ok=True)
-        shutil.copy(pins, folder)
-        run(folder, "npm", "install", "--no-package-lock", "--no-audit", "--no-fund", "--ignore-scripts")
-        (folder / "installed").touch()
-    return folder / "node_modules"
+    return node.node_modules(HERE / "typescript/package.json")
 
 
 def build_typescript(document, folder):

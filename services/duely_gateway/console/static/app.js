@@ -50,7 +50,8 @@ async function viewOf(opened, module, role) {
   if (shell) shell.visit();
   else shell = await openShell();
   if (!module) return () => [heading("No such page"), empty("Nothing is at this address", link("/", "Go to the overview"))];
-  if (role && !may(role)) return () => [heading("Not for this key"), empty(`This page needs the role ${role}`, `Your key's role is ${me.role}.`)];
+  if (role && !may(role))
+    return () => [heading("Not for this key"), empty(`This page needs the role ${role}`, `Your key's role is ${me.role}.`)];
   return (await import(`./pages/${module}.js`)).open(opened);
 }
 

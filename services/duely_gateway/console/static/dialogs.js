@@ -70,7 +70,11 @@ export function dialog(title, view, { wide = false } = {}) {
  * @param {{ action: View | (() => View), submit: () => unknown, form?: Form<any>, kind?: string | (() => string),
  *   disabled?: () => boolean, dismiss?: string, startOnDismiss?: boolean, wide?: boolean }} options
  */
-export async function confirm(title, content, { action, submit, form = new Form({}), kind, disabled, dismiss = "Go back", startOnDismiss, wide }) {
+export async function confirm(
+  title,
+  content,
+  { action, submit, form = new Form({}), kind, disabled, dismiss = "Go back", startOnDismiss, wide },
+) {
   let done = Promise.resolve(false);
   const view = (/** @type {() => void} */ close) =>
     form.view(now(content), {
@@ -96,7 +100,10 @@ const now = (value) => (value instanceof Function ? value() : value);
 
 /** Something to read. Resolves when it has been closed. @param {string} title @param {View | (() => View)} content */
 export function tell(title, content, { wide = false } = {}) {
-  const view = (/** @type {() => void} */ close) => [now(content), h("div", { class: "row buttons" }, h("button", { type: "button", onclick: close }, "Close"))];
+  const view = (/** @type {() => void} */ close) => [
+    now(content),
+    h("div", { class: "row buttons" }, h("button", { type: "button", onclick: close }, "Close")),
+  ];
   return dialog(title, view, { wide }).closed;
 }
 
@@ -106,7 +113,12 @@ export async function showWarnings(title, warnings) {
 }
 
 export const mayDiscard = () =>
-  confirm("Discard your changes?", h("p", null, "What you have changed here has not been saved."), { action: "Discard changes", kind: "danger", dismiss: "Keep editing", submit() {} });
+  confirm("Discard your changes?", h("p", null, "What you have changed here has not been saved."), {
+    action: "Discard changes",
+    kind: "danger",
+    dismiss: "Keep editing",
+    submit() {},
+  });
 
 export function closeDialogs() {
   for (const element of document.querySelectorAll("dialog")) element.close();

@@ -3,7 +3,12 @@
 import { counted } from "./words.js";
 
 /** @type {[number, string][]} */
-export const UNITS = [[86400, "day"], [3600, "hour"], [60, "minute"], [1, "second"]];
+export const UNITS = [
+  [86400, "day"],
+  [3600, "hour"],
+  [60, "minute"],
+  [1, "second"],
+];
 
 const ISO = /\bP(?=T?\d)(?:[\d.]+[YMWD])*(?:T(?:[\d.]+[HMS])+)?\b/g;
 

@@ -28,9 +28,13 @@ export class Exact extends Number {
 export function parse(text) {
   // First as it stands, so that an error gives the right position.
   const plain = JSON.parse(text);
-  const marked = text.replace(STRING_OR_NUMBER, (token) => (token[0] === '"' || String(Number(token)) === token ? token : `"${MARK}${token}"`));
+  const marked = text.replace(STRING_OR_NUMBER, (token) =>
+    token[0] === '"' || String(Number(token)) === token ? token : `"${MARK}${token}"`,
+  );
   if (marked === text) return plain;
-  return JSON.parse(marked, (_, value) => (typeof value === "string" && value.startsWith(MARK) ? new Exact(value.slice(MARK.length)) : value));
+  return JSON.parse(marked, (_, value) =>
+    typeof value === "string" && value.startsWith(MARK) ? new Exact(value.slice(MARK.length)) : value,
+  );
 }
 
 /** @param {unknown} value @param {number} [indent] */

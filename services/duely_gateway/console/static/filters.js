@@ -18,7 +18,18 @@ export function selectFilter(page, name, text, options) {
 export function textFilter(page, name, text, attributes) {
   /** @param {{ target: HTMLInputElement }} event */
   const apply = ({ target }) => page.filter({ [name]: target.value.trim() });
-  return field(text, h("input", { type: "search", name, autocomplete: "off", value: page.query[name] ?? "", onchange: apply, onsearch: apply, ...attributes }));
+  return field(
+    text,
+    h("input", {
+      type: "search",
+      name,
+      autocomplete: "off",
+      value: page.query[name] ?? "",
+      onchange: apply,
+      onsearch: apply,
+      ...attributes,
+    }),
+  );
 }
 
 /**

@@ -99,7 +99,13 @@ export class Form {
       const state = { checked: this.get(name) === value, "data-invalid": Boolean(error), oninput: () => this.set(name, value) };
       return field(words, h("input", { type: "radio", id: `${this.id}-${name}-${value}`, name, value, required, ...state }), { hint });
     });
-    return h("fieldset", { key: name, class: "stack choices" }, h("legend", null, text), buttons, error && h("p", { class: "error", role: "alert" }, error));
+    return h(
+      "fieldset",
+      { key: name, class: "stack choices" },
+      h("legend", null, text),
+      buttons,
+      error && h("p", { class: "error", role: "alert" }, error),
+    );
   }
 
   /**
@@ -133,7 +139,13 @@ export class Form {
    */
   field(name, text, { hint, at = [], ...attributes } = {}, control, beside) {
     for (const place of [name, at].flat()) this.places.set(place, name);
-    const made = control({ id: `${this.id}-${name}`, name, value: this.get(name) ?? "", oninput: ({ target }) => this.set(name, target.value), ...attributes });
+    const made = control({
+      id: `${this.id}-${name}`,
+      name,
+      value: this.get(name) ?? "",
+      oninput: ({ target }) => this.set(name, target.value),
+      ...attributes,
+    });
     return field(text, made, { hint, error: this.errors.get(name), beside });
   }
 
@@ -154,7 +166,11 @@ export class Form {
       },
     };
     // So may the second half of a double click.
-    const go = h("button", { type: "submit", class: kind, disabled, "aria-busy": this.busy, onclick: (event) => event.detail > 1 && event.preventDefault() }, action);
+    const go = h(
+      "button",
+      { type: "submit", class: kind, disabled, "aria-busy": this.busy, onclick: (event) => event.detail > 1 && event.preventDefault() },
+      action,
+    );
     return h("form", attributes, content, Boolean(this.error) && problem(this.error), h("div", { class: "row buttons" }, beside, go));
   }
 
@@ -201,8 +217,12 @@ export class Form {
 function unfinished(element) {
   const wrong = /** @type {HTMLInputElement[]} */ ([...element.querySelectorAll("[name]:invalid")]);
   /** @param {HTMLInputElement} control */
-  const missing = ({ type }) => (type === "checkbox" ? "Tick this to go on." : /radio|select|file/.test(type) ? "Choose one." : "Fill this in.");
-  return wrong.map((control) => [control.name, control.validity.valueMissing && !control.validity.badInput ? missing(control) : control.validationMessage]);
+  const missing = ({ type }) =>
+    type === "checkbox" ? "Tick this to go on." : /radio|select|file/.test(type) ? "Choose one." : "Fill this in.";
+  return wrong.map((control) => [
+    control.name,
+    control.validity.valueMissing && !control.validity.badInput ? missing(control) : control.validationMessage,
+  ]);
 }
 
 /** @param {string} cause */

@@ -81,7 +81,10 @@ export async function list(page, { noun, plural = `${noun}s`, every, key = (item
       const state = { checked, indeterminate: !checked && items.some(isTicked), disabled: !items.length };
       return h("input", { type: "checkbox", "aria-label": name, ...state, onchange: ({ target }) => tick(items, target.checked) });
     }
-    return { head: box("Select this page", offered), cell: (/** @type {T} */ item) => canChoose(item) && box(`Select ${nameOf(item)}`, [item]) };
+    return {
+      head: box("Select this page", offered),
+      cell: (/** @type {T} */ item) => canChoose(item) && box(`Select ${nameOf(item)}`, [item]),
+    };
   }
 
   /** @param {(chosen: Chosen<T>) => View} actions @param {boolean} offerAll */
@@ -89,23 +92,44 @@ export async function list(page, { noun, plural = `${noun}s`, every, key = (item
     const { items, next, cursor, query } = rows.value;
     const known = knownTotal();
     const size = all ? (known ?? { count: items.length, more: true }) : { count: ticked.size };
-    const chosen = { all, items: all ? [] : [...ticked.values()], query, count: size.count, more: Boolean(size.more), text: words(size), clear };
-    const widen = h("button", { type: "button", class: "quiet", onclick: () => (all = true) }, `Select all ${known ? `${words(known)} ` : ""}that match`);
-    return h("div", { class: "selection row", role: "group", "aria-label": "Selection" },
+    const chosen = {
+      all,
+      items: all ? [] : [...ticked.values()],
+      query,
+      count: size.count,
+      more: Boolean(size.more),
+      text: words(size),
+      clear,
+    };
+    const widen = h(
+      "button",
+      { type: "button", class: "quiet", onclick: () => (all = true) },
+      `Select all ${known ? `${words(known)} ` : ""}that match`,
+    );
+    return h(
+      "div",
+      { class: "selection row", role: "group", "aria-label": "Selection" },
       h("strong", { role: "status" }, `${all ? "All " : ""}${chosen.text} selected`),
       offerAll && !all && (next || cursor) && widen,
       h("button", { type: "button", class: "quiet", onclick: clear }, "Clear"),
-      h("div", { class: "row actions" }, actions(chosen)));
+      h("div", { class: "row actions" }, actions(chosen)),
+    );
   }
 
   function pager() {
     const { next, cursor, query } = rows.value;
     const before = cursor && previous.get(cursor);
     const to = (/** @type {string | undefined} */ cursor) => withQuery(page.path, { ...query, cursor });
-    return (next || cursor) && h("div", { class: "row more" },
-      cursor && before !== "" && linkButton(to(""), "First page"),
-      cursor && before !== undefined && linkButton(to(before), "Previous page"),
-      next && linkButton(to(next), "Next page"));
+    return (
+      (next || cursor) &&
+      h(
+        "div",
+        { class: "row more" },
+        cursor && before !== "" && linkButton(to(""), "First page"),
+        cursor && before !== undefined && linkButton(to(before), "Previous page"),
+        next && linkButton(to(next), "Next page"),
+      )
+    );
   }
 
   return {
@@ -131,12 +155,20 @@ export async function list(page, { noun, plural = `${noun}s`, every, key = (item
       for (const one of ticked.keys()) if (!seen.has(one)) ticked.delete(one);
       if (!items.length && !next && !cursor) return empty;
       const known = knownTotal();
-      return h("div", { class: "list" },
+      return h(
+        "div",
+        { class: "list" },
         actions && (all || ticked.size > 0)
           ? selection(actions, offerAll)
-          : h("div", { class: "total row" }, h("p", null, h("strong", null, words(known ?? { count: items.length, more: true })), known?.note && [" · ", known.note]), h("div", { class: "row actions" }, tools)),
+          : h(
+              "div",
+              { class: "total row" },
+              h("p", null, h("strong", null, words(known ?? { count: items.length, more: true })), known?.note && [" · ", known.note]),
+              h("div", { class: "row actions" }, tools),
+            ),
         table(columns, items, { key, numeric, name: plural, lead: actions ? boxes(canChoose, nameOf) : undefined }),
-        pager());
+        pager(),
+      );
     },
   };
 }

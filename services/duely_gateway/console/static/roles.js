@@ -13,4 +13,5 @@ export const mayOrder = (job) => may(job.files?.second_approver ? "admin" : "ope
 
 export const newJobButton = () => may("admin") && h("a", { class: "button primary", href: "#/jobs/new" }, "New job");
 
-export const newScheduleButton = (query = "") => may("operate") && h("a", { class: "button primary", href: `#/schedules/new${query}` }, "New schedule");
+export const newScheduleButton = (query = "") =>
+  may("operate") && h("a", { class: "button primary", href: `#/schedules/new${query}` }, "New schedule");

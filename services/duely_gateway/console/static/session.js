@@ -42,12 +42,12 @@ function change(key, reason) {
   dispatchEvent(new Event("session"));
 }
 
-tabs.onmessage = ({ data }) => {
+tabs.addEventListener("message", ({ data }) => {
   if (data.wanted && session.key) tabs.postMessage({ key: session.key, lastUsed });
   else if (data.ended && data.ended === session.key) change("", "");
   else if (data.key && asking) offers.push(data);
   // A busy tab answers late.
   else if (data.key && sessionStorage.getItem(KEY) === null) session.begin(data.key);
-};
+});
 
 for (const use of ["pointerdown", "keydown"]) addEventListener(use, () => (lastUsed = Date.now()), true);

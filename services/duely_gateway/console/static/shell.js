@@ -27,8 +27,12 @@ export async function openShell() {
   function entry(path, name) {
     const { role } = route(path);
     const current = path === `/${here().path.split("/")[1]}`;
-    const badge = path === "/review" && inReview !== 0 && [" ", h("span", { class: "badge warn" }, inReview === null ? "?" : count(inReview))];
-    return (!role || may(role)) && h("a", { href: `#${path}`, "aria-current": current && "page", onclick: () => (menuOpen = false) }, name, badge);
+    const badge = path === "/review" &&
+      inReview !== 0 && [" ", h("span", { class: "badge warn" }, inReview === null ? "?" : count(inReview))];
+    return (
+      (!role || may(role)) &&
+      h("a", { href: `#${path}`, "aria-current": current && "page", onclick: () => (menuOpen = false) }, name, badge)
+    );
   }
 
   function menu() {
@@ -36,11 +40,18 @@ export async function openShell() {
       const links = Object.entries(pages).map(([path, name]) => entry(path, name));
       return links.some(Boolean) && [h("p", { class: "group" }, title), links];
     });
-    return h("nav", { "aria-label": "Sections", class: menuOpen && "open" },
+    return h(
+      "nav",
+      { "aria-label": "Sections", class: menuOpen && "open" },
       h("div", { class: "brand" }, h("img", { src: "/console/icon.svg", alt: "" }), "Duely"),
-      h("button", { type: "button", class: "menu-button", "aria-expanded": String(menuOpen), onclick: () => (menuOpen = !menuOpen) }, "Menu",
-        Boolean(inReview) && h("span", { class: "dot", role: "img", "aria-label": "Runs need review" })),
-      h("div", { class: "menu" }, groups, account()));
+      h(
+        "button",
+        { type: "button", class: "menu-button", "aria-expanded": String(menuOpen), onclick: () => (menuOpen = !menuOpen) },
+        "Menu",
+        Boolean(inReview) && h("span", { class: "dot", role: "img", "aria-label": "Runs need review" }),
+      ),
+      h("div", { class: "menu" }, groups, account()),
+    );
   }
 
   return {
@@ -52,17 +63,32 @@ export async function openShell() {
     },
     /** @param {View} main @param {Page} [page] */
     view: (main, page) =>
-      h("div", { class: "shell" },
+      h(
+        "div",
+        { class: "shell" },
         h("button", { type: "button", class: "skip", onclick: () => document.querySelector("main")?.focus() }, "Skip to the page"),
         menu(),
-        h("div", { class: "content" },
+        h(
+          "div",
+          { class: "content" },
           searchBox(),
-          h("div", { role: "status", class: "stack banners" }, recoveryBanner(), page?.error instanceof Error && notice("warn", `This page is out of date. ${page.error.message}`)),
-          main)),
+          h(
+            "div",
+            { role: "status", class: "stack banners" },
+            recoveryBanner(),
+            page?.error instanceof Error && notice("warn", `This page is out of date. ${page.error.message}`),
+          ),
+          main,
+        ),
+      ),
   };
 }
 
-const countInReview = () => get("/v1/runs/stats", { state: ["needs_review"] }).then(({ counts }) => counts.needs_review, () => null);
+const countInReview = () =>
+  get("/v1/runs/stats", { state: ["needs_review"] }).then(
+    ({ counts }) => counts.needs_review,
+    () => null,
+  );
 
 function searchBox() {
   const { path, query } = here();
@@ -71,24 +97,49 @@ function searchBox() {
     event.preventDefault();
     location.hash = withQuery("/search", { q: String(new FormData(event.currentTarget).get("q")).trim() });
   }
-  const box = { type: "search", name: "q", "aria-label": "Search everything", placeholder: "Search by reference, label or id", autocomplete: "off" };
-  return h("form", { class: "search", role: "search", "aria-label": "Everything", onsubmit }, h("input", { ...box, value: path === "/search" ? query.q : "" }));
+  const box = {
+    type: "search",
+    name: "q",
+    "aria-label": "Search everything",
+    placeholder: "Search by reference, label or id",
+    autocomplete: "off",
+  };
+  return h(
+    "form",
+    { class: "search", role: "search", "aria-label": "Everything", onsubmit },
+    h("input", { ...box, value: path === "/search" ? query.q : "" }),
+  );
 }
 
 function recoveryBanner() {
-  return "recovery" in me && me.recovery === "held" && notice("warn",
-    h("strong", null, "Duely is on hold after a restore from a backup. "),
-    "No calls go out until the operator releases the hold, and what you see here may be behind what really happened.");
+  return (
+    "recovery" in me &&
+    me.recovery === "held" &&
+    notice(
+      "warn",
+      h("strong", null, "Duely is on hold after a restore from a backup. "),
+      "No calls go out until the operator releases the hold, and what you see here may be behind what really happened.",
+    )
+  );
 }
 
 function account() {
   const themes = ["system", "light", "dark"].map((name) => [name, label(name)]);
-  return h("div", { class: "account" },
-    h("div", null,
+  return h(
+    "div",
+    { class: "account" },
+    h(
+      "div",
+      null,
       h("strong", { class: "clipped", title: me.name }, me.name),
       h("small", { class: "clipped", title: me.key_name }, me.key_name ? `Key: ${me.key_name}` : "A key with no name"),
-      h("small", null, `Role: ${me.role}`)),
-    h("div", { class: "row" },
+      h("small", null, `Role: ${me.role}`),
+    ),
+    h(
+      "div",
+      { class: "row" },
       field("Theme", select({ id: "theme", value: theme.chosen, onchange: ({ target }) => theme.choose(target.value) }, themes)),
-      h("button", { type: "button", onclick: () => session.end() }, "Sign out")));
+      h("button", { type: "button", onclick: () => session.end() }, "Sign out"),
+    ),
+  );
 }

@@ -14,15 +14,35 @@ import { h } from "./dom.js";
  * @param {{ key?: (item: T) => string | number, numeric?: string[], name?: string, lead?: { head: View, cell: (item: T) => View } }} [options]
  */
 export function table(columns, items, { key = (item) => /** @type {any} */ (item).id, numeric = [], name, lead } = {}) {
-  const shown = Object.entries(columns).flatMap(([title, cell]) => (cell ? [{ title, cell, class: numeric.includes(title) && "numeric" }] : []));
-  const heads = shown.map(({ title, class: kind }) => h("th", { scope: "col", class: kind }, title[0] === "_" ? h("span", { class: "unseen" }, title.slice(1)) : title));
+  const shown = Object.entries(columns).flatMap(([title, cell]) =>
+    cell ? [{ title, cell, class: numeric.includes(title) && "numeric" }] : [],
+  );
+  const heads = shown.map(({ title, class: kind }) =>
+    h("th", { scope: "col", class: kind }, title[0] === "_" ? h("span", { class: "unseen" }, title.slice(1)) : title),
+  );
   const row = (/** @type {T} */ item) =>
-    h("tr", { key: key(item) },
+    h(
+      "tr",
+      { key: key(item) },
       lead && h("td", { class: "lead" }, lead.cell(item)),
-      shown.map(({ title, cell, class: kind }) => h("td", { class: kind, "data-title": title[0] !== "_" && title }, h("div", null, cell(item)))));
+      shown.map(({ title, cell, class: kind }) => {
+        const content = cell(item);
+        return h(
+          "td",
+          { class: content || content === 0 ? kind : "blank", "data-title": title[0] !== "_" && title },
+          h("div", null, content),
+        );
+      }),
+    );
   // It takes the focus so that the keyboard can scroll a table that is wider than the page.
-  return h("div", { class: "table", tabindex: 0 },
-    h("table", { "aria-label": name },
+  return h(
+    "div",
+    { class: "table", tabindex: 0 },
+    h(
+      "table",
+      { "aria-label": name },
       h("thead", null, h("tr", null, lead && h("th", { scope: "col", class: "lead" }, lead.head), heads)),
-      h("tbody", null, items.map(row))));
+      h("tbody", null, items.map(row)),
+    ),
+  );
 }

@@ -46,19 +46,26 @@ export const json = (value) => h("pre", { tabindex: 0 }, stringify(value, 2));
  * @param {View} title @param {{ back?: string[], state?: View, note?: View, actions?: View }} [parts]
  */
 export function heading(title, { back, state, note, actions } = {}) {
-  return h("header", { class: "heading" },
-    h("div", null,
+  return h(
+    "header",
+    { class: "heading" },
+    h(
+      "div",
+      null,
       back && h("p", { class: "back" }, link(lastAddressOf(back[0]), `← ${back[1]}`)),
       h("div", { class: "row title" }, h("h1", { tabindex: -1 }, title), state && (typeof state === "string" ? badge(state) : state)),
-      note && h("p", { class: "muted" }, note)),
-    h("div", { class: "row actions" }, actions));
+      note && h("p", { class: "muted" }, note),
+    ),
+    h("div", { class: "row actions" }, actions),
+  );
 }
 
 /** @param {View} title @param {...View} content */
 export const card = (title, ...content) => h("section", { class: "card" }, title && h("h2", null, title), content);
 
 /** A part that is rarely needed. `open` unfolds it at first. @param {View} title @param {View} content */
-export const fold = (title, content, open = false) => h("details", { class: "fold", open }, h("summary", null, title), h("div", { class: "stack" }, content));
+export const fold = (title, content, open = false) =>
+  h("details", { class: "fold", open }, h("summary", null, title), h("div", { class: "stack" }, content));
 
 /** Those without a value are left out. @param {Record<string, View>} values */
 export function facts(values) {
@@ -90,12 +97,15 @@ export function empty(title, advice, action) {
 export function problem(error, again) {
   const known = error instanceof ApiError ? error : null;
   const advice = known ? adviceFor(known.status) : "This is a fault in the console. Reload the page.";
-  return h("div", { class: "notice bad", role: "alert" },
+  return h(
+    "div",
+    { class: "notice bad", role: "alert" },
     h("p", null, h("strong", null, inWords(error instanceof Error ? error.message : String(error)))),
     warningList(known?.warnings),
     known?.inDoubt && h("p", null, "The request may have taken effect: look before you repeat it."),
     advice && h("p", null, advice),
-    again && h("button", { type: "button", onclick: again }, "Try again"));
+    again && h("button", { type: "button", onclick: again }, "Try again"),
+  );
 }
 
 /** Logs what is a fault of the console's own, and not a refusal. @param {unknown} error */

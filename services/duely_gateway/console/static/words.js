@@ -32,7 +32,11 @@ export function moment(instant, timeZone = localZone) {
 export function span(seconds) {
   if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;
   /** @type {[number, string][]} */
-  const units = [[86400, "d"], [3600, "h"], [60, "min"]];
+  const units = [
+    [86400, "d"],
+    [3600, "h"],
+    [60, "min"],
+  ];
   const [size, name] = units.find(([size]) => seconds >= size) ?? [1, "s"];
   return `${Number((seconds / size).toFixed(1))} ${name}`;
 }

@@ -27,23 +27,40 @@ export function chart(name, { format, least, legend }) {
       return h("a", { href: `#${bar.target}`, "aria-label": bar.text, tabindex, ...listeners }, stack(bar.parts, top));
     });
     const every = Math.ceil(bars.length / 4);
-    return h("div", { class: "chart" },
-      h("div", { class: "scale" }, [top, top / 2, 0].map((value) => h("span", null, value ? format(value) : "0"))),
+    return h(
+      "div",
+      { class: "chart" },
+      h(
+        "div",
+        { class: "scale" },
+        [top, top / 2, 0].map((value) => h("span", null, value ? format(value) : "0")),
+      ),
       h("div", { class: "bars", role: "group", "aria-label": name, onkeydown, onpointerleave: rest, onfocusout: rest }, links),
-      h("div", { class: "ticks" }, bars.map((bar, index) => h("span", null, index % every ? "" : bar.label))),
-      h("div", { class: "readout row" }, bars[pointed]?.text ?? Object.entries(legend).map(([tone, text]) => h("span", { class: `key ${tone}` }, text))));
+      h(
+        "div",
+        { class: "ticks" },
+        bars.map((bar, index) => h("span", null, index % every ? "" : bar.label)),
+      ),
+      h(
+        "div",
+        { class: "readout row" },
+        bars[pointed]?.text ?? Object.entries(legend).map(([tone, text]) => h("span", { class: `key ${tone}` }, text)),
+      ),
+    );
   };
 }
 
 /** @param {Bar["parts"]} parts @param {number} top */
 function stack(parts, top) {
   let y = 100;
-  const rectangles = parts.filter(([, value]) => value > 0).map(([tone, value]) => {
-    // One failure among thousands must still be seen.
-    const height = Math.max((100 * value) / top, 0.8);
-    y -= height;
-    return h("rect", { class: tone, width: 1, height, y });
-  });
+  const rectangles = parts
+    .filter(([, value]) => value > 0)
+    .map(([tone, value]) => {
+      // One failure among thousands must still be seen.
+      const height = Math.max((100 * value) / top, 0.8);
+      y -= height;
+      return h("rect", { class: tone, width: 1, height, y });
+    });
   return h("svg", { viewBox: "0 0 1 100", preserveAspectRatio: "none", "aria-hidden": "true" }, rectangles);
 }
 

@@ -38,7 +38,11 @@ export async function open(page) {
   const loaded = await page.load(() => read(page.query), { every: 15 });
   const legend = Object.fromEntries(Object.entries(GROUPS).map(([tone, [name]]) => [tone, name]));
   const runsChart = chart("Runs in each period", { format: count, least: 2, legend });
-  const latenessChart = chart("Lateness in each period", { format: span, least: 0.1, legend: { busy: "Median", faint: "99th percentile" } });
+  const latenessChart = chart("Lateness in each period", {
+    format: span,
+    least: 0.1,
+    legend: { busy: "Median", faint: "99th percentile" },
+  });
   const ranges = Object.entries(RANGES).map(([value, [name]]) => [value, name]);
 
   return () => {
@@ -49,7 +53,12 @@ export async function open(page) {
       heading("Overview", { actions: filters(jobFilter(page, jobs), selectFilter(page, "range", "Period", ranges)) }),
       tiles(series, inReview, within),
       total(series.counts)
-        ? h("div", { class: "columns" }, card("Runs, by when they were due", runsChart(periods.map(runsBar))), card("Lateness, from due to start", latenessChart(periods.map(latenessBar))))
+        ? h(
+            "div",
+            { class: "columns" },
+            card("Runs, by when they were due", runsChart(periods.map(runsBar))),
+            card("Lateness, from due to start", latenessChart(periods.map(latenessBar))),
+          )
         : empty("No run was due in this period", "Choose a longer period, or another job."),
       latest.length > 0 && [h("h2", null, "Latest runs"), table(COLUMNS, latest)],
     ];
@@ -74,7 +83,11 @@ async function read({ job, range = "" }) {
 function firstSteps(hasJob) {
   if (!may(hasJob ? "operate" : "admin")) return empty("Nothing has run yet", "Runs will be charted here.");
   return hasJob
-    ? empty("Nothing has run yet", ["Give a job a schedule, or ", link("/batches", "upload a file"), ". Its runs will be charted here."], newScheduleButton())
+    ? empty(
+        "Nothing has run yet",
+        ["Give a job a schedule, or ", link("/batches", "upload a file"), ". Its runs will be charted here."],
+        newScheduleButton(),
+      )
     : empty("Welcome to Duely", "Begin with a job, which says what to call. Then give it a schedule or a file.", newJobButton());
 }
 
@@ -82,13 +95,22 @@ function firstSteps(hasJob) {
 function tiles({ counts, lateness }, inReview, within) {
   /** @param {string} name @param {string} value @param {string} note @param {string} [target] */
   const tile = (name, value, note, target, tone = "") =>
-    h(target ? "a" : "div", { class: `card tile ${tone}`, href: target && `#${target}` }, name, h("strong", null, value), h("small", null, note));
+    h(
+      target ? "a" : "div",
+      { class: `card tile ${tone}`, href: target && `#${target}` },
+      name,
+      h("strong", null, value),
+      h("small", null, note),
+    );
   const byState = Object.entries(counts).filter(([state, n]) => state === "done" || (n && ["waiting", "reversed"].includes(state)));
-  return h("div", { class: "tiles" },
+  return h(
+    "div",
+    { class: "tiles" },
     tile("Runs", count(total(counts)), byState.map(([state, n]) => `${count(n)} ${state}`).join(", "), withQuery("/runs", within)),
     tile("Need review", count(inReview), "of any age", withQuery("/review", { job: within.job }), inReview ? "warn" : ""),
     tile("Failed", count(counts.failed), "with no effect", withQuery("/runs", { ...within, state: "failed" }), counts.failed ? "bad" : ""),
-    tile("Lateness", lateness ? span(lateness.p99) : "–", lateness ? `99th percentile; median ${span(lateness.p50)}` : "no run to measure"));
+    tile("Lateness", lateness ? span(lateness.p99) : "–", lateness ? `99th percentile; median ${span(lateness.p50)}` : "no run to measure"),
+  );
 }
 
 /** @typedef {Series["items"][number] & ReturnType<typeof placeOf>} Period */
@@ -98,14 +120,25 @@ function runsBar({ counts, when, ...place }) {
   const states = Object.entries(counts).filter(([, n]) => n);
   const seen = states.map(([state, n]) => `${count(n)} ${label(state).toLowerCase()}`);
   const within = (/** @type {string[]} */ group) => total(Object.fromEntries(states.filter(([state]) => group.includes(state))));
-  return { ...place, parts: Object.entries(GROUPS).map(([tone, group]) => [tone, within(group)]), text: `${when}: ${seen.join(", ") || counted(0, "run")}` };
+  return {
+    ...place,
+    parts: Object.entries(GROUPS).map(([tone, group]) => [tone, within(group)]),
+    text: `${when}: ${seen.join(", ") || counted(0, "run")}`,
+  };
 }
 
 /** @param {Period} period @returns {import("./chart.js").Bar} */
 function latenessBar({ lateness, when, ...place }) {
   if (!lateness) return { ...place, parts: [], text: `${when}: no run to measure` };
   const { p50, p99 } = lateness;
-  return { ...place, parts: [["busy", Number(p50)], ["faint", p99 - p50]], text: `${when}: median ${span(p50)}, 99th percentile ${span(p99)}` };
+  return {
+    ...place,
+    parts: [
+      ["busy", Number(p50)],
+      ["faint", p99 - p50],
+    ],
+    text: `${when}: median ${span(p50)}, 99th percentile ${span(p99)}`,
+  };
 }
 
 /** @param {string} from @param {number} step @param {string} [job] */

@@ -24,11 +24,23 @@ export function signIn() {
     session.begin(key);
   }
 
-  const hint = ["Paste the line that ", code("duely up"), " printed, or a key that you were given. It is forgotten when you close the console's tabs."];
+  const hint = [
+    "Paste the line that ",
+    code("duely up"),
+    " printed, or a key that you were given. It is forgotten when you close the console's tabs.",
+  ];
   return () =>
-    h("div", { class: "sign-in" },
+    h(
+      "div",
+      { class: "sign-in" },
       h("div", { class: "brand" }, h("img", { src: "/console/icon.svg", alt: "" }), h("h1", null, "Duely")),
-      card("Sign in",
+      card(
+        "Sign in",
         session.reason && notice("warn", session.reason),
-        form.view(form.secret("key", "Partner's key", { hint, required: true, autofocus: true, autocomplete: "off", placeholder: "duely_…" }), { action: "Sign in", submit })));
+        form.view(
+          form.secret("key", "Partner's key", { hint, required: true, autofocus: true, autocomplete: "off", placeholder: "duely_…" }),
+          { action: "Sign in", submit },
+        ),
+      ),
+    );
 }
