@@ -34,6 +34,7 @@ class AsyncClient(Bridged):
         self.operator_audit = asynchronous.AsyncAudit(plain.operator_audit)
         self.partners = asynchronous.AsyncPartners(plain.partners)
         self.dead_letters = asynchronous.AsyncDeadLetters(plain.dead_letters)
+        self.recovery = asynchronous.AsyncRecoveries(plain.recovery)
 
     me = awaited(Client.me)
     find = awaited(Client.find)

@@ -13,7 +13,7 @@ from duely.resources.account import Audit, Keys
 from duely.resources.batches import Batches
 from duely.resources.jobs import Jobs
 from duely.resources.notifications import Deliveries, Subscriptions
-from duely.resources.operator import DeadLetters, Partners
+from duely.resources.operator import DeadLetters, Partners, Recoveries
 from duely.resources.runs import Runs
 from duely.resources.schedules import Schedules
 from duely.results import Me
@@ -25,7 +25,7 @@ DEFAULT_URL = "http://127.0.0.1:8080"
 class Client:
     """`url` and `key` default to DUELY_URL and DUELY_KEY.
 
-    `partners`, `dead_letters` and `operator_audit` need the admin token as `key`.
+    `partners`, `dead_letters`, `recovery` and `operator_audit` need the admin token as `key`.
     `timeout` bounds each silence, in seconds. `retries` bounds the repeats of a request that is safe to repeat.
     """
 
@@ -58,6 +58,7 @@ class Client:
         self.operator_audit = Audit(self._api, route("admin", "audit"))
         self.partners = Partners(self._api)
         self.dead_letters = DeadLetters(self._api)
+        self.recovery = Recoveries(self._api)
 
     def me(self) -> Me:
         """The partner whose key this is, and the key's role."""

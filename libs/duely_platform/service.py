@@ -19,7 +19,7 @@ from duely_platform.http.idempotency import Replay, answer_replay
 from duely_platform.http.problems import Problem, answer_with_problems, render, unavailable
 from duely_platform.http.request_id import with_request_id
 from duely_platform.http.routing import new_router
-from duely_platform.recovery import findings, watch
+from duely_platform.recovery import findings, partner_copies, watch
 from duely_platform.recovery import routes as recovery_routes
 from duely_platform.recovery.hold import Recovery
 from duely_platform.secrets.resealing import LEFT, SealedColumn
@@ -57,7 +57,7 @@ class Service:
         self.app.add_exception_handler(Replay, answer_replay)
         self.add_routes(self._probes())
         if not self._public:
-            self.add_routes(entries.router, recovery_routes.router)
+            self.add_routes(entries.router, recovery_routes.router, partner_copies.router)
         self.keeps_sealed("idempotency_keys", "reply")
         pool = stalls.watch(name, "pool", stalls.StallClock())
         self.loops.append(Loop(f"{name}.pool", partial(stalls.look_at_pool, self.db, pool)))

@@ -1,10 +1,13 @@
 """Puts the gateway together."""
 
+from functools import partial
+
 from fastapi import FastAPI, Response
 from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 from starlette.routing import Route
 
+from duely_contracts.recovery import tell_runner
 from duely_gateway.access import account_routes, routes, store
 from duely_gateway.access.gate import Gate
 from duely_gateway.access.partner_sync import PartnerSync
@@ -15,9 +18,13 @@ from duely_gateway.proxy import job_deletion
 from duely_gateway.proxy.openapi_document import Document
 from duely_gateway.proxy.routes import Proxy
 from duely_gateway.proxy.upstream import Upstream
+from duely_gateway.recovery import routes as recovery
+from duely_gateway.recovery.comparison import Comparison
+from duely_gateway.recovery.overview import Overview
 from duely_gateway.settings import GatewaySettings
 from duely_platform.service import VERSION, Service
 from duely_platform.telemetry.metrics import metrics
+from duely_platform.work.loops import Loop
 from duely_platform.work.retention import add_retention_loop
 
 
@@ -35,7 +42,13 @@ def build(settings: GatewaySettings) -> Service:
     service.provide(AuditLog(service.db, upstreams))
     service.provide(partner_sync, job_deletion.JobServices(runner, {"schedule": scheduler, "subscription": notifier}))
     service.loops.append(partner_sync.loop)
-    service.add_routes(account_routes.router, routes.router, audit.of_partner, audit.of_operator)
+    service.add_routes(account_routes.router, routes.router, audit.of_partner, audit.of_operator, recovery.router)
+    comparison = Comparison(service.recovery, upstreams, partner_sync)
+    overview = Overview(service.recovery, runner, upstreams[1:], comparison)
+    service.provide(overview)
+    service.loops.append(Loop("gateway.recovery.compare", overview.watch))
+    service.recovery.announce = partial(tell_runner, settings.runner_url, token)
+    service.recovery.catch_up_steps.append(comparison.catch_up)
     add_retention_loop(service, store.sql.remove_closed)
     service.closers += [upstream.close for upstream in upstreams]
 

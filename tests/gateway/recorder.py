@@ -19,6 +19,11 @@ class Call(BaseHTTPRequestHandler):
             if status == 204:
                 recorder.pushes.append((self.path.rsplit("/", 1)[1], push))
             return self.answer(status)
+        if self.path.startswith("/internal/partner-copies"):
+            b"".join(self.chunks())
+            return self.answer(200, b"[]") if self.command == "GET" else self.answer(204)
+        if self.path == "/internal/recovery":
+            return self.answer(200, b'{"findings": [], "to_do": []}')
         headers = {name.lower(): value for name, value in self.headers.items()}
         recorder.calls.append(SimpleNamespace(method=self.command, target=self.path, headers=headers))
         return recorder.on_call(self)

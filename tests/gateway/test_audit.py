@@ -15,8 +15,9 @@ from tests.support.runs import at_rest, in_review_cheaply, start
 from tests.support.shop import answer
 from tests.support.waiting import wait_for
 
-# They store nothing, or nothing that a person has decided. A dead letter's redrive is in tests/bus.
-CHANGE_NOTHING = r".*/(preview|test|object-events|heartbeat|dead-letters/.*)"
+# They store nothing, or nothing that a person has decided. A dead letter's redrive is in tests/bus,
+# and a resume in tests/cli/test_recovery.py.
+CHANGE_NOTHING = r".*/(preview|test|object-events|heartbeat|dead-letters/.*|recovery/resume)"
 TOKEN = "token-that-must-stay-secret"
 
 

@@ -15,7 +15,7 @@ def test_a_partner_is_created_read_listed_and_described_to_itself(gateway):
     with Api(gateway.url, created.pop("api_key")) as api:
         [key] = api.items("/v1/keys")
         of_key = {"role": "admin", "key_id": key["id"], "key_name": None, "key_expires_at": None}
-        assert api.read("/v1/me") == created | of_key
+        assert api.read("/v1/me") == created | of_key | {"recovery": "normal"}
     assert (created["name"], created["handlers"], created["suspended"]) == ("Åcme <b>", ["a.b-c_1", "*"], False)
     assert created["created_at"].endswith("Z")
     assert gateway.admin.read(f"{PARTNERS}/{created['id']}") == created

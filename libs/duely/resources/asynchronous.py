@@ -5,7 +5,7 @@ from duely.resources.account import Audit, Keys
 from duely.resources.batches import Batches
 from duely.resources.jobs import Jobs
 from duely.resources.notifications import Deliveries, Subscriptions
-from duely.resources.operator import DeadLetters, Partners
+from duely.resources.operator import DeadLetters, Partners, Recoveries
 from duely.resources.runs import Runs
 from duely.resources.schedules import Schedules
 
@@ -120,3 +120,8 @@ class AsyncPartners(Bridged):
 class AsyncDeadLetters(Bridged):
     list = paged(DeadLetters.list)
     redrive = awaited(DeadLetters.redrive)
+
+
+class AsyncRecoveries(Bridged):
+    get = awaited(Recoveries.get)
+    resume = awaited(Recoveries.resume)

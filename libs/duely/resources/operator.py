@@ -1,11 +1,13 @@
-"""`client.partners` and `client.dead_letters`, which need the admin token."""
+"""`client.partners`, `client.dead_letters` and `client.recovery`, which need the admin token."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal, Unpack, cast
 
 from duely._connection import Resource, route
+from duely._polling import polls
+from duely.errors import ApiError, StillRunning
 from duely.inputs import Id, KeyOptions, PartnerChanges, PartnerOptions
-from duely.results import CreatedKey, CreatedPartner, DeadLetter, Key, Partner
+from duely.results import CreatedKey, CreatedPartner, DeadLetter, Key, Partner, Recovery
 
 Service = Literal["scheduler", "runner", "notifier", "batch"]
 
@@ -55,3 +57,33 @@ class DeadLetters(Resource):
         """Handle the message again. One older than the retention period may have run already."""
         path = route("admin", service, "dead-letters", id, "redrive")
         return cast(DeadLetter, self._api.send("POST", path, query={"even_if_old": even_if_old}))
+
+
+class Recoveries(Resource):
+    def get(self) -> Recovery:
+        """Whether calls are held after a restore, what was forgotten, and what is left to do."""
+        return cast(Recovery, self._api.get(route("admin", "recovery")))
+
+    def resume(
+        self,
+        *,
+        nothing_lost: bool = False,
+        timeout: float | None = None,
+        on_progress: Callable[[Recovery], object] | None = None,
+    ) -> Recovery:
+        """Let calls go on, once every service has caught up. After `timeout` seconds, raises StillRunning.
+
+        `nothing_lost` says that the data was only moved, so that no run is in doubt.
+        """
+        path, body = route("admin", "recovery", "resume"), {"nothing_lost": nothing_lost}
+        for _ in polls(timeout, self._api.waits.sleep):
+            found = self.get()
+            if on_progress:
+                self._api.waits.call_back(on_progress, found)
+            if not found["waiting_for"]:
+                try:
+                    return cast(Recovery, self._api.send("POST", path, body, safe_to_repeat=True))
+                except ApiError as error:
+                    if error.status != 409 or not (found := self.get())["waiting_for"]:
+                        raise
+        raise StillRunning(f"after {timeout:g} s nothing has been resumed: {'; '.join(found['waiting_for'])}")

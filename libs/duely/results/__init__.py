@@ -37,7 +37,19 @@ from duely.results.notifications import (
     Webhook,
     WebhookFormat,
 )
-from duely.results.operator import AuditEntry, CreatedKey, CreatedPartner, DeadLetter, Key, Me, Partner, Role
+from duely.results.operator import (
+    AuditEntry,
+    CreatedKey,
+    CreatedPartner,
+    DeadLetter,
+    Key,
+    Me,
+    Partner,
+    Recovery,
+    RecoveryFinding,
+    Role,
+    ThingToDo,
+)
 from duely.results.runs import (
     Call,
     Changed,
@@ -134,6 +146,8 @@ __all__ = [
     "PreviewedCall",
     "Record",
     "RecordState",
+    "Recovery",
+    "RecoveryFinding",
     "Repeats",
     "Report",
     "Reported",
@@ -155,6 +169,7 @@ __all__ = [
     "StepInDoubt",
     "Subscription",
     "SubscriptionWithSecret",
+    "ThingToDo",
     "Times",
     "Tls",
     "Total",

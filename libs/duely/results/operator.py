@@ -1,4 +1,4 @@
-"""Partners, their keys, the audit log, and dead letters."""
+"""Partners, their keys, the audit log, dead letters, and recoveries."""
 
 from typing import Any, Literal, TypedDict
 
@@ -21,6 +21,7 @@ class Me(Partner):
     key_id: str
     key_name: str | None
     key_expires_at: str | None
+    recovery: Literal["normal", "held"]
 
 
 class CreatedPartner(Partner):
@@ -61,3 +62,34 @@ class DeadLetter(TypedDict):
     message: str
     error: str
     created_at: str
+
+
+class RecoveryFinding(TypedDict):
+    id: str
+    service: str
+    cause: Literal["behind", "declared", "copied", "empty_kafka", "other_kafka", "dropped_messages"]
+    message: str
+    since: str
+    until: str
+    proves_loss: bool
+    resumed_at: str | None
+    nothing_lost: bool
+
+
+class ThingToDo(TypedDict):
+    service: str
+    code: str
+    message: str
+    count: int
+    subjects: list[str]
+
+
+class Recovery(TypedDict):
+    state: Literal["normal", "held"]
+    services: list[str]
+    since: str | None
+    until: str | None
+    runs_in_doubt: int | None
+    waiting_for: list[str]
+    findings: list[RecoveryFinding]
+    to_do: list[ThingToDo]

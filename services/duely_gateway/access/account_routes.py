@@ -3,10 +3,12 @@
 from uuid import UUID
 
 from fastapi import Request, Response
+from msgspec.structs import asdict
 
 from duely_contracts.identity import Partner
 from duely_gateway.access import keys, store
 from duely_gateway.access.models import CreatedKey, Key, Me, NewKey
+from duely_gateway.recovery.routes import OwnOverview
 from duely_platform.http.idempotency import Creating
 from duely_platform.http.paging import Page, Paging
 from duely_platform.http.roles import needs
@@ -17,9 +19,9 @@ router = new_router("/v1", "Account")
 
 @router.get("/me")
 @needs("read", "report")
-async def get_me(request: Request) -> Me:
-    """The partner whose key this is, and the key's role."""
-    return Me.model_validate(request.state.partner, from_attributes=True)
+async def get_me(request: Request, overview: OwnOverview) -> Me:
+    """The partner whose key this is, the key's role, and whether calls are held after a restore."""
+    return Me(**asdict(request.state.partner), recovery="held" if await overview.is_held() else "normal")
 
 
 @router.post("/keys", status_code=201, response_model=CreatedKey)

@@ -32,8 +32,8 @@ async def add(tx: Transaction, partner_id: UUID, new: NewKey) -> CreatedKey:
 
 
 async def revoke(tx: Transaction, partner_id: UUID, id_: UUID, even_the_last: bool) -> None:
-    await store.lock_partner(tx, id=partner_id)
-    if (key := await store.find_key(tx, partner_id=partner_id, id=id_)) is None:
+    partner = await store.lock_partner(tx, id=partner_id)
+    if partner is None or (key := await store.find_key(tx, partner_id=partner_id, id=id_)) is None:
         raise not_found("key", id_)
     if key.revoked_at:
         return
@@ -42,6 +42,7 @@ async def revoke(tx: Transaction, partner_id: UUID, id_: UUID, even_the_last: bo
             409, "no other admin key lasts as long as this one, so you would lock yourself out; add one first"
         )
     await store.sql.revoke_keys(tx, partner_id=partner_id, id=id_)
+    await partners.save_next_version(tx, partner)
     await audit.record(tx, "key.revoke", id_, before={"partner_id": partner_id, "name": key.name, "role": key.role})
 
 

@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StrictBool
@@ -90,6 +90,9 @@ class Me(Partner):
     key_id: UUID
     key_name: str | None
     key_expires_at: datetime | None
+    recovery: Literal["normal", "held"] = Field(
+        description="`held` after a restore: work is taken, but nobody is called until the operator resumes."
+    )
 
 
 class CreatedPartner(Partner):

@@ -1,4 +1,4 @@
-"""Tells each service of a partner's suspension, grants and closure.
+"""Tells each service of a partner's suspension, grants and closure, and leaves it a copy of the partner.
 
 A change commits in the gateway first, under a new version, and is untold to a service until that has acknowledged the
 version. A service ignores an older version, so pushes may race or repeat. A loop retries the pushes that failed.
@@ -7,12 +7,16 @@ version. A service ignores an older version, so pushes may race or repeat. A loo
 import asyncio
 from collections.abc import Sequence
 
+from pydantic import BaseModel
+
 from duely_contracts.standing import PATH
 from duely_gateway.access import store
+from duely_gateway.access.copies import copy_of
 from duely_gateway.access.partners import SIGNAL, standing_of
 from duely_gateway.access.store import StoredPartner
 from duely_gateway.proxy.upstream import NO_ANSWER, Upstream
 from duely_platform.db.database import Database
+from duely_platform.recovery import partner_copies
 from duely_platform.work.loops import Loop
 
 _CALL_SECONDS = 5
@@ -24,6 +28,8 @@ class PartnerSync:
     def __init__(self, db: Database, services: Sequence[Upstream]) -> None:
         self._db = db
         self._services = services
+        # The services whose copies have been read. Until then, `untold` is evidence of which side changed a partner.
+        self.compared: set[str] = set()
         self.loop = Loop("gateway.partner_sync", self.catch_up, db.signal(SIGNAL))
 
     async def push(self, partner: StoredPartner) -> list[str]:
@@ -31,7 +37,7 @@ class PartnerSync:
         return await self._tell({service: [partner] for service in self._services})
 
     async def catch_up(self) -> float:
-        names = [service.name for service in self._services]
+        names = [service.name for service in self._services if service.name in self.compared]
         untold = await store.untold_partners(self._db, services=names, limit=_PARTNERS_A_PASS)
         silent = await self._tell({one: [row for row in untold if row.service == one.name] for one in self._services})
         if any(row.service not in silent for row in untold):
@@ -46,14 +52,24 @@ class PartnerSync:
 
     async def _tell_one(self, service: Upstream, partners: list[StoredPartner]) -> bool:
         for partner in partners:
-            body, headers = standing_of(partner).model_dump_json().encode(), {"content-type": "application/json"}
-            try:
-                async with asyncio.timeout(_CALL_SECONDS):
-                    reply = await service.send("PUT", f"{PATH}/{partner.id}", headers, body)
-                    reply.close()
-            except NO_ANSWER:
+            if await _put(service, f"{PATH}/{partner.id}", standing_of(partner)) != 204:
                 return False
-            if reply.status != 204:
+            # Second, so that a service which has the latest copy is known to have the latest standing.
+            content = (await copy_of(self._db, partner)).model_dump_json()
+            copy = partner_copies.NewCopy(version=partner.version, content=content)
+            # A service that has not been upgraded yet keeps none.
+            if await _put(service, f"{partner_copies.PATH}/{partner.id}", copy) not in (204, 404):
                 return False
             await store.sql.mark_told(self._db, service=service.name, id=partner.id, version=partner.version)
         return True
+
+
+async def _put(service: Upstream, path: str, body: BaseModel) -> int | None:
+    headers = {"content-type": "application/json"}
+    try:
+        async with asyncio.timeout(_CALL_SECONDS):
+            reply = await service.send("PUT", path, headers, body.model_dump_json().encode())
+            reply.close()
+    except NO_ANSWER:
+        return None
+    return reply.status

@@ -20,11 +20,11 @@ SIGNAL = "partner_sync"
 # The fields that the services are told of.
 TOLD = ("suspended", "handlers", "email_recipients", "closed_at")
 
-_suspensions = TypeAdapter(list[Suspension])
+SUSPENSIONS = TypeAdapter(list[Suspension])
 
 
 async def create(tx: Transaction, new: NewPartner) -> StoredPartner:
-    suspensions = _after_change("[]", True, await sql.now(tx)) if new.suspended else "[]"
+    suspensions = after_change("[]", True, await sql.now(tx)) if new.suspended else "[]"
     row = await store.create_partner(tx, **dict(new), suspensions=suspensions)
     await mark_untold(tx, row)
     await audit.record(tx, "partner.create", row.id, after=new)
@@ -71,23 +71,27 @@ def shown(row: StoredPartner) -> Partner:
 
 def standing_of(row: StoredPartner) -> Standing:
     told = {name: getattr(row, name) for name in TOLD}
-    return Standing(version=row.version, suspensions=_suspensions.validate_json(row.suspensions), **told)
+    return Standing(version=row.version, suspensions=SUSPENSIONS.validate_json(row.suspensions), **told)
 
 
 async def _save(tx: Transaction, before: StoredPartner, after: StoredPartner) -> StoredPartner:
     if after.suspended != before.suspended:
-        after.suspensions = _after_change(before.suspensions, after.suspended, await sql.now(tx))
-    if any(getattr(before, name) != getattr(after, name) for name in TOLD):
-        after.version += 1
-        await mark_untold(tx, after)
-    await sql.save_partner(tx, **asdict(after))
-    return after
+        after.suspensions = after_change(before.suspensions, after.suspended, await sql.now(tx))
+    return after if after == before else await save_next_version(tx, after)
 
 
-def _after_change(stored: str, suspended: bool, now: datetime) -> str:
-    suspensions = _suspensions.validate_json(stored)
+async def save_next_version(tx: Transaction, row: StoredPartner) -> StoredPartner:
+    """Also for a change that only the services' copies show, such as a name or a revocation."""
+    row = replace(row, version=row.version + 1)
+    await mark_untold(tx, row)
+    await sql.save_partner(tx, **asdict(row))
+    return row
+
+
+def after_change(stored: str, suspended: bool, now: datetime) -> str:
+    suspensions = SUSPENSIONS.validate_json(stored)
     if suspended:
         suspensions.append(Suspension(since=now, until=None))
     else:
         suspensions[-1].until = now
-    return _suspensions.dump_json(suspensions[-MOST_SUSPENSIONS:]).decode()
+    return SUSPENSIONS.dump_json(suspensions[-MOST_SUSPENSIONS:]).decode()

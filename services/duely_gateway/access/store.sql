@@ -109,6 +109,11 @@ SELECT role = 'admin' AND coalesce(expires_at, 'infinity') > now() AND NOT EXIST
 )
 FROM api_keys AS key WHERE id = :id;
 
+-- name: latest_revoked$
+SELECT ARRAY(
+    SELECT id FROM api_keys WHERE partner_id = :partner_id AND revoked_at IS NOT NULL ORDER BY revoked_at DESC LIMIT :limit
+);
+
 -- name: revoke_keys!
 UPDATE api_keys SET revoked_at = now()
 WHERE partner_id = :partner_id AND (:id::uuid IS NULL OR id = :id) AND revoked_at IS NULL;
