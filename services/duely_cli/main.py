@@ -21,6 +21,7 @@ _GROUPS = {
     "audit": "See who changed what.",
     "partners": "For the operator: partners and their keys.",
     "dead-letters": "For the operator: messages that a service could not handle.",
+    "recovery": "For the operator: what a restore forgot, and letting calls go on after it.",
 }
 _COMMANDS = {
     "apply": "Make jobs, schedules and subscriptions what a file says.",
@@ -62,6 +63,7 @@ for single, purpose in _COMMANDS.items():
     app.command(single, help=purpose, rich_help_panel="With a running Duely")(lambda: None)
 
 Host = Annotated[str, typer.Option(help="The address to listen on, or `all` for every IPv4 and IPv6 address.")]
+Data = Annotated[Path, typer.Option(help="Where Postgres, files and secrets are kept.")]
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")]
 
 
@@ -91,16 +93,37 @@ def options(
 
 
 @app.command()
-def up(
-    data: Annotated[Path, typer.Option(help="Where Postgres, files and secrets are kept.")] = Path("duely-data"),
-    host: Host = "127.0.0.1",
-    port: Port = 8080,
-) -> None:
+def up(data: Data = Path("duely-data"), host: Host = "127.0.0.1", port: Port = 8080) -> None:
     """Run all services in one process, on embedded Postgres."""
     from duely_cli.local.up import up
     from duely_cli.process import run
 
     run(up(data, host, port))
+
+
+@app.command()
+def backup(
+    file: Annotated[Path, typer.Argument(help="A new file, such as duely.tar. It will hold secrets.")],
+    data: Data = Path("duely-data"),
+) -> None:
+    """Write the data folder of `duely up` to one file, also while it runs."""
+    from duely_cli.local.backup import back_up
+    from duely_cli.process import run_to_its_end
+
+    run_to_its_end(lambda: back_up(data, file))
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, typer.Argument(help="A file from `duely backup`.")],
+    data: Data = Path("duely-data"),
+    replace: Annotated[bool, typer.Option("--replace", help="Set aside the data that the folder holds.")] = False,
+) -> None:
+    """Make a data folder from a backup. `duely up` then calls nobody until `duely recovery resume`."""
+    from duely_cli.local.restore import restore
+    from duely_cli.process import run_to_its_end
+
+    run_to_its_end(lambda: restore(file, data, replace))
 
 
 @app.command()

@@ -6,7 +6,7 @@ import resource
 import signal
 import socket
 import sys
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -34,6 +34,18 @@ def run(command: Coroutine[Any, Any, None]) -> None:
         sys.exit(f"duely: {error}")
     finally:
         command.close()
+
+
+def run_to_its_end(command: Callable[[], str]) -> None:
+    """For a command that works on files, and prints what it has done. SIGTERM lets it tidy up, as Ctrl-C does."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        print(command())
+    except (Failure, OSError) as error:
+        print(f"duely: {error}", file=sys.stderr)
+        sys.exit(error.code if isinstance(error, Failure) else Exit.ERROR)
+    except KeyboardInterrupt:
+        sys.exit(Exit.INTERRUPTED)
 
 
 async def _with_threads(command: Coroutine[Any, Any, None]) -> None:

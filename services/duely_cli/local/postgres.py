@@ -2,7 +2,7 @@
 
 In the data folder:
 
-    cluster/      Postgres's own files; `cluster.new` until initdb has finished
+    cluster/      Postgres's own files, and Duely's mark; `cluster.new` until initdb has finished
     postgres.log
     duely.lock    locked by the Duely that uses the folder
     server.lock   inherited by every Postgres process, so it is free only when all of them are gone
@@ -18,14 +18,17 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import IO
 from urllib.parse import quote
 
 from duely_cli.failure import Failure
 from duely_cli.local.conda import install
 from duely_cli.local.last_words import why_it_ended
-from duely_cli.local.launcher import Launcher, descriptor
+from duely_cli.local.launcher import Launcher
 from duely_cli.local.postmaster import PATIENCE_SECONDS, POLL_SECONDS, SOCKETS, PidFile, stop_orphan, try_lock
+from duely_cli.local.private_files import flush
 
+CLUSTER = "cluster"
 # Stored data depends on the major version.
 _PACKAGE = "postgresql 18.*"
 _SETTINGS = {
@@ -61,11 +64,61 @@ def embedded_server(data: Path) -> Iterator["Server"]:
         yield server
 
 
+@contextmanager
+def left_alone(data: Path) -> Iterator[None]:
+    """No Duely and no Postgres uses the folder during the block."""
+    with _claim(data), (data / "server.lock").open("ab") as lock:
+        stop_orphan(data / CLUSTER, lock)
+        yield
+
+
+def url_in_use(data: Path) -> str | None:
+    """The URL of the server, if a Duely is using the folder."""
+    with (data / "duely.lock").open("ab") as lock:
+        if try_lock(lock):
+            return None
+    if (said := PidFile.read(data / CLUSTER)).status != "ready":
+        raise Failure(f"The Postgres in {data} is starting or stopping. Try again shortly.")
+    return _url(said.sockets)
+
+
+def run_client(
+    program: str, url: str, *arguments: str, stdin: IO[bytes] | None = None, stdout: IO[bytes] | None = None
+) -> None:
+    """Run one of Postgres's client programs, such as pg_dump, on the database at `url`."""
+    done = subprocess.run(
+        [programs() / program, f"--dbname={url}", *arguments],
+        stdin=stdin or subprocess.DEVNULL,
+        stdout=stdout or subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        env={"PATH": os.defpath, "LC_ALL": "C"},
+        errors="replace",
+    )
+    if done.returncode:
+        raise Failure(f"{program} failed: {' '.join(done.stderr.split())[:500] or f'status {done.returncode}'}")
+
+
+def programs() -> Path:
+    return install("postgres", [_PACKAGE]) / "bin"
+
+
+def _url(sockets: str) -> str:
+    return f"postgresql://duely@{quote(sockets, safe='')}:{_SETTINGS['port']}/postgres"
+
+
+@contextmanager
+def _claim(data: Path) -> Iterator[None]:
+    with (data / "duely.lock").open("ab") as lock:
+        if not try_lock(lock):
+            raise Failure(f"Another Duely is using {data}. Stop it, or choose another data folder.")
+        yield
+
+
 class Server:
     """It keeps its URL when it is spawned again."""
 
     def __init__(self, launcher: Launcher, cluster: Path, sockets: Path) -> None:
-        self.url = f"postgresql://duely@{quote(str(sockets), safe='')}:{_SETTINGS['port']}/postgres"
+        self.url = _url(str(sockets))
         self._launcher, self._cluster, self._sockets = launcher, cluster, sockets
         self.spawn()
 
@@ -99,11 +152,10 @@ class Server:
 
 def _start(data: Path, stack: ExitStack) -> Server:
     data.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not try_lock(stack.enter_context((data / "duely.lock").open("ab"))):
-        raise Failure(f"Another Duely is using {data}. Stop it, or choose another data folder.")
-    cluster = data / "cluster"
+    stack.enter_context(_claim(data))
+    cluster = data / CLUSTER
     launcher = Launcher(
-        programs=install("postgres", [_PACKAGE]) / "bin",
+        programs=programs(),
         account=pwd.getpwnam("nobody") if os.geteuid() == 0 else None,
         lock=stack.enter_context((data / "server.lock").open("ab")),
         log=data / "postgres.log",
@@ -148,5 +200,4 @@ def _create_cluster(cluster: Path, launcher: Launcher) -> None:
         raise Failure(f"Postgres did not start: {why_it_ended(status, launcher.log, begun_at)}")
     draft.rename(cluster)
     # If a power cut undid the rename, the next start would discard real data as a draft.
-    with descriptor(cluster.parent) as folder:
-        os.fsync(folder)
+    flush(cluster.parent)

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import secrets
 import socket
 from collections.abc import AsyncIterator, Sequence
@@ -18,9 +17,12 @@ from duely_bus.kafka import KafkaTransport
 from duely_bus.settings import KafkaSettings
 from duely_bus.transport import Transport
 from duely_cli.failure import Failure
+from duely_cli.local.folder import OBJECTS, POSTGRES, SECRETS, check_whole
 from duely_cli.local.keeper import kept_running
-from duely_cli.local.postgres import embedded_server
+from duely_cli.local.postgres import CLUSTER, embedded_server
+from duely_cli.local.private_files import replacing
 from duely_cli.local.welcome import welcome
+from duely_cli.local.witness import FolderWitness
 from duely_cli.process import listen, local_url, stop_signal
 from duely_cli.serve import build, load_settings
 from duely_gateway.access.first_partner import FirstPartner, find_or_make
@@ -29,9 +31,11 @@ from duely_platform.lifecycle import running
 from duely_platform.service import Service
 from duely_platform.settings import CommaList, ServiceSettings, Settings
 from duely_platform.telemetry.tracing import configure_tracing
+from duely_platform.work.loops import Loop
 
 _BEHIND_THE_GATEWAY = ("scheduler", "runner", "notifier", "batch")
 _SECRETS = ("admin_token", "internal_token", "secret_key")
+_IN_THE_FOLDER_UNLESS_GIVEN = ("database_url", "object_store", "secret_key")
 
 
 class Given(Settings):
@@ -53,6 +57,7 @@ class Running:
     admin_token: str
     first_partner: FirstPartner | None
     is_on_loopback: bool
+    is_held: bool
 
 
 async def up(data: Path, host: str, port: int) -> None:
@@ -61,7 +66,7 @@ async def up(data: Path, host: str, port: int) -> None:
     async with all_services(data, listen(host, port), stop, Given.load()) as duely:
         # A new key is shown even at a stop, since there is no second chance.
         if duely.first_partner or not stop.is_set():
-            print(welcome(duely.url, data, duely.first_partner, duely.is_on_loopback), flush=True)
+            print(welcome(duely.url, data, duely.first_partner, duely.is_on_loopback, duely.is_held), flush=True)
         await stop.wait()
 
 
@@ -73,14 +78,15 @@ async def all_services(data: Path, public: socket.socket, stop: asyncio.Event, g
     is_on_loopback = ip_address(public.getsockname()[0]).is_loopback
     async with AsyncExitStack() as stack:
         try:
-            (data / "objects").mkdir(parents=True, exist_ok=True)
-            postgres = None if given.database_url else stack.enter_context(embedded_server(data / "postgres"))
-            tokens = _secrets(data / "secrets.json", given)
+            check_whole(data)
+            (data / OBJECTS).mkdir(parents=True, exist_ok=True)
+            postgres = None if given.database_url else stack.enter_context(embedded_server(data / POSTGRES))
+            tokens = _secrets(data / SECRETS, given)
         except OSError as error:
             raise Failure(f"cannot keep data in {data}: {error.strerror}") from None
         values: dict[str, Any] = {
             "database_url": postgres.url if postgres else given.database_url,
-            "object_store": given.object_store or (data / "objects").as_uri(),
+            "object_store": given.object_store or (data / OBJECTS).as_uri(),
             "public_url": given.public_url or local_url(public),
             "egress_allow": given.egress_allow,
             **tokens,
@@ -93,20 +99,27 @@ async def all_services(data: Path, public: socket.socket, stop: asyncio.Event, g
         inner = [(build(name, load_settings(name, **values), transport), sock) for name, sock in sockets.items()]
         gateway = build("gateway", load_settings("gateway", **values), None)
         services = [gateway, *(service for service, _ in inner)]
+        elsewhere = [f"DUELY_{name.upper()}" for name in _IN_THE_FOLDER_UNLESS_GIVEN if getattr(given, name)]
+        cluster = data / POSTGRES / CLUSTER if postgres else None
+        witness = FolderWitness(data, cluster, [service.recovery for service in services], elsewhere)
+        gateway.loops.append(Loop("up.notes", witness.note))
+        stack.callback(witness.note_last)
         first: FirstPartner | None = None
 
-        async def find_first_partner() -> None:
-            """Before any worker starts, since a call that the guard refuses has failed for good."""
+        async def before_any_work() -> None:
             nonlocal first
+            await witness.testify()
+            # A call that the guard refuses has failed for good.
             first = await find_or_make(gateway.db)
             if first and is_on_loopback:
                 _open_loopback(services, first)
 
         if postgres:
             await stack.enter_async_context(kept_running(postgres, partial(_holds_work, services), stop))
-        await stack.enter_async_context(running([(gateway, public), *inner], find_first_partner))
+        await stack.enter_async_context(running([(gateway, public), *inner], before_any_work))
         await _until_ready(gateway, stop)
-        yield Running(local_url(public), tokens["admin_token"].split(",")[0].strip(), first, is_on_loopback)
+        is_held = any(finding.resumed_at is None for service in services for finding in service.recovery.findings)
+        yield Running(local_url(public), tokens["admin_token"].split(",")[0].strip(), first, is_on_loopback, is_held)
 
 
 def _open_loopback(services: Sequence[Service], partner: FirstPartner) -> None:
@@ -130,11 +143,6 @@ def _secrets(path: Path, given: Given) -> dict[str, str]:
     new = {name: secrets.token_urlsafe(32) for name in _SECRETS if name not in kept and not getattr(given, name)}
     if new:
         kept |= new
-        draft = path.with_suffix(".new")
-        draft.touch(0o600)
-        with draft.open("w") as file:
-            json.dump(kept, file, indent=2)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        with replacing(path) as file:
+            file.write(json.dumps(kept, indent=2).encode())
     return {name: getattr(given, name) or kept[name] for name in _SECRETS}

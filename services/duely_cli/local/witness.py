@@ -1,0 +1,67 @@
+"""The data folder as the witness of `duely up`, which may have no Kafka.
+
+The mark shows that the embedded database is a copy. The notes show that a database, an outside one too, is behind.
+"""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from duely_cli.local import mark
+from duely_cli.local.folder import Notes, read_notes, write_notes
+from duely_platform.recovery.hold import Recovery
+from duely_platform.settings import SettingsError
+
+log = logging.getLogger(__name__)
+
+_BEHIND = "The {service}'s database has gone back in time: the data folder has seen later work than it remembers."
+_NOTE_SECONDS = 1.0
+
+
+class FolderWitness:
+    def __init__(self, data: Path, cluster: Path | None, services: Sequence[Recovery], elsewhere: list[str]) -> None:
+        self._data, self._cluster, self._services, self._elsewhere = data, cluster, services, elsewhere
+        self._before = read_notes(data).counts
+        self._copy = mark.find_copy(cluster) if cluster else None
+        # None until all that was found has been recorded. Writing any sooner would destroy the evidence.
+        self._noted: dict[str, int] | None = None
+        self._turn = threading.Lock()
+
+    async def testify(self) -> None:
+        """After the migrations, and before any work."""
+        # A database that is wholly new has no job, and so can call nobody.
+        is_new = all(one.was_empty for one in self._services)
+        for one in self._services:
+            if not is_new and one.seen < self._before.get(one.service, 0):
+                await one.declare("behind", _BEHIND.format(service=one.service), proves_loss=True)
+            if self._copy:
+                await one.declare("copied", self._copy)
+        self._noted = {}
+        try:
+            self._write()
+        except OSError as error:
+            raise SettingsError(f"cannot keep data in {self._data}: {error.strerror}") from None
+
+    async def note(self) -> float:
+        if self._noted != self._counts():
+            await asyncio.to_thread(self._write)
+        return _NOTE_SECONDS
+
+    def note_last(self) -> None:
+        try:
+            self._write()
+        except OSError as error:
+            log.warning("the last notes could not be written to %s: %s", self._data, error.strerror)
+
+    def _counts(self) -> dict[str, int]:
+        return {one.service: one.seen for one in self._services}
+
+    def _write(self) -> None:
+        with self._turn:
+            if self._noted is not None:
+                write_notes(self._data, Notes(counts := self._counts(), self._elsewhere))
+                if self._cluster:
+                    mark.renew(self._cluster)
+                self._noted = counts
