@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check
 LOCK := $(BIN)/uv pip compile --quiet --no-config --universal --python-version 3.11 --generate-hashes --no-header
 
-.PHONY: help demo up test image-test client-test lint chaos bench kafka lock chromium
+.PHONY: help demo up test image-test client-test lint chaos bench kafka lock browsers
 .NOTPARALLEL:
 
 help: ## List these commands
@@ -15,7 +15,7 @@ demo: .venv/.runtime ## Watch a standing order, a reconciled checkout and a bulk
 up: .venv/.runtime ## Run Duely on an embedded Postgres
 	@$(BIN)/duely up $(ARGS)
 
-test: .venv/.dev chromium ## Run the tests on real Postgres and Kafka; ARGS goes to pytest
+test: .venv/.dev browsers ## Run the tests on real Postgres and Kafka; ARGS goes to pytest
 	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
 
 image-test: .venv/.dev ## Build the image with Docker or buildah, and run Duely from it; takes minutes
@@ -59,9 +59,10 @@ $(BIN)/pip:
 	$(PIP) --require-hashes --requirement requirements-dev.txt
 	@touch $@
 
-# Only root can install the browser. For anyone else, the tests that need it fail and say what to do.
-chromium: .venv/.dev
-	@if ! $(BIN)/python -m tests.support.chromium >/dev/null && [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; then \
-		echo "Installing Chromium with apt-get"; \
-		apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium >/dev/null; \
+# Only root can install the browsers. For anyone else, the tests that need one fail and say what to do.
+browsers: .venv/.dev
+	@missing=$$($(BIN)/python -m tests.support.browsers); \
+	if [ -n "$$missing" ] && [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; then \
+		echo "Installing $$missing with apt-get"; \
+		apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $$missing >/dev/null; \
 	fi

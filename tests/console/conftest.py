@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.console.tab import Tab
-from tests.support.chromium import find_chromium
+from tests.support.browsers import find_chromium
 
 expect.set_options(timeout=30_000)
 

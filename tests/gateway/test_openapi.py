@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 from pydantic import create_model
 
 from duely_gateway.proxy.openapi_merge import merge
-from tests.support.chromium import find_chromium
+from tests.support.browsers import find_chromium
 
 
 def part(path, kind):

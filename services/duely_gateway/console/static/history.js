@@ -5,6 +5,7 @@ const addresses = new Map();
 /** @type {Map<number, number>} */
 const scrolls = new Map();
 let shown = history.state?.entry ?? 0;
+let shownAddress = "";
 
 history.scrollRestoration = "manual";
 history.replaceState({ entry: shown }, "");
@@ -31,7 +32,8 @@ function entry() {
 export function arrive() {
   scrolls.set(shown, scrollY);
   shown = entry();
-  addresses.set(here().path, here().address);
+  shownAddress = here().address;
+  addresses.set(here().path, shownAddress);
   return scrolls.get(shown);
 }
 
@@ -39,3 +41,6 @@ export function arrive() {
 export function stay() {
   if (entry() !== shown) history.go(shown - entry());
 }
+
+// A link to the address that is already shown wipes its entry's number.
+addEventListener("popstate", () => history.state || here().address !== shownAddress || history.replaceState({ entry: shown }, ""));
