@@ -86,7 +86,7 @@ def test_the_overview_and_the_frame_round_it_follow_the_truth(tab, duely, api):
     expect(page.locator("body")).to_have_css("background-color", dark)
     page.set_viewport_size(PHONE)
     expect(page.get_by_label("Theme")).to_be_hidden()
-    press(page, "Menu")
+    press(page, "Menu Runs need review")
     page.get_by_label("Theme").select_option("light")
     tab.open("/jobs/:id")
     expect(tab.main).to_contain_text("No such page")
