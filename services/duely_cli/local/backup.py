@@ -89,8 +89,9 @@ def _add_objects(archive: tarfile.TarFile, data: Path, added: dict[Path, object]
             # Partners write in input/, where a link could lead anywhere and a pipe would never end.
             with suppress(FileNotFoundError):
                 status = _when_written(path) if is_input else path.lstat()
-                version = status.st_ino, status.st_mtime_ns, status.st_size
-                if status and stat.S_ISREG(status.st_mode) and added.get(path) != version:
+                if not (status and stat.S_ISREG(status.st_mode)):
+                    continue
+                if added.get(path) != (version := (status.st_ino, status.st_mtime_ns, status.st_size)):
                     with open(path, "rb", opener=_open_plain) as file:
                         _add(archive, str(path.relative_to(data)), file, status)
                     added[path] = version

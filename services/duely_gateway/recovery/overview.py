@@ -20,7 +20,6 @@ from duely_platform.recovery.hold import Recovery
 from duely_platform.recovery.routes import PATH, Resume
 
 _FRESH_SECONDS = 1.0
-_WATCH_SECONDS = 5.0
 _AGAIN_SECONDS = 0.25
 # Most recoveries have caught up within this, so that a caller seldom has to ask twice.
 _CATCH_UP_SECONDS = 10
@@ -51,9 +50,8 @@ class Overview:
     async def watch(self) -> float:
         """A restored service must hear of the suspensions that it forgot, long before anybody resumes."""
         await self.is_held()
-        if not (silent := await self._comparison.after(merging.open_ids([self._of_runner]))):
-            return _WATCH_SECONDS
-        if untold := sorted(silent.intersection(await self._comparison.untold())):
+        silent = await self._comparison.after(merging.open_ids([self._of_runner]))
+        if silent and (untold := sorted(silent.intersection(await self._comparison.untold()))):
             raise ConnectionError(f"these services have not been told of a partner's change: {', '.join(untold)}")
         return _FRESH_SECONDS
 
