@@ -226,6 +226,7 @@ class RunFilter(TypedDict, total=False):
     external_id: AnyOf[str]
     batch_id: AnyOf[Id]
     state: AnyOf[RunState]
+    cause: AnyOf[str]
     label: LabelFilter
     q: str | None
     since: str | datetime | None
@@ -259,6 +260,11 @@ class ReportOptions(TypedDict, total=False):
 
 class HeartbeatOptions(TypedDict, total=False):
     progress: Any
+
+
+class SeenRun(TypedDict, total=False):
+    id: Required[Id]
+    attempt: int | None
 
 
 class RunResolution(TypedDict, total=False):

@@ -21,7 +21,7 @@ from duely_runner.jobs import preview
 from duely_runner.jobs import routes as job_routes
 from duely_runner.queue import closing, intake, moves, overlap, waking
 from duely_runner.queue.leases import RunQueue
-from duely_runner.runs import decision_routes, report_routes
+from duely_runner.runs import bulk_routes, decision_routes, report_routes
 from duely_runner.runs import internal_routes as internal_run_routes
 from duely_runner.runs import routes as run_routes
 from duely_runner.settings import RunnerSettings
@@ -36,6 +36,7 @@ def build(settings: RunnerSettings, transport: Transport) -> Service:
     client = Client(guard)
     service.provide(guard)
     service.closers.append(client.close)
+    service.add_routes(bulk_routes.router)  # first, or /totals would be taken for a run's id
     service.add_routes(job_routes.router, run_routes.router, internal_job_routes.router, internal_run_routes.router)
     service.add_routes(decision_routes.router, report_routes.router, preview.router)
     service.app.webhooks.include_router(call_contract.router)

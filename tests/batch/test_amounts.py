@@ -2,8 +2,8 @@ from decimal import Decimal
 
 import pytest
 
-from duely_batch.checks.amounts import amount_of
 from duely_batch.screening import prints
+from duely_contracts.amounts import amount_of
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,9 @@ def test_5000_runs_in_doubt_are_settled_in_one_step_and_a_repeat_changes_nothing
         row.update(outcome="applied", result=f'{{"line": {row["payload"]}, "paid": 19.90}}')
     save(rows)
 
+    assert cli.json("runs totals --state needs_review")["count"] == 5000
+    assert "applied" in cli("runs actions", rows[0]["id"]).stdout
+    assert "needs_review" in cli("runs decide cancel --yes", rows[0]["id"], code=3).stdout
     resolve = "runs resolve --from doubts.csv --by Accounts --note statement"
     assert "4,940 runs as applied and 50 as not applied, and call 20 of those again" in cli(resolve, code=2).stderr
     assert counts(api) == {"needs_review": 5000}

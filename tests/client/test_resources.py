@@ -173,6 +173,9 @@ def test_runs_are_reviewed_one_by_one_or_by_filter(client, duely, api, receiver)
     assert closed == {"id": second["id"], "state": "failed", "attempt": 1, "status": 200, "error": None}
     client.jobs.pause("pay")
     assert runs.retry_matching(job="pay") == {"count": 0}
+    assert runs.actions(second["id"])["actions"] == next(runs.list_with_actions(state="failed"))["actions"] == ["retry"]
+    assert runs.decide_many("retry", [{"id": second["id"], "attempt": 1}])[0]["status"] == 409
+    assert runs.totals(state="failed", cause="HTTP 500")["count"] == 1
     assert runs.retry(second["id"])["state"] == "retrying"
     third = runs.create("pay")
     assert runs.cancel(third["id"])["state"] == "cancelled"

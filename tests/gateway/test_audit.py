@@ -61,6 +61,8 @@ def changes(duely, api, shop):
     yield "POST", f"/v1/runs/{doubts[3]}/report", {"outcome": "applied"}
     yield "POST", f"/v1/runs/{doubts[4]}/reconcile", None
     yield "POST", "/v1/runs/reconcile", {"job": "echo"}
+    (in_line,) = in_review_cheaply(duely, job, 1, state="'scheduled'", unsettled="false", ready_at="now()")
+    yield "POST", "/v1/runs/decide", {"action": "cancel", "items": [{"id": in_line}]}
 
     yield "POST", f"/v1/batches/{batch}/redrive", None
     path = "/v1/batches/" + (yield "POST", "/v1/batches?job=echo&hold=true", [2])["id"]

@@ -51,6 +51,7 @@ class AsyncRuns(Bridged):
     get = awaited(Runs.get)
     list = paged(Runs.list)
     list_with_payloads = paged(Runs.list_with_payloads)
+    list_with_actions = paged(Runs.list_with_actions)
     export = awaited(Runs.export)
     stats = awaited(Runs.stats)
     series = awaited(Runs.series)
@@ -62,6 +63,9 @@ class AsyncRuns(Bridged):
     reconcile = awaited(Runs.reconcile)
     cancel = awaited(Runs.cancel)
     retry_matching = awaited(Runs.retry_matching)
+    actions = awaited(Runs.actions)
+    totals = awaited(Runs.totals)
+    decide_many = awaited(Runs.decide_many)
     reconcile_matching = awaited(Runs.reconcile_matching)
     cancel_matching = awaited(Runs.cancel_matching)
 

@@ -18,6 +18,7 @@ from duely.inputs import (
     RunFilter,
     RunOptions,
     RunResolution,
+    SeenRun,
     Time,
 )
 from duely.results import (
@@ -26,9 +27,12 @@ from duely.results import (
     Reported,
     ReportedOutcome,
     ResolvedItem,
+    RunActions,
+    RunAndActions,
     RunAndPayload,
     RunDetails,
     RunSummary,
+    RunTotals,
     Series,
     Stats,
 )
@@ -56,6 +60,17 @@ class Runs(Resource):
 
     def list_with_payloads(self, **where: Unpack[RunFilter]) -> Iterator[RunAndPayload]:
         return self._api.pages(route("runs"), {**with_from(where), "include": "payload"})
+
+    def list_with_actions(self, **where: Unpack[RunFilter]) -> Iterator[RunAndActions]:
+        return self._api.pages(route("runs"), {**with_from(where), "include": "actions"})
+
+    def actions(self, id: Id) -> RunActions:
+        """What this key could do to the run now, with its amount and its job's state."""
+        return cast(RunActions, self._api.get(route("runs", id, "actions")))
+
+    def totals(self, **where: Unpack[RunFilter]) -> RunTotals:
+        """How many of the latest 10,000 that match, and how much, for each job, state and cause."""
+        return cast(RunTotals, self._api.get(route("runs", "totals"), with_from(where)))
 
     def export(
         self, path: str | os.PathLike[str], *, delimiter: Literal[",", ";"] = ",", **where: Unpack[RunFilter]
@@ -91,6 +106,13 @@ class Runs(Resource):
     def resolve_many(self, items: Sequence[RunResolution], *, by: str | None = None) -> Sequence[ResolvedItem]:
         """Up to 1,000, each on its own. A refusal is not raised: look at each result's `status`, in the same order."""
         reply = self._api.send("POST", route("runs", "resolve"), {"items": items, "by": by})
+        return cast(Sequence[ResolvedItem], reply["items"])
+
+    def decide_many(
+        self, action: Literal["retry", "reconcile", "cancel"], items: Sequence[SeenRun], **remark: Unpack[Remark]
+    ) -> Sequence[ResolvedItem]:
+        """Up to 1,000, each on its own. As with `resolve_many`, a refusal is not raised."""
+        reply = self._api.send("POST", route("runs", "decide"), {"action": action, "items": items, **remark})
         return cast(Sequence[ResolvedItem], reply["items"])
 
     def retry(self, id: Id, **more: Unpack[RetryOptions]) -> RunDetails:

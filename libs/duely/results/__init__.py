@@ -51,6 +51,7 @@ from duely.results.operator import (
     ThingToDo,
 )
 from duely.results.runs import (
+    Amount,
     Call,
     Changed,
     Decision,
@@ -62,10 +63,15 @@ from duely.results.runs import (
     Reported,
     ReportedOutcome,
     ResolvedItem,
+    RunActions,
+    RunAndActions,
     RunAndPayload,
+    RunChoice,
     RunDetails,
+    RunGroup,
     RunState,
     RunSummary,
+    RunTotals,
     Series,
     Stats,
     Step,
@@ -92,6 +98,7 @@ from duely.results.schedules import (
 )
 
 __all__ = [
+    "Amount",
     "AuditEntry",
     "Batch",
     "BatchState",
@@ -156,10 +163,15 @@ __all__ = [
     "Retry",
     "Role",
     "Roll",
+    "RunActions",
+    "RunAndActions",
     "RunAndPayload",
+    "RunChoice",
     "RunDetails",
+    "RunGroup",
     "RunState",
     "RunSummary",
+    "RunTotals",
     "Schedule",
     "ScheduleState",
     "SentTest",

@@ -99,6 +99,44 @@ class RunAndPayload(RunSummary):
     payload: Any
 
 
+class Amount(TypedDict):
+    currency: str | None
+    total: str
+
+
+RunChoice = Literal["retry", "reconcile", "cancel", "applied", "not_applied", "not_applied_retry"]
+
+
+class RunActions(TypedDict):
+    actions: list[RunChoice]
+    bulk_actions: list[RunChoice]
+    steps_in_doubt: list[StepInDoubt]
+    disputed: bool
+    cause: str | None
+    amounts: list[Amount]
+    job_state: Literal["ok", "slowed", "down", "paused", "deleted"]
+
+
+class RunAndActions(RunAndPayload, RunActions):
+    pass
+
+
+class RunGroup(TypedDict):
+    job: str
+    job_id: str
+    state: RunState
+    cause: str | None
+    count: int
+    amounts: list[Amount]
+    without_amount: int
+
+
+class RunTotals(TypedDict):
+    count: int
+    more: bool
+    groups: list[RunGroup]
+
+
 class RunDetails(RunAndPayload):
     attempts: list[Call]
     checks: list[Call]

@@ -8,7 +8,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from duely_batch import formats
 from duely_batch.batches.store import StoredBatch, Terms
 from duely_batch.batches.upload import LONGEST_NAME, IncomingFile
-from duely_batch.checks.amounts import amount_of
+from duely_contracts.amounts import amount_of
 from duely_contracts.files import Repeats
 from duely_contracts.identity import Identity
 from duely_contracts.job_directory import KnownJob

@@ -9,10 +9,10 @@ import msgspec
 from msgspec import Raw
 
 from duely_batch.batches.totals import Totals
-from duely_batch.checks.amounts import amount_of
 from duely_batch.formats import Record, Unreadable
 from duely_batch.formats.effort import checkpoint
 from duely_batch.storage.chunks import Details, Piece
+from duely_contracts.amounts import amount_of
 from duely_contracts.files import FileRules
 from duely_contracts.payload_schema import PayloadSchema
 from duely_platform.error_text import storable

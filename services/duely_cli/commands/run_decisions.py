@@ -116,6 +116,22 @@ def cancel(cli: Session, where: Filter, why: Remark, id: OneRun = None, yes: Yes
     _decide(cli, id, where, why, yes, "Cancel every unfinished run", runs.cancel, runs.cancel_matching)
 
 
+@group.command("decide")
+def decide(
+    cli: Session,
+    why: Remark,
+    action: Annotated[Literal["retry", "reconcile", "cancel"], Argument(metavar="ACTION", help="What to do to each.")],
+    ids: Annotated[list[UUID], Argument(metavar="ID...", help="Up to 1,000 runs.")],
+    yes: Yes = False,
+) -> None:
+    """Retry, reconcile or cancel the runs that you name. One refusal stops no other."""
+    cli.confirm(yes, f"{action.capitalize()} {counted(len(ids), 'run')}?")
+    results = cli.client.runs.decide_many(action, [{"id": id} for id in ids], **given(**vars(why)))
+    cli.table(iter(results), ["id", "state", "error"], "", len(ids))
+    if refused := sum(one["status"] != 200 for one in results):
+        raise Failure(f"{counted(refused, 'run')} could not be changed", Exit.REFUSED)
+
+
 def _decide(
     cli: Session,
     id: UUID | None,

@@ -22,6 +22,7 @@ class Filter:
     ] = None
     external_id: Annotated[list[str] | None, Option(metavar="TEXT", help="Your own reference, or several.")] = None
     batch_id: Annotated[list[UUID] | None, Option("--batch", metavar="ID", help="A batch's id, or several.")] = None
+    cause: Annotated[list[str] | None, Option(metavar="TEXT", help="As `duely runs totals` shows it.")] = None
     label: WithLabels = None
     q: Annotated[str | None, search("The start of an id, an external id or a label's value.")] = None
     since: Annotated[str | None, Option("--from", metavar="TIME", help="Due from this: 2030-01-31T00:00Z.")] = None

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from duely.results import Amount
 from duely_cli.commands import run_decisions, run_reports
 from duely_cli.commands.csv_export import Csv
 from duely_cli.commands.group import Group
@@ -89,3 +90,26 @@ def stats(cli: Session, where: Filter) -> None:
     else:
         print_table([{"state": state, "runs": count} for state, count in found["counts"].items()], ["state", "runs"])
         remark(f"Runs that ended before {found['complete_since'][:19]}Z may have been removed.")
+
+
+@group.command("totals")
+def totals(cli: Session, where: Filter) -> None:
+    """Count the runs and add up their amounts, for each job, state and cause."""
+    found = cli.client.runs.totals(**where.given(cli))
+    if cli.json:
+        cli.show(found)
+        return
+    rows = [{**group, "amounts": _money(group["amounts"])} for group in found["groups"]]
+    print_table(rows, ["job", "state", "cause", "count", "amounts", "without_amount"])
+    if found["more"]:
+        remark(f"More runs match: these are the latest {found['count']:,}.")
+
+
+@group.command("actions")
+def actions(cli: Session, id: Id) -> None:
+    """Show what this key could do to a run now."""
+    cli.show(cli.client.runs.actions(id))
+
+
+def _money(amounts: list[Amount]) -> str:
+    return ", ".join(f"{one['total']} {one['currency'] or ''}".strip() for one in amounts)

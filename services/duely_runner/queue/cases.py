@@ -20,6 +20,7 @@ class _Resolved(Struct):
 
 _resolved = sql.rows("resolved", _Resolved)
 _lock = sql.rows("lock", LockedRun)
+read = sql.rows("read", LockedRun)  # with no lock, to show what a decision would do
 
 
 async def lock(tx: Transaction, partner_id: UUID, ids: list[UUID]) -> dict[UUID, Case]:

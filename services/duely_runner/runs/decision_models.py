@@ -1,12 +1,14 @@
 """What a person says about runs, and what comes of it."""
 
-from typing import Literal
+from typing import Literal, Self
 from uuid import UUID
 
 from pydantic import BaseModel, Field
 
+from duely_platform.http.problems import Problem
 from duely_platform.http.routing import Input, examples
 from duely_platform.json_text import NULL, JsonText
+from duely_runner.policy.run import Run
 from duely_runner.policy.states import State
 
 
@@ -62,6 +64,16 @@ class ResolvedItem(BaseModel):
     attempt: int | None = Field(description="The run's latest. Null if there is no such run.")
     status: int = Field(description="200, or the status with which it would have been refused by itself.")
     error: str | None
+
+    @classmethod
+    def of(cls, id_: UUID, run: Run | None, problem: Problem | None) -> Self:
+        return cls(
+            id=id_,
+            state=run.state if run else None,
+            attempt=run.attempt if run else None,
+            status=problem.status_code if problem else 200,
+            error=problem.detail if problem else None,
+        )
 
 
 class Resolved(BaseModel):

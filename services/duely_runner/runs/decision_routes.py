@@ -53,13 +53,7 @@ async def resolve_runs(db: Db, partner: Partner, request: Resolutions) -> Resolv
             for (id_, _, item), (before, run, problem) in zip(asked, results, strict=True):
                 if before and run and not problem:
                     parts.append(change("run.resolve", id_, *decisions.audited(before, run, item)))
-                shown[id_] = ResolvedItem(
-                    id=id_,
-                    state=run.state if run else None,
-                    attempt=run.attempt if run else None,
-                    status=problem.status_code if problem else 200,
-                    error=problem.detail if problem else None,
-                )
+                shown[id_] = ResolvedItem.of(id_, run, problem)
             await record_many(tx, "run.resolve_many", len(parts), {"by": request.by}, parts)
     return Resolved(items=[shown[item.id] for item in request.items])
 

@@ -12,6 +12,7 @@ from duely_platform.http.routing import Input, Instant, examples
 from duely_runner.policy.states import State
 
 _Q = "The start of a run's id, of its `external_id` or of a label's value. Case and outer spaces do not count."
+_CAUSE = "A run's `error`, up to its first colon or semicolon that a space follows, such as `HTTP 500`."
 
 
 def _one_or_more(kind: Any, most: int = MOST_VALUES) -> BeforeValidator:
@@ -36,6 +37,7 @@ class RunFilter(Input):
     external_id: Annotated[list[str] | None, _one_or_more(str)] = Field(None, max_length=MOST_VALUES)
     batch_id: Annotated[list[UUID] | None, _one_or_more(UUID)] = Field(None, max_length=MOST_VALUES)
     state: Annotated[list[State] | None, _one_or_more(State)] = Field(None, max_length=MOST_VALUES)
+    cause: Annotated[list[str] | None, _one_or_more(str)] = Field(None, max_length=MOST_VALUES, description=_CAUSE)
     label: Annotated[list[Label] | None, _one_or_more(str, MOST_LABELS)] = Field(None, max_length=MOST_LABELS)
     q: Annotated[SearchText | None, AfterValidator(lambda text: text or None)] = Field(None, description=_Q)
     since: Instant | None = Field(None, alias="from", description="Due at or after this.")
@@ -54,6 +56,7 @@ async def _of_query(
     external_id: Annotated[list[str] | None, any_of()] = None,
     batch_id: Annotated[list[UUID] | None, any_of()] = None,
     state: Annotated[list[State] | None, any_of()] = None,
+    cause: Annotated[list[str] | None, any_of(_CAUSE)] = None,
     label: LabelFilter = None,
     q: Annotated[SearchText | None, Query(description=_Q)] = None,
     since: Since = None,
@@ -63,7 +66,9 @@ async def _of_query(
 ) -> RunFilter:
     ids = {"schedule_id": schedule_id, "external_id": external_id, "batch_id": batch_id}
     times = {"from": since, "until": until, "finished_from": finished_from, "finished_until": finished_until}
-    return RunFilter.model_validate({"job": job, **ids, "state": state, "label": label, "q": q, **times})
+    return RunFilter.model_validate(
+        {"job": job, **ids, "state": state, "cause": cause, "label": label, "q": q, **times}
+    )
 
 
 Where = Annotated[RunFilter, Depends(_of_query)]

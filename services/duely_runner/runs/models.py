@@ -8,7 +8,6 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from duely_contracts.job_directory import JobName
 from duely_contracts.search import Labels
-from duely_platform.http.paging import Page
 from duely_platform.http.routing import Input, examples
 from duely_platform.json_text import NULL, JsonText
 from duely_runner.policy.run import Run
@@ -137,10 +136,6 @@ class RunSummary(BaseModel):
 
 class RunAndPayload(RunSummary):
     payload: JsonText
-
-
-class RunSummaryPage(Page[RunSummary | RunAndPayload]):
-    pass
 
 
 class RunDetails(RunAndPayload):

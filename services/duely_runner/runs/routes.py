@@ -24,14 +24,20 @@ from duely_platform.json_text import as_text
 from duely_runner.jobs import store as jobs
 from duely_runner.policy.states import MOVES
 from duely_runner.queue import intake, moves
-from duely_runner.runs import details, export, search, second_approver, series, store, waits
+from duely_runner.runs import actions, details, export, search, second_approver, series, store, waits
+from duely_runner.runs.actions import RunAndActions
 from duely_runner.runs.filters import OfJobs, Since, Where
-from duely_runner.runs.models import NewOneOff, RunAndPayload, RunDetails, RunSummary, RunSummaryPage, Stats
+from duely_runner.runs.models import NewOneOff, RunAndPayload, RunDetails, RunSummary, Stats
 from duely_runner.settings import RunnerSettings
 
 router = new_router("/v1/runs", "Runs")
 
 _position = attrgetter("due_at", "id")
+_INCLUDE = "`payload` shows each run's payload too. `actions` shows that, its amount, and what this key may do to it."
+
+
+class RunSummaryPage(Page[RunSummary | RunAndPayload | RunAndActions]):
+    pass
 
 
 @router.post("", status_code=201, response_model=RunDetails)
@@ -69,7 +75,7 @@ async def list_runs(
     partner: Partner,
     where: Where,
     paging: Paging,
-    include: Annotated[Literal["payload"] | None, Query(description="Show each run's payload too.")] = None,
+    include: Annotated[Literal["payload", "actions"] | None, Query(description=_INCLUDE)] = None,
     format: Annotated[Literal["json", "csv"], Query(description="A CSV has every run, with its payload.")] = "json",
     delimiter: Delimiter = None,
 ) -> Page[RunSummary] | Response:
@@ -81,9 +87,11 @@ async def list_runs(
     if include:
         sized = await wanted.page(db, store.page_with_payloads, paging.newest_first())
         why = await waits.of_runs(db, sized)
+        more = await actions.of_runs(db, partner, sized) if include == "actions" else {}
+        kind = RunAndActions if more else RunAndPayload
         return paging.page_by(
             sized,
-            lambda run: RunAndPayload.of(run, waiting_for=why.get(run.id), payload=run.payload),
+            lambda run: kind.of(run, waiting_for=why.get(run.id), payload=run.payload, **dict(more.get(run.id, ()))),
             _position,
             bool(sized) and sized[-1].has_next,
         )

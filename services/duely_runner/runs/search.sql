@@ -11,7 +11,7 @@ SELECT count(*) FROM (
 -- Those whose id starts with `q`. Ids are spread evenly, so Postgres knows how many that is.
 SELECT due_at, id FROM matching_runs(
     :partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
-    :finished_from, :finished_until
+    :finished_from, :finished_until, :cause
 )
 WHERE (due_at, id) < (:before_at, :before_id) AND id BETWEEN :id_from AND :id_to
 ORDER BY due_at DESC, id DESC
@@ -23,7 +23,7 @@ SELECT due_at, id, is_match, number = :step AS is_last FROM (
     SELECT *, row_number() OVER () AS number FROM (
         SELECT partner_id, due_at, id, labels FROM matching_runs(
             :partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, NULL, :since, :until,
-            :finished_from, :finished_until
+            :finished_from, :finished_until, :cause
         )
         WHERE (due_at, id) < (:before_at, :before_id)
         ORDER BY due_at DESC, id DESC
@@ -95,7 +95,7 @@ SELECT hit.due_at, run_id AS id, found.id IS NOT NULL AS is_match, (number = :st
 FROM hits AS hit LEFT JOIN LATERAL (
     SELECT due_at, id FROM matching_runs(
         :partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
-        :finished_from, :finished_until
+        :finished_from, :finished_until, :cause
     ) AS run
     WHERE id = hit.run_id AND (:q_from::bytea IS NULL OR id BETWEEN :id_from AND :id_to OR (
         SELECT true FROM run_terms
@@ -110,7 +110,7 @@ LIMIT :limit;
 -- name: count
 SELECT state, count(*) FROM matching_runs(
     :partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
-    :finished_from, :finished_until
+    :finished_from, :finished_until, :cause
 ) AS run
 WHERE id IN (
     SELECT run_id FROM run_terms

@@ -43,7 +43,7 @@ SELECT {StoredRun}, (SELECT name FROM jobs WHERE id = job_id) AS job, has_next F
         SELECT *, coalesce(octet_length(result), 0) + coalesce(octet_length(progress), 0)
             + coalesce(octet_length(labels), 0) AS size
         FROM matching_runs(:partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
-            :finished_from, :finished_until)
+            :finished_from, :finished_until, :cause)
         WHERE (due_at, id) < (:before_at, :before_id) AND (:ids::uuid[] IS NULL OR id = ANY(:ids))
         ORDER BY due_at DESC, id DESC
         LIMIT :limit
@@ -60,7 +60,7 @@ SELECT {StoredRun}, (SELECT name FROM jobs WHERE id = job_id) AS job, payload, h
         SELECT *, octet_length(payload) + coalesce(octet_length(result), 0) + coalesce(octet_length(progress), 0)
             + coalesce(octet_length(labels), 0) AS size
         FROM matching_runs(:partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
-            :finished_from, :finished_until)
+            :finished_from, :finished_until, :cause)
         WHERE (due_at, id) < (:before_at, :before_id) AND (:ids::uuid[] IS NULL OR id = ANY(:ids))
         ORDER BY due_at DESC, id DESC
         LIMIT :limit
@@ -78,7 +78,7 @@ SELECT due_at, id FROM (
         SELECT due_at, id, coalesce(octet_length(result), 0) + coalesce(octet_length(progress), 0)
             + coalesce(octet_length(labels), 0) AS size
         FROM matching_runs(:partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
-            :finished_from, :finished_until)
+            :finished_from, :finished_until, :cause)
         WHERE (due_at, id) < (:before_at, :before_id) AND (:ids::uuid[] IS NULL OR id = ANY(:ids))
         ORDER BY due_at DESC, id DESC
         LIMIT :limit
@@ -90,7 +90,7 @@ ORDER BY due_at DESC, id DESC;
 -- name: count
 SELECT state, count(*)
 FROM matching_runs(:partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
-    :finished_from, :finished_until)
+    :finished_from, :finished_until, :cause)
 GROUP BY state;
 
 -- name: complete_since$
