@@ -1,114 +1,134 @@
-// What a person may do to a run, each behind a confirmation.
+// What a person may do to a run, each behind a confirmation. The API says which of them it would accept.
 
-import { JsonText, post } from "../api.js";
+import { ApiError, hasStatus, invalid, post } from "../api.js";
+import { button, confirm } from "../dialogs.js";
 import { h } from "../dom.js";
-import { button, confirm, field, input, select } from "../forms.js";
-import { may } from "../roles.js";
-import { code, notice, time, toast } from "../widgets.js";
-import { checkUrl } from "./job_words.js";
+import { stringify } from "../exact.js";
+import { Form } from "../forms.js";
+import { code, fold, notice, time, toast } from "../widgets.js";
+import { money } from "./run_money.js";
+import { gist, nameOf } from "./run_table.js";
+import { VERDICTS, jobNotice, plainRefusal, remarkFields, remarkOf, verdictOf } from "./run_words.js";
 
-const UNFINISHED = ["scheduled", "started", "waiting", "retrying", "reconciling"];
+/** @typedef {import("./run.js").Run} Run */
+/** @typedef {import("./run_words.js").Choice} Choice */
 
-// The one step whose effect is in doubt, if there is just one.
-export const openStep = ({ steps_in_doubt: steps }) => steps.length === 1 && !steps[0].undo && steps[0];
-
-// The name of the step whose undo did not finish.
-export const undoInDoubt = (run) => run.steps_in_doubt.find((step) => step.undo)?.name;
-
-// `job` is null if it has been deleted.
-export function decisions(page, run, job) {
-  const offer = (text, ask, kind) => mayAsk(ask, job) && button(text, async () => (await ask(run)) && page.reload(), kind);
-  if (undoInDoubt(run)) return [offer("Resolve", resolveUndo, "primary")];
-  // The API does not say whether a handler has a check.
-  const mayHaveCheck = Boolean(job && (job.handler || checkUrl(job)));
-  // Between steps, as while they are undone, nothing is in question.
-  const isInQuestion = !run.steps.length || run.steps_in_doubt.length > 0;
+/** `after` is told whether a verdict was given. @param {Run} run @param {(isSettled: boolean) => unknown} after */
+export function decisions(run, after) {
+  /** @param {Choice[]} choices @param {string} text @param {(run: Run) => Promise<boolean>} ask @param {string | false} [kind] */
+  const offer = (choices, text, ask, kind) =>
+    choices.some((choice) => run.actions.includes(choice)) && button(text, async () => after((await ask(run)) && ask === resolve), kind || undefined, { key: text });
+  const isFailed = run.state === "failed";
   return [
-    run.state === "needs_review" && [mayHaveCheck && offer("Ask the check again", reconcile), offer("Resolve", resolve, "primary")],
-    run.state === "waiting" && [mayHaveCheck && offer("Ask the check now", askNow), isInQuestion && offer("Resolve", resolve)],
-    run.state === "reconciling" && isInQuestion && offer("Resolve", resolve),
-    run.state === "retrying" && (run.declined ? offer("Try again now", tryAgain) : offer("Retry now", hurry)),
-    run.state === "failed" && !run.batch_id && job && offer("Retry", run.declined ? tryAgain : retry, "primary"),
-    UNFINISHED.includes(run.state) && !run.cancelling && offer("Cancel the run", cancel, "danger"),
+    offer(VERDICTS, "Resolve", resolve, run.state === "needs_review" && "primary"),
+    offer(["reconcile"], run.state === "waiting" ? "Ask the check now" : "Ask the check again", reconcile),
+    offer(["retry"], isFailed ? "Retry" : run.declined ? "Try again now" : "Retry now", retry, isFailed && "primary"),
+    offer(["cancel"], "Cancel the run", cancel, "danger"),
   ];
 }
 
-// With a second approver, an operate key cannot have a payment made again, nor say that it had no effect.
-function mayAsk(ask, job) {
-  const isGuarded = job?.files.second_approver;
-  if ([resolve, resolveUndo].includes(ask)) return isGuarded ? may("approve") : may("approve", "operate");
-  return may(isGuarded && [retry, tryAgain].includes(ask) ? "admin" : "operate");
-}
-
+/** @param {Run} run */
 function resolve(run) {
-  const step = openStep(run);
-  const names = run.steps_in_doubt.map(({ name }) => [name, `The step ${name}`]);
-  const which = names.length > 1 && field("The verdict is on", select("step", names, names[0][0]));
-  const afterStep = run.cancelling ? "No further step is run, as the run was cancelled." : "The handler goes on from that step.";
-  const afterYes = which ? "The other steps then need their verdicts." : step ? afterStep : "The run ends as done.";
-  const result = field("Result, as JSON (optional)", h("textarea", { name: "result", rows: 2 }), "What the call would have returned.");
-  const choices = h("fieldset", { class: "stack", onchange: ({ target }) => (result.hidden = target.value !== "applied") },
-    h("legend", null, step ? ["Did the step ", code(step.name), " take effect?"] : which ? "Did it take effect?" : `Did attempt ${run.attempt} take effect?`),
-    choice("applied", "Yes, it took effect", afterYes),
-    run.state === "needs_review" && [
-      choice("not_applied", "No, and leave it there", run.batch_id ? "The record fails, and a redrive can run it again." : "No further call is made."),
-      choice("retry", "No, and try it again", "If it did take effect after all, it will happen twice."),
-    ]);
-  result.hidden = true;
-  const early = run.state !== "waiting" && new Date(run.deadline) > new Date();
-  const warning = early && notice("warn", "The call may still take effect until ", time(run.deadline), ". Before then, you can only say that it has.");
-  return decide(run, "resolve", "Resolve this run", [warning, which, choices, result], "Confirm", ({ verdict, result, step: chosen }) => ({
-    outcome: verdict === "applied" ? "applied" : "not_applied",
-    retry: verdict === "retry",
-    result: verdict === "applied" ? new JsonText(result, "result") : undefined,
-    // Someone else may have retried the run while this dialog was open.
-    attempt: run.attempt,
-    step: step ? step.name : chosen || undefined,
-  }));
+  const steps = run.steps_in_doubt;
+  const form = new Form({ verdict: "", step: steps[0]?.name ?? "", result: "", note: "", by: "" });
+  const isEarly = run.state !== "waiting" && !steps[0]?.undo && run.deadline && new Date(run.deadline) > new Date();
+  const content = () => [
+    isEarly && notice("warn", "The call may still take effect until ", time(run.deadline), ". Before then, you can only say that it has."),
+    steps.length > 1 && form.select("step", "The verdict is on", steps.map(({ name }) => [name, `The step ${name}`])),
+    form.radios("verdict", question(run), answers(run).filter(([choice]) => run.actions.includes(choice)), { required: true, at: ["outcome", "retry"] }),
+    form.values.verdict === "not_applied_retry" && jobNotice([run]),
+    form.values.verdict === "applied" && !steps[0]?.undo && form.area("result", "Result, as JSON (optional)", { rows: 2, hint: "What the call would have returned." }),
+  ];
+  const send = () => {
+    const { verdict, step } = form.values;
+    const result = verdict === "applied" ? form.json("result") : null;
+    // The attempt that was on the screen: someone else may have retried the run since.
+    return post("/v1/runs/{id}/resolve", { id: run.id }, { ...verdictOf(verdict), result, attempt: run.attempt, step: step || null, ...remarkOf(form) });
+  };
+  return decide(run, form, "Resolve this run", content, { action: "Confirm", send, done: "Resolved" });
 }
 
-function resolveUndo(run) {
-  const step = undoInDoubt(run);
-  const choices = h("fieldset", { class: "stack" },
-    h("legend", null, "Has the step ", code(step), " been undone?"),
-    choice("applied", "Yes, it has been undone", "Any earlier steps are undone next."),
-    choice("not_applied", "No, run its undo again", "If it was undone after all, that will happen twice."));
-  return decide(run, "resolve", "Resolve this run", choices, "Confirm", ({ verdict }) => ({ outcome: verdict, retry: verdict !== "applied", attempt: run.attempt, step }));
+/** @param {Run} run */
+function question({ steps_in_doubt: steps, attempt }) {
+  if (steps[0]?.undo) return ["Has the step ", code(steps[0].name), " been undone?"];
+  if (steps.length === 1) return ["Did the step ", code(steps[0].name), " take effect?"];
+  return steps.length || attempt < 2 ? "Did it take effect?" : `Did any of its ${attempt} attempts take effect?`;
 }
 
-const choice = (value, text, hint) => field(text, input("verdict", { type: "radio", value, required: true }), hint);
-
-const reconcile = (run) =>
-  decide(run, "reconcile", "Ask the check again?", h("p", null, "If the check says that it had no effect, the run may be tried again."), "Ask");
-
-const askNow = (run) =>
-  decide(run, "reconcile", "Ask the check now?", h("p", null, "If the check says that it is still pending, the run goes on waiting."), "Ask");
-
-const tryAgain = (run) =>
-  decide(run, "retry", "Make a new try now?", h("p", null, `Try ${run.try} was declined. The next is made now, under a new idempotency key.`), "Try again");
-
-function retry(run) {
-  const what = run.steps.some((step) => step.state === "undone")
-    ? "It gets a fresh allowance of attempts, and the steps that were undone run again."
-    : "It gets a fresh allowance of attempts, under the same idempotency key.";
-  return decide(run, "retry", "Retry this run?", h("p", null, what), "Retry");
-}
-
-const hurry = (run) =>
-  decide(run, "retry", "Retry this run now?", h("p", null, "Its next attempt is brought forward."), "Retry");
-
-function cancel(run) {
-  const what = run.state === "waiting"
-    ? "Its call has been accepted, and may still take effect. The run goes on waiting for its report, and gets no further try. The reply to a heartbeat tells the job of the cancel."
-    : "It gets no further attempt. A call that is under way cannot be taken back. If it may have taken effect, it goes to review.";
-  return decide(run, "cancel", "Cancel this run?", h("p", null, what), "Cancel the run");
-}
-
-function decide(run, route, title, content, action, fieldsOf = () => ({})) {
-  const remark = [field("Note (optional)", input("note", { maxlength: 2000 })), field("Your name (optional)", input("by", { maxlength: 200 }))];
-  async function submit(values) {
-    await post(`/v1/runs/${run.id}/${route}`, { ...fieldsOf(values), note: values.note || null, by: values.by || null });
-    toast("Your decision is recorded.");
+/** @param {Run} run @returns {[Choice, string, string][]} */
+function answers({ steps_in_doubt: steps, cancelling, batch_id }) {
+  if (steps[0]?.undo) {
+    return [
+      ["applied", "Yes, it has been undone", "Any earlier steps are undone next."],
+      ["not_applied_retry", "No, run its undo again", "If it was undone after all, that will happen twice."],
+    ];
   }
-  return confirm(title, [content, remark], { action, submit });
+  const afterStep = cancelling ? "No further step is run, as the run was cancelled." : "The handler goes on from that step.";
+  return [
+    ["applied", "Yes, it took effect", steps.length > 1 ? "The other steps then need their verdicts." : steps.length ? afterStep : "The run ends as done."],
+    ["not_applied", "No, and leave it there", batch_id ? "The record fails, and its batch can run it again." : "No further call is made."],
+    ["not_applied_retry", "No, and try it again", "If it did take effect after all, it will happen twice."],
+  ];
+}
+
+/** @param {Run} run */
+function reconcile(run) {
+  const form = new Form({ note: "", by: "" });
+  const what = run.state === "waiting" ? "If the check says that it is still pending, the run goes on waiting." : "If the check says that it had no effect, the run may be called again.";
+  const send = () => post("/v1/runs/{id}/reconcile", { id: run.id }, remarkOf(form));
+  return decide(run, form, "Ask the check?", () => [h("p", null, what), jobNotice([run])], { action: "Ask", send, done: "Asked the check about" });
+}
+
+/** @param {Run} run */
+function retry(run) {
+  const payload = stringify(run.payload, 2);
+  const form = new Form({ payload, note: "", by: "" });
+  const isNew = () => form.values.payload !== payload;
+  function what() {
+    if (isNew()) return "It is called with the new payload, under a new idempotency key.";
+    if (run.declined) return `Try ${run.try} was declined. The next is made now, under a new idempotency key.`;
+    if (run.state === "retrying") return "Its next attempt is brought forward.";
+    if (run.steps.some(({ state }) => state === "undone")) return "It gets a fresh allowance of attempts, and the steps that were undone run again.";
+    return "It gets a fresh allowance of attempts, under the same idempotency key.";
+  }
+  const wasClosed = run.state === "failed" && run.decisions.at(-1)?.action === "resolve";
+  const content = () => [
+    h("p", null, what()),
+    wasClosed && notice("warn", "A person closed this run. Make sure that it has not been paid in some other way since."),
+    jobNotice([run]),
+    !run.batch_id && (run.state === "failed" || run.declined) && fold("Change the payload", form.area("payload", "Payload, as JSON")),
+  ];
+  function send() {
+    const given = isNew() ? form.json("payload") : null;
+    if (isNew() && given === null) throw invalid("payload", "cannot be empty");
+    return post("/v1/runs/{id}/retry", { id: run.id }, { payload: given, ...remarkOf(form) });
+  }
+  return decide(run, form, run.declined ? "Make a new try now?" : "Retry this run?", content, { action: run.declined ? "Try again" : "Retry", send, done: "Retried" });
+}
+
+/** @param {Run} run */
+function cancel(run) {
+  const form = new Form({ note: "", by: "" });
+  const what = run.state === "waiting"
+    ? "Its call has been accepted, and may still take effect. The run goes on waiting for its report, and gets no further try."
+    : "It gets no further attempt. A call that is under way cannot be taken back. If it may have taken effect, it goes to review.";
+  const send = () => post("/v1/runs/{id}/cancel", { id: run.id }, remarkOf(form));
+  return decide(run, form, "Cancel this run?", () => h("p", null, what), { action: "Cancel the run", send, done: "Cancelled", kind: "danger", dismiss: "Keep it" });
+}
+
+/**
+ * @param {Run} run @param {Form<any>} form @param {string} title @param {() => View} content
+ * @param {{ action: string, send: () => Promise<unknown>, done: string, kind?: string, dismiss?: string }} options
+ */
+function decide(run, form, title, content, { send, done, ...options }) {
+  const about = h("div", { class: "run-summary" },
+    h("strong", null, nameOf(run), run.amounts.length > 0 && ` for ${money(run.amounts)}`),
+    h("p", { class: "muted" }, gist(run.payload)));
+  async function submit() {
+    await send().catch((error) => {
+      throw hasStatus(error, 409) ? new ApiError(409, plainRefusal(error.message)) : error;
+    });
+    toast(`${done} ${nameOf(run)}.`);
+  }
+  return confirm(title, () => [about, content(), remarkFields(form)], { form, submit, ...options });
 }
