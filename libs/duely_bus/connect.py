@@ -1,6 +1,6 @@
 """Joins a service to the bus."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,10 +9,13 @@ from duely_bus import dead_letters, gauges, outbox
 from duely_bus.consumer import Consumer
 from duely_bus.dead_letter_routes import Revive, dead_letter_routes
 from duely_bus.inbox import Inbox
+from duely_bus.kafka import KafkaTransport
 from duely_bus.recall import Recall
-from duely_bus.relay import relay_once
+from duely_bus.relay import relay_when_allowed
 from duely_bus.transport import Transport
+from duely_bus.witness.kafka_witness import KafkaWitness
 from duely_contracts.recovery import tell_runner
+from duely_platform.recovery.hold import COUNTED
 from duely_platform.service import Service
 from duely_platform.work import retention, stalls
 from duely_platform.work.loops import Loop
@@ -32,17 +35,33 @@ def connect(
     db, recovery = service.db, service.recovery
     if runner_url := getattr(service.settings, "runner_url", None):
         recovery.announce = partial(tell_runner, runner_url, service.settings.internal_token[0])
-    recovery.catch_up_steps[:0] = [partial(recall.read, db, transport) for recall in recalls]
+    own_steps, recovery.catch_up_steps = recovery.catch_up_steps, []
+    topics = [inbox.topic.name for inbox in inboxes]
+    is_linked = _add_witness(service, transport, topics) if isinstance(transport, KafkaTransport) else lambda: True
+    recovery.catch_up_steps += [*(partial(one.read, db, transport, is_linked) for one in recalls), *own_steps]
     service.migrations.append(Path(__file__).parent / "migrations")
     service.add_watched_loop(
-        Loop(f"{service.name}.relay", partial(relay_once, db, transport), db.signal(outbox.SIGNAL))
+        Loop(
+            f"{service.name}.relay",
+            partial(relay_when_allowed, recovery, transport, is_linked),
+            db.signal(outbox.SIGNAL),
+        )
     )
     service.add_routes(dead_letter_routes(service, {inbox.queue: inbox for inbox in inboxes}, revive))
     sweep = partial(retention.remove_some, db, service.settings.retention, [dead_letters.sql.remove_of_closed])
     service.loops.append(Loop(f"{service.name}.dead_letter_retention", recovery.unless_held(sweep)))
-    gauges.register(service.name, db, transport, [inbox.topic.name for inbox in inboxes])
+    gauges.register(service.name, db, transport, topics)
     for inbox in inboxes:
-        consumer, part = Consumer(service, transport, inbox), f"inbox.{inbox.queue}"
+        consumer, part = Consumer(service, transport, inbox, is_linked), f"inbox.{inbox.queue}"
         stalls.watch(service.name, part, consumer.stall)
         name = f"{service.name}.{part}"
         service.loops += [Loop(name, consumer.consume), Loop(f"{name}.lag", consumer.look)]
+
+
+def _add_witness(service: Service, kafka: KafkaTransport, topics: Sequence[str]) -> Callable[[], bool]:
+    witness = KafkaWitness(service.recovery, kafka, topics)
+    service.loops.append(Loop(f"{service.name}.witness.ask", witness.ask_when_needed))
+    service.loops.append(Loop(f"{service.name}.witness.tell", witness.tell_count, service.db.signal(COUNTED)))
+    service.recovery.catch_up_steps.append(witness.wait_for_inboxes)
+    service.closers.append(witness.close)
+    return witness.is_linked

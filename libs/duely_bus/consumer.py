@@ -1,31 +1,51 @@
 """Feeds one inbox from its topic, and notes whether it moves."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from duely_bus.inbox import Inbox
-from duely_bus.transport import Message, Transport
+from duely_bus.transport import LostPlace, Message, Poll, Transport
+from duely_bus.witness import stored
+from duely_platform.db.gate import only_while
 from duely_platform.service import Service
 from duely_platform.work import stalls
+from duely_platform.work.cancellation import end_tasks
 
 _ANSWER_SECONDS = 10
 
 
 class Consumer:
-    def __init__(self, service: Service, transport: Transport, inbox: Inbox[Any]) -> None:
+    def __init__(
+        self, service: Service, transport: Transport, inbox: Inbox[Any], is_linked: Callable[[], bool]
+    ) -> None:
         self.stall = stalls.StallClock()
         self._service = service
         self._transport = transport
         self._inbox = inbox
+        self._is_linked = is_linked
         self._storing = 0
 
     async def consume(self) -> float:
+        """Starts afresh from the stored offsets after each finding, since they may have gone back."""
+        recovery, topic = self._service.recovery, self._inbox.topic.name
+        await recovery.until(self._is_linked)
+        known = recovery.own_findings()
+        offsets = partial(stored.next_offsets, self._service.db, topic)
+        tasks = [asyncio.create_task(self._transport.consume(topic, self._service.name, self._deliver, offsets))]
+        if recovery.has_witness:
+            tasks.append(asyncio.create_task(recovery.until(lambda: recovery.own_findings() != known)))
         try:
-            await self._transport.consume(self._inbox.topic.name, self._service.name, self._deliver)
-        except Exception:
+            for task in (await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED))[0]:
+                task.result()
+        except Exception as error:
             self.stall.failed()
+            if isinstance(error, LostPlace):
+                recovery.ask_again()
             raise
+        finally:
+            await end_tasks(tasks)
         return 0
 
     async def look(self) -> float:
@@ -43,9 +63,13 @@ class Consumer:
         return stalls.LOOK_SECONDS
 
     async def _deliver(self, messages: Sequence[Message]) -> None:
+        note_done = (
+            partial(stored.advance, self._inbox.topic.name, messages.offsets) if isinstance(messages, Poll) else None
+        )
         self._storing += 1
         try:
-            await self._inbox.deliver(self._service.db, self._service.settings.retention, messages)
+            with only_while(self._is_linked):
+                await self._inbox.deliver(self._service.db, self._service.settings.retention, messages, note_done)
         except Exception:
             self.stall.failed()  # Without a broker this goes to the relay, and `consume` never sees it.
             raise

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
-from duely_bus.transport import Deliver, Message
+from duely_bus.transport import Deliver, Message, Offsets
 
 
 class DirectTransport:
@@ -20,7 +20,7 @@ class DirectTransport:
             await deliver(messages)
         return []
 
-    async def consume(self, topic: str, group: str, deliver: Deliver) -> None:
+    async def consume(self, topic: str, group: str, deliver: Deliver, offsets: Offsets | None = None) -> None:
         self._consumers[topic][group] = deliver
         self._joined[topic].set()
         try:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Generic
 
 import msgspec
@@ -18,6 +18,8 @@ from duely_platform.work.halving import in_halves
 
 # About how many rows one transaction of an inbox may write. A single message can stand for many more.
 MOST_ROWS = 5000
+
+NoteDone = Callable[[Database | Transaction], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,10 @@ class Inbox(Generic[Body]):
     def _decoder(self) -> msgspec.json.Decoder[Body]:
         return msgspec.json.Decoder(self.topic.type)
 
-    async def deliver(self, db: Database, retention: timedelta, messages: Sequence[Message]) -> None:
+    async def deliver(
+        self, db: Database, retention: timedelta, messages: Sequence[Message], note_done: NoteDone | None = None
+    ) -> None:
+        """`note_done` is called once all are stored: in the last transaction, unless they had to be taken apart."""
         began = time.time_ns()
         oldest = 0 if self.takes_old else time.time() - retention.total_seconds()
         decoded = []
@@ -53,15 +58,25 @@ class Inbox(Generic[Body]):
                 decoded.append((message, self.decode(message.value)))
             except (ValueError, msgspec.DecodeError, RecursionError) as error:
                 await self._bury(db, message, error)
-        if decoded:
-            await in_halves(decoded, partial(self._apply, db), lambda one, error: self._bury(db, one[0], error))
-            spans.received(self.topic.name, [message for message, _ in decoded], began)
 
-    async def _apply(self, db: Database, decoded: Sequence[tuple[Message, Body]]) -> None:
-        bodies: Sequence[Body] = [body for _, body in decoded]
+        async def apply(some: Sequence[tuple[Message, Body]]) -> None:
+            nonlocal note_done
+            is_whole = len(some) == len(decoded)
+            await self._apply(db, [body for _, body in some], note_done if is_whole else None)
+            note_done = None if is_whole else note_done
+
+        if decoded:
+            await in_halves(decoded, apply, lambda one, error: self._bury(db, one[0], error))
+            spans.received(self.topic.name, [message for message, _ in decoded], began)
+        if note_done:
+            await note_done(db)
+
+    async def _apply(self, db: Database, bodies: Sequence[Body], note_done: NoteDone | None) -> None:
         while bodies:
             async with db.transaction() as tx:
                 bodies = await self.apply(tx, bodies)
+                if note_done and not bodies:
+                    await note_done(tx)
 
     async def _bury(self, db: Database, message: Message, error: Exception) -> None:
         await dead_letters.bury(db, self.queue, self.topic.name, message, describe(error))

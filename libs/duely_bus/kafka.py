@@ -10,9 +10,10 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition, errors
 from aiokafka.admin import AIOKafkaAdminClient
 
 from duely_bus import kafka_reading, kafka_refusals, kafka_topics
-from duely_bus.kafka_records import POLL_BYTES, by_partition, is_part_of_a_burst, poll, send_in_order
+from duely_bus.kafka_consuming import Reading
+from duely_bus.kafka_records import POLL_BYTES, by_partition, send_in_order
 from duely_bus.settings import KafkaSettings
-from duely_bus.transport import Deliver, Message
+from duely_bus.transport import Deliver, Message, Offsets
 from duely_contracts.topics import UNHURRIED
 
 _START_SECONDS = 20
@@ -21,7 +22,6 @@ _PUBLISH_SECONDS = 12
 _REQUEST_SECONDS = 10
 _STOP_SECONDS = 3
 _TOO_LARGE = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
-_REST_SECONDS = 0.1
 
 
 class KafkaTransport:
@@ -32,20 +32,27 @@ class KafkaTransport:
         self._producer: Any = None
         self._starting = asyncio.Lock()
         self._has_topics = False
-        self._consumers: dict[tuple[str, str], Any] = {}
+        self._readings: dict[tuple[str, str], Reading] = {}
         self._stopping: set[asyncio.Task[None]] = set()
 
-    async def publish(self, topic: str, messages: Sequence[Message]) -> list[tuple[Message, str]]:
+    async def publish(
+        self, topic: str, messages: Sequence[Message], partition: int | None = None
+    ) -> list[tuple[Message, str]]:
         try:
             async with asyncio.timeout(_PUBLISH_SECONDS):
-                return await self._publish(topic, messages)
+                return await self._publish(topic, messages, partition)
         except TimeoutError:
             raise TimeoutError(f"messages were not acknowledged within {_PUBLISH_SECONDS} s") from None
 
-    async def _publish(self, topic: str, messages: Sequence[Message]) -> list[tuple[Message, str]]:
-        with self._as_outage():
+    async def _publish(
+        self, topic: str, messages: Sequence[Message], partition: int | None = None
+    ) -> list[tuple[Message, str]]:
+        with self.as_outage():
             producer = await self._started_producer()
             try:
+                if partition is not None:
+                    await send_in_order(producer, self._prefix + topic, partition, messages)
+                    return []
                 return await self._send(producer, self._prefix + topic, messages)
             except BaseException:
                 # What it still holds will be sent again from the outbox, by a producer that finds the brokers afresh.
@@ -67,12 +74,12 @@ class KafkaTransport:
             return await self._publish(name, messages[:half]) + await self._publish(name, messages[half:])
         return []
 
-    async def consume(self, topic: str, group: str, deliver: Deliver) -> None:
+    async def consume(self, topic: str, group: str, deliver: Deliver, offsets: Offsets | None = None) -> None:
         consumer = AIOKafkaConsumer(
-            self._prefix + topic,
-            group_id=f"{self._prefix}{group}.{topic}",
+            group_id=self.group_id(topic, group),
             enable_auto_commit=False,
-            auto_offset_reset="earliest",
+            # A stored offset that Kafka no longer has must be noticed, not passed over.
+            auto_offset_reset="none" if offsets else "earliest",
             fetch_max_bytes=POLL_BYTES,
             # A replica that was killed holds its partitions for this long.
             session_timeout_ms=6000,
@@ -80,25 +87,30 @@ class KafkaTransport:
             rebalance_timeout_ms=30_000,
             **self._settings.client_options(),
         )
+        reading = Reading(consumer, offsets)
+        consumer.subscribe([self._prefix + topic], listener=reading)
         try:
-            with self._as_outage():
+            with self.as_outage():
                 async with self._starting:
                     await self._create_topics()
                 await asyncio.wait_for(consumer.start(), 2 * _START_SECONDS)
-                self._consumers[topic, group] = consumer
+                self._readings[topic, group] = reading
                 while True:
-                    await _deliver_next(consumer, deliver, topic in UNHURRIED)
+                    await reading.deliver_next(deliver, topic in UNHURRIED)
         finally:
-            self._consumers.pop((topic, group), None)
+            self._readings.pop((topic, group), None)
             await asyncio.wait([self._in_background(_stop_consumer(consumer))], timeout=_STOP_SECONDS)
 
+    def group_id(self, topic: str, group: str) -> str:
+        return f"{self._prefix}{group}.{topic}"
+
     async def replay(self, topic: str, since: datetime, deliver: Deliver) -> None:
-        with self._as_outage():
+        with self.as_outage():
             async with self.reader() as reader:
                 await kafka_reading.replay(reader, await self.partitions(topic), since, deliver)
 
     async def partitions(self, topic: str) -> list[TopicPartition]:
-        async with asyncio.timeout(_START_SECONDS):
+        async with asyncio.timeout(2 * _START_SECONDS):
             numbers = await (await self._started_producer()).partitions_for(self._prefix + topic)
         return [TopicPartition(self._prefix + topic, number) for number in sorted(numbers)]
 
@@ -116,10 +128,7 @@ class KafkaTransport:
             self._in_background(_stop_consumer(reader))
 
     async def lag(self, topic: str, group: str) -> float:
-        consumer = self._consumers[topic, group]
-        partitions = list(consumer.assignment())
-        starts, ends = await consumer.beginning_offsets(partitions), await consumer.end_offsets(partitions)
-        return float(sum([ends[one] - max(await consumer.committed(one) or 0, starts[one]) for one in partitions]))
+        return await self._readings[topic, group].lag()
 
     async def close(self) -> None:
         self._discard(self._producer)
@@ -164,39 +173,29 @@ class KafkaTransport:
     async def _create_topics(self) -> None:
         if self._has_topics:
             return
+        async with asyncio.timeout(_START_SECONDS), self.admin() as admin:
+            await kafka_topics.create_missing(admin, self._settings, self._retention)
+        self._has_topics = True
+
+    @asynccontextmanager
+    async def admin(self) -> AsyncIterator[Any]:
         admin = AIOKafkaAdminClient(request_timeout_ms=_REQUEST_SECONDS * 1000, **self._settings.client_options())
         try:
-            async with asyncio.timeout(_START_SECONDS):
-                try:
-                    await admin.start()
-                except errors.KafkaConnectionError:
-                    raise errors.KafkaConnectionError(await kafka_refusals.explain(self._settings)) from None
-                await kafka_topics.create_missing(admin, self._settings, self._retention)
-            self._has_topics = True
+            try:
+                await admin.start()
+            except errors.KafkaConnectionError:
+                raise errors.KafkaConnectionError(await kafka_refusals.explain(self._settings)) from None
+            yield admin
         finally:
             self._in_background(admin.close())
 
     @contextmanager
-    def _as_outage(self) -> Iterator[None]:
+    def as_outage(self) -> Iterator[None]:
         try:
             yield
         except errors.KafkaError as error:
             self._has_topics = False
             raise ConnectionError(f"Kafka (DUELY_KAFKA_BOOTSTRAP): {error}") from error
-
-
-async def _deliver_next(consumer: Any, deliver: Deliver, unhurried: bool) -> None:
-    messages, offsets = await poll(consumer, all_small=unhurried)
-    if not messages:
-        return
-    await deliver(messages)
-    # In a rebalance the commit fails and the new owner reads these again, which has no effect.
-    with suppress(errors.CommitFailedError, errors.IllegalStateError):
-        # Not `wait_for`, which drops a cancellation that comes just as the commit ends.
-        async with asyncio.timeout(_START_SECONDS):
-            await consumer.commit(offsets)
-    if unhurried and is_part_of_a_burst(messages):
-        await asyncio.sleep(_REST_SECONDS)
 
 
 async def _stop_consumer(consumer: Any) -> None:

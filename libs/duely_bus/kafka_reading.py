@@ -1,7 +1,7 @@
-"""Reads topics outside any consumer group."""
+"""Reads stretches of a topic, outside any consumer group."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -20,15 +20,22 @@ async def offsets_at(reader: Any, partitions: Sequence[Any], instant: datetime) 
 
 async def replay(reader: Any, partitions: Sequence[Any], since: datetime, deliver: Deliver) -> None:
     async with asyncio.timeout(_ANSWER_SECONDS):
-        reader.assign(partitions)
-        ends = await reader.end_offsets(partitions)
-        for partition, offset in (await offsets_at(reader, partitions, since)).items():
-            reader.seek(partition, offset)
-    while True:
+        starts, ends = await offsets_at(reader, partitions, since), await reader.end_offsets(partitions)
+    await read(reader, {one: range(starts[one], ends[one]) for one in partitions}, deliver)
+
+
+async def read(reader: Any, wanted: Mapping[Any, range], deliver: Deliver) -> None:
+    """It may hand over some later messages too."""
+    left = {partition: offsets for partition, offsets in wanted.items() if offsets}
+    if left:
+        reader.assign(list(left))
+    for partition, offsets in left.items():
+        reader.seek(partition, offsets.start)
+    while left:
         async with asyncio.timeout(_ANSWER_SECONDS):
-            reader.pause(*[one for one in partitions if await reader.position(one) >= ends[one]])
-            if len(reader.paused()) == len(partitions):
-                return
-            messages, *_ = await poll(reader)
+            messages, _ = await poll(reader)
+            for partition in [one for one in left if await reader.position(one) >= left[one].stop]:
+                reader.pause(partition)
+                del left[partition]
         if messages:
             await deliver(messages)

@@ -15,11 +15,14 @@ log = logging.getLogger(__name__)
 
 _MOST_REPLICAS = 3
 _FORMING_SECONDS = 5
+# Kafka never compacts the segment that it is writing.
+_COMPACTED = {"cleanup.policy": "compact", "segment.bytes": str(4 * 1024 * 1024)}
 
 
 async def create_missing(admin: Any, settings: KafkaSettings, retention: timedelta) -> None:
     """Only what is missing, so that topics which an operator made need no right to create."""
-    names = {settings.kafka_topic_prefix + topic.name for topic in topics.ALL}
+    witness = settings.kafka_topic_prefix + topics.WITNESS
+    names = {witness, *(settings.kafka_topic_prefix + topic.name for topic in topics.ALL)}
     found = [topic for topic in await admin.describe_topics() if topic["topic"] in names]
     if settings.kafka_replication is None:
         await _warn_of_few_replicas(admin, found)
@@ -30,13 +33,11 @@ async def create_missing(admin: Any, settings: KafkaSettings, retention: timedel
         await _wait_until_formed(admin, settings.kafka_topic_prefix)
     # Kafka is asked instead of counting brokers, because it also counts those that are down for now.
     for replicas in _choices(settings):
-        config = {
-            "min.insync.replicas": str(settings.kafka_min_insync_replicas or (2 if replicas > 2 else 1)),
-            "retention.ms": str(retention // timedelta(milliseconds=1)),
-        }
-        reply = await admin.create_topics(
-            [NewTopic(name, settings.kafka_partitions, replicas, topic_configs=config) for name in missing]
-        )
+        in_sync = {"min.insync.replicas": str(settings.kafka_min_insync_replicas or (2 if replicas > 2 else 1))}
+        expiring = in_sync | {"retention.ms": str(retention // timedelta(milliseconds=1))}
+        new = {name: NewTopic(name, settings.kafka_partitions, replicas, topic_configs=expiring) for name in missing}
+        new[witness] = NewTopic(witness, len(topics.WITNESSED), replicas, topic_configs=in_sync | _COMPACTED)
+        reply = await admin.create_topics([new[name] for name in missing])
         refused = [one for one in reply.topic_errors if one[1] not in (0, errors.TopicAlreadyExistsError.errno)]
         if not refused:
             return

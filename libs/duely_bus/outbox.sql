@@ -21,8 +21,9 @@ SELECT {OutboxRow} FROM outbox WHERE id = ANY(ARRAY(
 ))
 ORDER BY id;
 
--- name: delete!
-DELETE FROM outbox WHERE id = ANY(:ids::bigint[]);
+-- name: delete_and_count$
+WITH deleted AS (DELETE FROM outbox WHERE id = ANY(:ids::bigint[]))
+UPDATE progress SET count = count + 1, counted_at = now() RETURNING count;
 
 -- name: age$
 SELECT coalesce(extract(epoch FROM now() - (SELECT created_at FROM outbox ORDER BY id LIMIT 1)), 0)::float;

@@ -24,7 +24,9 @@ class Recall(Generic[Body]):
     topic: Topic[Body]
     apply: Callable[[Transaction, Finding, Sequence[Body]], Awaitable[None]]
 
-    async def read(self, db: Database, transport: Transport, finding: Finding) -> None:
+    async def read(self, db: Database, transport: Transport, is_linked: Callable[[], bool], finding: Finding) -> None:
+        if not is_linked():  # These may be the messages of another installation.
+            return
         decoder = msgspec.json.Decoder(self.topic.type)
 
         async def deliver(messages: Sequence[Message]) -> None:

@@ -2,11 +2,14 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 
 from duely_bus import dead_letters, outbox, spans
 from duely_bus.transport import LARGEST_MESSAGE, Message, Transport
 from duely_contracts.topics import EVENTS
 from duely_platform.db.database import IDLE_TRANSACTION_SECONDS, Database, Transaction
+from duely_platform.recovery.hold import Recovery
 from duely_platform.work.cancellation import end_tasks
 
 _PASS_ROWS = 500
@@ -14,11 +17,23 @@ _PASS_BYTES = 1024 * 1024
 _PING_SECONDS = IDLE_TRANSACTION_SECONDS / 3
 _IDLE_SECONDS = 1.0
 _LOCKED_SECONDS = 0.05
+_PATIENT_SECONDS = 3
 
 _Refused = list[tuple[Message, str]]
 
 
-async def relay_once(db: Database, transport: Transport) -> float:
+async def relay_when_allowed(recovery: Recovery, transport: Transport, is_linked: Callable[[], bool]) -> float:
+    """After a finding, what is sent may be called twice unless the runner is already holding its calls."""
+
+    def is_allowed() -> bool:
+        return is_linked() and all(finding.announced for finding in recovery.findings)
+
+    if not is_allowed() and await outbox.sql.age(recovery.db) > _PATIENT_SECONDS:
+        raise ConnectionError("it may not send before Kafka has been asked, and the runner told of any finding")
+    return await recovery.when(is_allowed, partial(relay_once, recovery.db, transport, recovery.note_count))()
+
+
+async def relay_once(db: Database, transport: Transport, note_count: Callable[[int], None] | None = None) -> float:
     """One pass. It keeps no cursor, because a row with a lower id can commit later."""
     if not await outbox.sql.has_rows(db):
         return _IDLE_SECONDS
@@ -32,7 +47,9 @@ async def relay_once(db: Database, transport: Transport) -> float:
             by_topic[row.topic] += outbox.unpack(row.messages, row.created_at.timestamp())
         for topic, messages in by_topic.items():
             await _publish(tx, transport, topic, messages)
-        await outbox.sql.delete(tx, ids=[row.id for row in rows])
+        count = await outbox.sql.delete_and_count(tx, ids=[row.id for row in rows])
+    if note_count:
+        note_count(count)
     return 0
 
 

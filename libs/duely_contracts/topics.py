@@ -26,6 +26,10 @@ BATCH_RECORDS: Topic[Records | CancelBatch] = Topic("batch.records", Records | C
 BATCH_RESULTS: Topic[Results] = Topic("batch.results", Results, "batch_id")
 BATCH_GATHER: Topic[GatherBatch] = Topic("batch.gather", GatherBatch, "batch_id")
 
+# A compacted topic, in which each of these services has a partition for saying how far its database has come.
+WITNESS = "witness"
+WITNESSED = ("scheduler", "runner", "notifier", "batch")
+
 # No run waits for these. In a burst they are moved in larger steps, since each step costs as much as many messages.
 UNHURRIED = (EVENTS.name, OUTCOMES.name)
 ALL: tuple[Topic[Any], ...] = (ACTIVATIONS, EVENTS, OUTCOMES, BATCH_UPLOADS, BATCH_RECORDS, BATCH_RESULTS, BATCH_GATHER)

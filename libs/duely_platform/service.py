@@ -120,6 +120,7 @@ class Service:
         self.db.checks.append(self.recovery.check_connection)
         for one_pass in (watch.look, watch.count_changes, watch.announce, watch.catch_up):
             self.loops.append(Loop(f"{self.name}.recovery.{one_pass.__name__}", partial(one_pass, self.recovery)))
+        self.closers.append(partial(watch.count_at_stop, self.recovery))
         measure(watch.OPEN.labels(self.name), partial(findings.sql.count_open, self.db, service=self.name))
 
     def _refusal(self, scope: Scope) -> Problem | None:

@@ -13,6 +13,7 @@ import pytest
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 
 import duely_bus
+import duely_platform
 from duely_bus import outbox
 from duely_bus.direct import DirectTransport
 from duely_bus.inbox import Inbox
@@ -88,7 +89,7 @@ class Bus:
 @asynccontextmanager
 async def open_bus(database_url, transport):
     db = Database(database_url, "service")
-    migrator = Migrator(db, [Path(duely_bus.__file__).parent / "migrations"])
+    migrator = Migrator(db, [Path(one.__file__).parent / "migrations" for one in (duely_platform, duely_bus)])
     await migrator.open()
     await migrator.migrate()
     await db.call("execute", "CREATE TABLE got (position serial, n int UNIQUE)")

@@ -23,7 +23,7 @@ async def created(kafka, prefix=None, **settings):
         await publish(transport, [Message(b"key", b"value")])
 
     async def all_topics():
-        return len(found := await replication_of(kafka, prefix)) == len(topics.ALL) and found
+        return len(found := await replication_of(kafka, prefix)) == len([*topics.ALL, topics.WITNESS]) and found
 
     (common,) = set((await eventually(all_topics)).values())
     return common

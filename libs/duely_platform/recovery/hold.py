@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
+from uuid import UUID
 
 from duely_platform.db.database import Database, Transaction
 from duely_platform.db.gate import GateClosed, only_while
@@ -14,6 +15,7 @@ from duely_platform.settings import ServiceSettings
 
 log = logging.getLogger(__name__)
 
+COUNTED = "counted"
 _HELD_SECONDS = 0.5
 _OWN_MEMORY = "The {service}'s database has gone back in time: it lacks changes that it had confirmed to this process."
 
@@ -54,6 +56,9 @@ class Recovery:
     def caught_up(self) -> bool:
         return self.asked and all(finding.caught_up for finding in self.findings)
 
+    def own_findings(self) -> set[UUID]:
+        return {finding.id for finding in self.findings if finding.service == self.service}
+
     def unless_held(self, one_pass: OnePass) -> OnePass:
         return self.when(lambda: not self.held, one_pass)
 
@@ -88,7 +93,9 @@ class Recovery:
 
     def note_count(self, count: int) -> None:
         """Only for a count that has been committed."""
-        self.seen = max(self.seen, count)
+        if count > self.seen:
+            self.seen = count
+            self.db.signal(COUNTED).set()
 
     async def declare(
         self, cause: Cause, message: str | None = None, *, since: datetime | None = None, proves_loss: bool = False

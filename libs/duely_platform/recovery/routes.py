@@ -7,6 +7,7 @@ import msgspec
 from fastapi import Request, Response
 from pydantic import BaseModel
 
+from duely_platform.audit import entries
 from duely_platform.http.problems import Problem, invalid
 from duely_platform.http.routing import new_router, provided
 from duely_platform.recovery import findings
@@ -44,6 +45,7 @@ async def resume(recovery: Recovery, wanted: Resume) -> None:
                 raise Problem(409, f"{waiting_for}; try again shortly")
             for step in recovery.resume_steps:
                 await step(tx, resumed)
+            tx.wake(entries.SIGNAL)  # A backup from before the resume must be found to be behind.
     await recovery.refresh()
 
 

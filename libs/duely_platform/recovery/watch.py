@@ -7,6 +7,7 @@ from msgspec import structs
 from prometheus_client import Gauge
 
 from duely_platform.audit import entries
+from duely_platform.db.gate import only_while
 from duely_platform.recovery import findings
 from duely_platform.recovery.findings import sql
 from duely_platform.recovery.hold import Recovery
@@ -14,10 +15,10 @@ from duely_platform.recovery.hold import Recovery
 log = logging.getLogger(__name__)
 
 OPEN = Gauge("duely_recovery_findings", "Signs of a restore that hold all calls until a resume.", ["owner"])
-COUNTED = "counted"
 _LOOK_SECONDS = 1.0
 _LOOK_WHILE_HELD_SECONDS = 0.25
 _REST_SECONDS = 0.25
+_STOP_SECONDS = 2
 
 
 async def look(recovery: Recovery) -> float:
@@ -43,8 +44,12 @@ async def count_now(recovery: Recovery) -> float:
         except BaseException:
             changed.set()
             raise
-        recovery.db.signal(COUNTED).set()
     return 0
+
+
+async def count_at_stop(recovery: Recovery) -> None:
+    async with asyncio.timeout(_STOP_SECONDS):
+        await count_now(recovery)
 
 
 async def announce(recovery: Recovery) -> float:
@@ -73,10 +78,11 @@ async def catch_up(recovery: Recovery) -> float:
             whole = structs.replace(waiting[-1], since=min(finding.since for finding in waiting))
             ids = [finding.id for finding in waiting]
             await sql.clear_to_do(session, ids=ids)
-            for step in recovery.catch_up_steps:
-                await step(whole)
-            if question == recovery.question:  # Otherwise the data may have gone back again meanwhile.
-                await sql.note_caught_up(session, ids=ids)
-                log.info("%s has caught up, and waits for `duely recovery resume`", recovery.service)
+            # If the data may have gone back again meanwhile, the steps begin afresh.
+            with only_while(lambda: question == recovery.question):
+                for step in recovery.catch_up_steps:
+                    await step(whole)
+                await sql.note_caught_up(recovery.db, ids=ids)
+            log.info("%s has caught up, and waits for `duely recovery resume`", recovery.service)
     await recovery.refresh()
     return 0
