@@ -27,6 +27,8 @@ retention: P30D
 auditRetention: P400D
 # Secret keys that are lost for good, by the names that a service gives when it refuses to start, such as key-0123abcd.
 lostSecretKeys: []
+# Give this a new value, such as today's date and time, after restoring a database. Calls are then held until you resume.
+restored: ""
 
 # Given to all five services. Each service has its own pair too: a handler's credentials belong in the runner's.
 extraEnv: []

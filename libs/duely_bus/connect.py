@@ -1,6 +1,6 @@
 """Joins a service to the bus."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -27,18 +27,28 @@ def connect(
     inboxes: Sequence[Inbox[Any]] = (),
     revive: Mapping[str, Revive] = {},
     recalls: Sequence[Recall[Any]] = (),
+    inboxes_last: bool = False,
 ) -> None:
     """Give the service its outbox, its inboxes and its dead letters.
 
     `revive` names, by queue, what to do before a redriven message is applied: a repeat would be ignored otherwise.
+    After a finding, the inboxes catch up before the `recalls`, or with `inboxes_last` after all of the service's steps.
     """
     db, recovery = service.db, service.recovery
     if runner_url := getattr(service.settings, "runner_url", None):
         recovery.announce = partial(tell_runner, runner_url, service.settings.internal_token[0])
-    own_steps, recovery.catch_up_steps = recovery.catch_up_steps, []
     topics = [inbox.topic.name for inbox in inboxes]
-    is_linked = _add_witness(service, transport, topics) if isinstance(transport, KafkaTransport) else lambda: True
-    recovery.catch_up_steps += [*(partial(one.read, db, transport, is_linked) for one in recalls), *own_steps]
+    recovery.catch_up_steps[:0] = [partial(recall.read, recovery, transport) for recall in recalls]
+    if isinstance(transport, KafkaTransport):
+        witness = _add_witness(service, transport, topics)
+        (recovery.after_recall if inboxes_last else recovery.catch_up_steps).insert(0, witness.wait_for_inboxes)
+
+    def is_linked() -> bool:
+        return recovery.has_stream() or not recovery.has_witness
+
+    def may_store() -> bool:
+        return is_linked() and (recovery.recalled or not inboxes_last)
+
     service.migrations.append(Path(__file__).parent / "migrations")
     service.add_watched_loop(
         Loop(
@@ -52,16 +62,15 @@ def connect(
     service.loops.append(Loop(f"{service.name}.dead_letter_retention", recovery.unless_held(sweep)))
     gauges.register(service.name, db, transport, topics)
     for inbox in inboxes:
-        consumer, part = Consumer(service, transport, inbox, is_linked), f"inbox.{inbox.queue}"
+        consumer, part = Consumer(service, transport, inbox, may_store), f"inbox.{inbox.queue}"
         stalls.watch(service.name, part, consumer.stall)
         name = f"{service.name}.{part}"
         service.loops += [Loop(name, consumer.consume), Loop(f"{name}.lag", consumer.look)]
 
 
-def _add_witness(service: Service, kafka: KafkaTransport, topics: Sequence[str]) -> Callable[[], bool]:
+def _add_witness(service: Service, kafka: KafkaTransport, topics: Sequence[str]) -> KafkaWitness:
     witness = KafkaWitness(service.recovery, kafka, topics)
     service.loops.append(Loop(f"{service.name}.witness.ask", witness.ask_when_needed))
     service.loops.append(Loop(f"{service.name}.witness.tell", witness.tell_count, service.db.signal(COUNTED)))
-    service.recovery.catch_up_steps.append(witness.wait_for_inboxes)
     service.closers.append(witness.close)
-    return witness.is_linked
+    return witness

@@ -18,19 +18,20 @@ _ANSWER_SECONDS = 10
 
 class Consumer:
     def __init__(
-        self, service: Service, transport: Transport, inbox: Inbox[Any], is_linked: Callable[[], bool]
+        self, service: Service, transport: Transport, inbox: Inbox[Any], may_store: Callable[[], bool]
     ) -> None:
         self.stall = stalls.StallClock()
         self._service = service
         self._transport = transport
         self._inbox = inbox
-        self._is_linked = is_linked
+        self._may_store = may_store
         self._storing = 0
 
     async def consume(self) -> float:
         """Starts afresh from the stored offsets after each finding, since they may have gone back."""
         recovery, topic = self._service.recovery, self._inbox.topic.name
-        await recovery.until(self._is_linked)
+        if recovery.has_witness:  # Without a broker, a consumer that is away would look like a relay that hangs.
+            await recovery.until(self._may_store)
         known = recovery.own_findings()
         offsets = partial(stored.next_offsets, self._service.db, topic)
         tasks = [asyncio.create_task(self._transport.consume(topic, self._service.name, self._deliver, offsets))]
@@ -68,7 +69,7 @@ class Consumer:
         )
         self._storing += 1
         try:
-            with only_while(self._is_linked):
+            with only_while(self._may_store):
                 await self._inbox.deliver(self._service.db, self._service.settings.retention, messages, note_done)
         except Exception:
             self.stall.failed()  # Without a broker this goes to the relay, and `consume` never sees it.

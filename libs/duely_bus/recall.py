@@ -10,8 +10,9 @@ import msgspec
 
 from duely_bus.transport import Message, Transport
 from duely_contracts.topics import Body, Topic
-from duely_platform.db.database import Database, Transaction
+from duely_platform.db.database import Transaction
 from duely_platform.recovery.findings import Finding
+from duely_platform.recovery.hold import Recovery
 
 # Postgres's clock says when the stretch began, and the senders' clocks say when each message was published.
 _CLOCKS_DIFFER = timedelta(minutes=1)
@@ -24,8 +25,8 @@ class Recall(Generic[Body]):
     topic: Topic[Body]
     apply: Callable[[Transaction, Finding, Sequence[Body]], Awaitable[None]]
 
-    async def read(self, db: Database, transport: Transport, is_linked: Callable[[], bool], finding: Finding) -> None:
-        if not is_linked():  # These may be the messages of another installation.
+    async def read(self, recovery: Recovery, transport: Transport, finding: Finding) -> None:
+        if not recovery.has_stream():  # A stranger's messages would be those of another installation.
             return
         decoder = msgspec.json.Decoder(self.topic.type)
 
@@ -36,7 +37,7 @@ class Recall(Generic[Body]):
                 with suppress(ValueError, msgspec.DecodeError, RecursionError):
                     bodies.append(decoder.decode(message.value))
             if bodies:
-                async with db.transaction() as tx:
+                async with recovery.db.transaction() as tx:
                     await self.apply(tx, finding, bodies)
 
         await transport.replay(self.topic.name, finding.since - _CLOCKS_DIFFER, deliver)

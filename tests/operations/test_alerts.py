@@ -43,6 +43,7 @@ HEALTHY = [
     series("duely_runs_in_review", 0),
     series("duely_runs_in_review", 9, service="staging-runner"),
     series("duely_dead_letters", 0, owner="runner"),
+    series("duely_recovery_findings", 0, owner="runner"),
     series("duely_deliveries_failed_total", 7),
     series("duely_loop_failures_total", 15, loop="runner.relay"),
     *replicas("duely_stalled_seconds", 59, 59, owner="runner", part="relay"),
@@ -61,6 +62,7 @@ TROUBLE = {
     "DuelyRunsWaiting": [*UP, series("duely_runs_waiting", 5000)],
     "DuelyJobDown": [*UP, series("duely_jobs_down", 1)],
     "DuelyRunsInReview": [*UP, *replicas("duely_runs_in_review", nan, 1)],
+    "DuelyHeldAfterRestore": [*UP, *replicas("duely_recovery_findings", nan, 1, owner="scheduler")],
     "DuelyDeadLetters": [*UP, series("duely_dead_letters", 1, owner="runner")],
     "DuelyDeliveriesFailed": [*UP, series("duely_deliveries_failed_total", 0, 1)],
     "DuelyStalled": [*UP, *replicas("duely_stalled_seconds", 0, 61, owner="runner", part="inbox.activations")],
@@ -129,6 +131,14 @@ def test_metrics_by_job_are_off_until_a_value_turns_them_on(chart):
 
     assert having(chart) == set()
     assert having(rendered(*PRODUCTION, "--set", "jobMetrics=true")) == {"duely-runner", "duely-scheduler"}
+
+
+def test_a_declared_restore_reaches_every_service(chart):
+    def having(objects):
+        return {one["metadata"]["name"] for one in objects if "'DUELY_RESTORED', 'value': '7'" in str(one)}
+
+    assert "DUELY_RESTORED" not in str(chart)
+    assert having(rendered(*PRODUCTION, "--set", "restored=7")) == {f"duely-{name}" for name in SERVICES}
 
 
 def test_an_alert_can_be_left_out_and_a_misspelt_one_is_refused():

@@ -46,6 +46,11 @@
   for: 5m
   severity: warning
   summary: "{{ $value }} runs wait for a person."
+- alert: DuelyHeldAfterRestore
+  expr: max by (owner) (duely_recovery_findings{SCOPE}) > 0
+  for: 0m
+  severity: critical
+  summary: The data of {{ $labels.owner }} may have been restored or copied, so no call is made until you resume.
 - alert: DuelyDeadLetters
   expr: max by (owner) (duely_dead_letters{SCOPE}) > 0
   for: 1m

@@ -34,6 +34,9 @@
 {{- with $values.lostSecretKeys }}
 - {name: DUELY_LOST_SECRET_KEYS, value: {{ join "," . | quote }}}
 {{- end }}
+{{- with $values.restored }}
+- {name: DUELY_RESTORED, value: {{ quote . }}}
+{{- end }}
 {{- with $values.tracing.otlpEndpoint }}
 - {name: OTEL_EXPORTER_OTLP_ENDPOINT, value: {{ quote . }}}
 - {name: DUELY_TRACE_SAMPLE, value: {{ quote $values.tracing.sample }}}

@@ -23,7 +23,7 @@ _UNKNOWN_LAG = timedelta(days=1)
 
 class KafkaWitness:
     def __init__(self, recovery: Recovery, kafka: KafkaTransport, topics: Sequence[str]) -> None:
-        recovery.has_witness = True
+        recovery.has_witness, recovery.has_stream = True, self.is_linked
         self._recovery, self._db, self._service = recovery, recovery.db, recovery.service
         self._kafka = kafka
         self._topics = topics

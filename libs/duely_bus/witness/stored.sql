@@ -27,8 +27,8 @@ WITH advanced AS (
 )
 SELECT count(*) FROM advanced;
 
--- name: lock_offsets!
-SELECT FROM inbox_offsets ORDER BY topic, partition FOR UPDATE;
+-- name: explain!
+UPDATE inbox_offsets SET explained = :explained WHERE topic = :topic AND partition = :partition;
 
 -- name: pass_count!
 UPDATE progress SET count = greatest(count, :count) + 1;

@@ -44,7 +44,6 @@ async def compare(
 ) -> None:
     """`earlier` was read before Kafka was, since consumers move on while it is asked."""
     assert said.record
-    await sql.lock_offsets(tx)
     offsets = await stored.read_offsets(tx)
     known_topics = {topic for topic, _ in offsets}
     is_rewound, gaps = False, set()
@@ -52,12 +51,14 @@ async def compare(
         # A partition may have been added to a topic, and a later release may add an inbox.
         first = 0 if topic in known_topics else max(span.start, min(span.committed, span.end))
         own = offsets.get((topic, partition)) or Offset(topic, partition, first)
-        next_, was = own.next, earlier.get((topic, partition), own).next
-        is_rewound |= span.committed > max(next_, own.explained)
-        if next_ < span.start or min(next_, was) > span.end:
+        if (topic, partition) not in offsets:
+            await sql.place(tx, topic=topic, partition=partition, next=first, explained=0)
+        if span.committed > max(own.next, own.explained):
+            is_rewound = True
+            await sql.explain(tx, topic=topic, partition=partition, explained=span.committed)
+        if own.next < span.start or min(own.next, earlier.get((topic, partition), own).next) > span.end:
             gaps.add(topic)
-            next_ = span.start
-        await sql.place(tx, topic=topic, partition=partition, next=next_, explained=span.committed)
+            await sql.place(tx, topic=topic, partition=partition, next=span.start, explained=span.committed)
     # A process that saw the database go back has said so already, and has left only the offsets to be explained.
     is_known = any(one.cause == "behind" and not one.caught_up for one in await findings.read_all(tx))
     if said.record.count > link.count or (is_rewound and not is_known):

@@ -8,6 +8,7 @@ CREATE TABLE findings (
     until        timestamptz NOT NULL,  -- the forgotten system may have worked until this
     proves_loss  boolean NOT NULL,
     announced    boolean NOT NULL DEFAULT false,
+    recalled     boolean NOT NULL DEFAULT false,  -- it has caught up, except perhaps in its inboxes
     caught_up    boolean NOT NULL DEFAULT false,
     resumed_at   timestamptz,
     nothing_lost boolean NOT NULL DEFAULT false

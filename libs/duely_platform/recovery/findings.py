@@ -47,6 +47,7 @@ class Finding(Struct, frozen=True):
     caught_up: bool = False
     resumed_at: datetime | None = None
     nothing_lost: bool = False
+    recalled: bool = False
 
 
 class ToDo(Struct):

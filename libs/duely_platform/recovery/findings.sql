@@ -31,6 +31,9 @@ ON CONFLICT (id) DO NOTHING;
 -- name: note_announced!
 UPDATE findings SET announced = true WHERE id = :id;
 
+-- name: note_recalled!
+UPDATE findings SET recalled = true WHERE id = ANY(:ids::uuid[]);
+
 -- name: note_caught_up!
 UPDATE findings SET caught_up = true WHERE id = ANY(:ids::uuid[]);
 

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from uuid import UUID
 
 from duely_platform.db.database import Database, Transaction
@@ -35,9 +35,12 @@ class Recovery:
         self.was_empty = False
         # Each of these is taken in order, and again from the first if one fails.
         self.catch_up_steps: list[Callable[[Finding], Awaitable[None]]] = []
+        self.after_recall: list[Callable[[Finding], Awaitable[None]]] = []
         self.resume_steps: list[Callable[[Transaction, Sequence[Finding]], Awaitable[None]]] = []
         self.announce: Callable[[Finding], Awaitable[None]] | None = None
         self.has_witness = False
+        # Whether the messages that this data has sent and received can be read again.
+        self.has_stream: Callable[[], bool] = lambda: False
         # The witness has been asked when it has answered the latest question.
         self.question, self._answered = 1, 0
         self._place: str | None = None
@@ -55,6 +58,15 @@ class Recovery:
     @property
     def caught_up(self) -> bool:
         return self.asked and all(finding.caught_up for finding in self.findings)
+
+    @property
+    def recalled(self) -> bool:
+        return self.asked and all(finding.recalled or finding.caught_up for finding in self.findings)
+
+    def can_recall_all(self, finding: Finding) -> bool:
+        """Whether the stream reaches back over the whole of the forgotten stretch."""
+        has_gaps = any(one.cause == "dropped_messages" and not one.caught_up for one in self.findings)
+        return self.has_stream() and not has_gaps and finding.since > datetime.now(UTC) - self._settings.retention
 
     def own_findings(self) -> set[UUID]:
         return {finding.id for finding in self.findings if finding.service == self.service}

@@ -77,10 +77,15 @@ async def catch_up(recovery: Recovery) -> float:
         if waiting := [finding for finding in await findings.read_all(session) if not finding.caught_up]:
             whole = structs.replace(waiting[-1], since=min(finding.since for finding in waiting))
             ids = [finding.id for finding in waiting]
-            await sql.clear_to_do(session, ids=ids)
             # If the data may have gone back again meanwhile, the steps begin afresh.
             with only_while(lambda: question == recovery.question):
-                for step in recovery.catch_up_steps:
+                if not all(finding.recalled for finding in waiting):
+                    await sql.clear_to_do(recovery.db, ids=ids)
+                    for step in recovery.catch_up_steps:
+                        await step(whole)
+                    await sql.note_recalled(recovery.db, ids=ids)
+                    await recovery.refresh()
+                for step in recovery.after_recall:
                     await step(whole)
                 await sql.note_caught_up(recovery.db, ids=ids)
             log.info("%s has caught up, and waits for `duely recovery resume`", recovery.service)
