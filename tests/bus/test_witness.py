@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from aiokafka import TopicPartition
-from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
+from aiokafka.admin import RecordsToDelete
 
 from duely_bus.transport import Message
 from duely_bus.witness import kafka_witness
@@ -95,8 +95,13 @@ async def test_an_upgrade_goes_on_from_kafkas_offsets(start, database_url, calls
     async with start(database_url) as one:
         await one.work()
     # The release before had neither the topic, nor stored offsets.
-    async with AIOKafkaAdminClient(bootstrap_servers=kafka.bootstrap) as admin:
-        await admin.delete_records({TopicPartition(f"{prefix}witness", 2): RecordsToDelete(-1)})
+    async with open_transport(kafka.bootstrap) as transport, transport.admin() as admin:
+        await admin.delete_topics([f"{prefix}witness"])
+
+        async def is_gone():
+            return f"{prefix}witness" not in await admin.list_topics()
+
+        await eventually(is_gone)
     for statement in ("UPDATE notifier.kafka_link SET link = NULL", "TRUNCATE notifier.inbox_offsets, notifier.got"):
         query(database_url, statement)
     from_before = back_up(database_url)
@@ -182,7 +187,7 @@ async def test_a_copy_leaves_a_strange_kafka_alone_until_it_is_resumed(start, da
 
 async def test_unread_messages_that_kafka_has_dropped_are_a_finding(start, database_url, kafka, prefix):
     async def drop_all():
-        async with AIOKafkaAdminClient(bootstrap_servers=kafka.bootstrap) as admin:
+        async with open_transport(kafka.bootstrap) as transport, transport.admin() as admin:
             await admin.delete_records({TopicPartition(f"{prefix}events", n): RecordsToDelete(-1) for n in (0, 1)})
 
     async with start(database_url) as one:
