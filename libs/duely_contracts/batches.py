@@ -1,5 +1,6 @@
 """Between the batch service's own stages, and between it and the runner."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 from uuid import UUID
@@ -27,6 +28,9 @@ class Call(Struct, omit_defaults=True, gc=False):
     count: int | None = None
     external_id: str | None = None
     members: list[int] | None = None  # the records' indexes, unless they are the `count` from `index` on
+
+    def indexes(self) -> Sequence[int]:
+        return self.members or range(self.index, self.index + (self.count or 1))
 
 
 class Records(Struct, tag="records"):

@@ -20,6 +20,8 @@ from duely_platform.http.headers import TOKEN_HEADER
 from duely_platform.http.problems import Problem, invalid, unavailable
 from duely_platform.http.request_id import request_id_header
 from duely_platform.http.routing import provided
+from duely_platform.recovery.findings import Finding, Report
+from duely_platform.recovery.routes import PATH as RECOVERY
 
 MOST_SCHEDULES = 1000
 # How many jobs have metrics of their own.
@@ -151,6 +153,14 @@ class JobDirectory:
             return list(map(UUID, reply.raise_for_status().json()["ids"]))
         except _NO_ANSWER as error:
             raise ConnectionError(f"the runner cannot say which jobs are deleted: {describe(error)}") from None
+
+    async def findings(self) -> list[Finding]:
+        """The runner's own and those that it was told of. A ConnectionError if it cannot say."""
+        try:
+            reply = await self._client.get(RECOVERY)
+            return msgspec.json.decode(reply.raise_for_status().content, type=Report).findings
+        except _NO_ANSWER as error:
+            raise ConnectionError(f"the runner cannot say whether it was restored: {describe(error)}") from None
 
     async def close(self) -> None:
         await self._client.aclose()

@@ -9,18 +9,22 @@ from duely_batch.drops.output import OUTPUT_LOOP, Output
 from duely_batch.drops.waiting_keys import MOST_OF_ONE_PARTNER
 from duely_batch.drops.watch import INTAKE_LOOP, LIST_LOOP, Watch
 from duely_batch.partners import closing, standing
-from duely_batch.pipeline import release, results
+from duely_batch.pipeline import release
 from duely_batch.pipeline.admission import Admission
 from duely_batch.pipeline.gather import Gather
 from duely_batch.pipeline.scatter import Scatter
 from duely_batch.pipeline.stages import StageQueue
+from duely_batch.recovery import ask_again, recall
+from duely_batch.recovery.catch_up import CatchUp
 from duely_batch.settings import BatchSettings
 from duely_batch.storage.objects import Objects
 from duely_bus.connect import connect
+from duely_bus.direct import DirectTransport
 from duely_bus.inbox import Inbox
+from duely_bus.recall import Recall
 from duely_bus.transport import Transport
 from duely_contracts.job_directory import JobDirectory
-from duely_contracts.topics import BATCH_RESULTS
+from duely_contracts.topics import BATCH_RECORDS, BATCH_RESULTS, BATCH_UPLOADS, EVENTS
 from duely_platform.service import Service
 from duely_platform.work.loops import Loop
 from duely_platform.work.retention import add_retention_loop
@@ -32,6 +36,7 @@ _LISTERS = 2
 
 def build(settings: BatchSettings, transport: Transport) -> Service:
     service = Service("batch", settings, __file__)
+    recovery = service.recovery
     objects = Objects(settings.object_store)
     jobs = JobDirectory(settings.runner_url, settings.internal_token[0])
     watch = Watch(service.db, objects, Intake(service.db, objects, jobs), settings)
@@ -48,17 +53,31 @@ def build(settings: BatchSettings, transport: Transport) -> Service:
     connect(
         service,
         transport,
-        [scatter.inbox, Inbox("process", BATCH_RESULTS, results.apply), gather.inbox],
+        [scatter.inbox, Inbox("process", BATCH_RESULTS, partial(recall.apply_or_keep, recovery)), gather.inbox],
         {scatter.inbox.queue: scatter.revive, gather.inbox.queue: gather.revive},
+        [
+            Recall(BATCH_UPLOADS, recall.note_batches),
+            Recall(BATCH_RECORDS, recall.note_batches),
+            Recall(EVENTS, recall.note_events),
+        ],
     )
+    has_topics = not isinstance(transport, DirectTransport)
+    catch_up = CatchUp(service.db, objects, jobs, settings.retention, has_topics)
+    recovery.catch_up_steps.append(partial(catch_up.step, recovery))
+    recovery.resume_steps.append(recall.forget)
+    early_results = partial(recall.send_kept_results, service.db)
+    after_runner = partial(ask_again.after_runners_findings, service.db, jobs, has_topics)
+    service.loops.append(Loop("batch.early_results", recovery.once_caught_up(early_results)))
+    service.loops.append(Loop("batch.ask_again", recovery.once_caught_up(after_runner)))
 
-    service.loops.append(Loop("batch.release", partial(release.end_one_wait, service.db)))
-    service.loops.append(Loop("batch.closing", partial(closing.cancel_one, service.db)))
+    unless_held = recovery.unless_held
+    service.loops.append(Loop("batch.release", unless_held(partial(release.end_one_wait, service.db))))
+    service.loops.append(Loop("batch.closing", recovery.once_caught_up(partial(closing.cancel_one, service.db))))
 
     output = Output(service.db, objects, settings.lease)
-    service.loops.append(Loop("batch.drop.sweep", watch.sweep))
-    service.loops += [Loop(LIST_LOOP, watch.list_one, watch.has_listings) for _ in range(_LISTERS)]
-    service.loops += [Loop(INTAKE_LOOP, watch.take_one, watch.has_keys) for _ in range(_TAKERS)]
-    service.loops += [Loop(OUTPUT_LOOP, output.write_one) for _ in range(_WRITERS)]
+    service.loops.append(Loop("batch.drop.sweep", unless_held(watch.sweep)))
+    service.loops += [Loop(LIST_LOOP, unless_held(watch.list_one), watch.has_listings) for _ in range(_LISTERS)]
+    service.loops += [Loop(INTAKE_LOOP, unless_held(watch.take_one), watch.has_keys) for _ in range(_TAKERS)]
+    service.loops += [Loop(OUTPUT_LOOP, unless_held(output.write_one)) for _ in range(_WRITERS)]
     add_retention_loop(service, partial(retention.remove_ended, objects), partial(closing.remove_some, objects))
     return service

@@ -69,6 +69,6 @@ async def test_a_closed_partners_batches_end_and_then_nothing_of_it_is_left(pay)
     while await closing.remove_some(objects, pay.db, now + DAY, 1000):
         await retention.remove_ended(objects, pay.db, now - DAY, 1000)
     files = {str(path.relative_to(pay.folder)) for path in pay.folder.rglob("*") if path.is_file()}
-    assert files == {str(others.id), f"input/{other.partner}/pay/a.json"}
+    assert files == {str(others.id), f"input/{other.partner}/pay/a.json", f"manifests/{other.partner}/{others.id}"}
     left = {"batches": 1, "chunks": 1, "record_keys": 3, "keyed_batches": 1, "drops": 0, "expired_batches": 0}
     assert {table: await pay.db.call("fetchval", f"SELECT count(*) FROM {table}") for table in left} == left

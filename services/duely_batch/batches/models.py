@@ -81,7 +81,7 @@ class Batch(BaseModel):
     warnings: list[Caution] = Field(description="More may come once the file has been read.")
 
     @classmethod
-    def from_row(cls, row: StoredBatch, waiting_for: str | None = None) -> Self:
+    def from_row(cls, row: StoredBatch, waiting_for: str | None = None, is_held: bool = False) -> Self:
         return cls(
             id=row.id,
             name=row.name,
@@ -90,7 +90,7 @@ class Batch(BaseModel):
             labels=row.own_labels() or {},
             state=row.state,
             stopping=row.stop is not None and row.state not in ENDED,
-            waiting_for=waiting.of_own(row) or waiting.of_records(row, waiting_for),
+            waiting_for=waiting.of_own(row, is_held) or waiting.of_records(row, waiting_for),
             counts=Counts(**counts(row)),
             totals=[Total.model_validate(one) for one in Totals.read(row.totals).shown(not row.pending)]
             if row.totals

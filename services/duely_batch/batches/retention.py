@@ -6,7 +6,7 @@ from uuid import UUID
 from msgspec import Struct
 
 from duely_batch.screening import keys
-from duely_batch.storage.object_keys import summaries_prefix
+from duely_batch.storage.object_keys import manifest_key, summaries_prefix
 from duely_batch.storage.objects import Objects
 from duely_platform.db.database import Database
 from duely_platform.db.sql import load_sql
@@ -33,6 +33,7 @@ async def remove_ended(objects: Objects, db: Database, before: datetime, limit: 
         if await keys.free_some(db, batch.id):
             continue
         if not await sql.remove_tasks(db, id=batch.id, chunks=_CHUNKS, responses=limit):
+            await objects.remove(manifest_key(batch.partner_id, batch.id))
             await objects.remove(batch.input_key)
             await objects.clear(summaries_prefix(batch.partner_id, batch.id))
             await sql.forget(db, id=batch.id)

@@ -4,7 +4,7 @@ import json
 from typing import Annotated
 from uuid import UUID, uuid4
 
-from fastapi import Request, Response
+from fastapi import Depends, Request, Response
 
 from duely_batch.batches import second_approver, waiting
 from duely_batch.batches import store as batches
@@ -23,9 +23,10 @@ from duely_platform.db.database import Transaction
 from duely_platform.http.idempotency import Creating
 from duely_platform.http.lanes import ORDINARY, UPLOADS, by_size, in_lane
 from duely_platform.http.paging import Page, Paging
-from duely_platform.http.problems import Problem
+from duely_platform.http.problems import Problem, unavailable
 from duely_platform.http.roles import needs
 from duely_platform.http.routing import Db, new_router
+from duely_platform.recovery.routes import OwnRecovery
 
 router = new_router("/v1/batches", "Batches")
 
@@ -38,6 +39,15 @@ _FILE = {
         "multipart/form-data": {"schema": _FORM},
     },
 }
+
+
+async def _has_caught_up(recovery: OwnRecovery) -> None:
+    """Until then a batch may lack a decision that came before this one."""
+    if not all(finding.caught_up for finding in recovery.findings):
+        raise unavailable("Duely is catching up after a restore; try again shortly", nothing_changed=True)
+
+
+_CAUGHT_UP = [Depends(_has_caught_up)]
 
 
 @router.post("", status_code=202, response_model=Batch, openapi_extra={"requestBody": _FILE})
@@ -92,6 +102,7 @@ async def list_batches(
     db: Db,
     partner: Partner,
     jobs: Jobs,
+    recovery: OwnRecovery,
     paging: Paging,
     job: Annotated[list[JobName] | None, any_of("A job's name or id.")] = None,
     state: Annotated[list[BatchState] | None, any_of()] = None,
@@ -110,18 +121,18 @@ async def list_batches(
         **paging.newest_first(),
     )
     why = await waiting.of_running(jobs, rows)
-    return paging.sized_page(rows, lambda row: Batch.from_row(row, why.get(row.id)))
+    return paging.sized_page(rows, lambda row: Batch.from_row(row, why.get(row.id), recovery.held))
 
 
 @router.get("/{id}")
 @needs("read")
-async def get_batch(db: Db, partner: Partner, jobs: Jobs, id: UUID) -> Batch:
+async def get_batch(db: Db, partner: Partner, jobs: Jobs, recovery: OwnRecovery, id: UUID) -> Batch:
     """A batch's state and progress."""
     row = await batches.find(db, partner.id, id)
-    return Batch.from_row(row, (await waiting.of_running(jobs, [row])).get(id))
+    return Batch.from_row(row, (await waiting.of_running(jobs, [row])).get(id), recovery.held)
 
 
-@router.post("/{id}/approve")
+@router.post("/{id}/approve", dependencies=_CAUGHT_UP)
 @needs("approve")
 async def approve_batch(db: Db, partner: Partner, jobs: Jobs, id: UUID, approval: Approval | None = None) -> Batch:
     """Let a held batch run, now or at its `start_at`. A second approval changes nothing.
@@ -139,7 +150,7 @@ async def approve_batch(db: Db, partner: Partner, jobs: Jobs, id: UUID, approval
         return Batch.from_row(batch)
 
 
-@router.post("/{id}/cancel")
+@router.post("/{id}/cancel", dependencies=_CAUGHT_UP)
 @needs("approve", "operate")
 async def cancel_batch(db: Db, partner: Partner, id: UUID) -> Batch:
     """Start no more records. Those that were not sent count as `not_run`, and a redrive runs them.
@@ -158,7 +169,7 @@ async def cancel_batch(db: Db, partner: Partner, id: UUID) -> Batch:
         return Batch.from_row(batch)
 
 
-@router.post("/{id}/redrive", response_model=Batch)
+@router.post("/{id}/redrive", response_model=Batch, dependencies=_CAUGHT_UP)
 @needs("operate")
 async def redrive_batch(db: Db, partner: Partner, jobs: Jobs, creating: Creating, id: UUID) -> Response:
     """Run the failed records again as new runs, never those that need review or were reversed, and write a new summary.

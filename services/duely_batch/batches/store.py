@@ -41,6 +41,8 @@ class Terms(Struct, kw_only=True):
     labels: dict[str, str] | None = None
     uploaded_by: UUID | None = None
     uploaded_by_name: str | None = None
+    drop_key: str | None = None
+    dropped_at: datetime | None = None
 
 
 class StoredBatch(Struct):
@@ -58,6 +60,7 @@ class StoredBatch(Struct):
     labels: str | None  # JSON
     uploaded_by: UUID | None
     uploaded_by_name: str | None
+    dropped_at: datetime | None  # when its file was written to `input/`
     input_key: str
     max_failed: int | None
     start_at: datetime | None

@@ -2,11 +2,11 @@
 INSERT INTO batches (
     id, partner_id, job_id, job, records_per_call, concurrency, job_paused, calls_before_expiry, rules, unique_by,
     payload_schema, target, target_since, name, input_key, options, repeats, max_failed, start_at, expect_count,
-    expect_total, extends, extends_a_line, labels, uploaded_by, uploaded_by_name
+    expect_total, extends, extends_a_line, labels, uploaded_by, uploaded_by_name, drop_key, dropped_at
 ) VALUES (
     :id, :partner_id, :job_id, :job, :records_per_call, :concurrency, :job_paused, :calls_before_expiry, :rules, :unique_by,
     :payload_schema, :target, :target_since, :name, :input_key, :options, :repeats, :max_failed, :start_at, :expect_count,
-    :expect_total, :extends, :extends_a_line, :labels, :uploaded_by, :uploaded_by_name
+    :expect_total, :extends, :extends_a_line, :labels, :uploaded_by, :uploaded_by_name, :drop_key, :dropped_at
 )
 RETURNING {StoredBatch};
 
@@ -85,7 +85,8 @@ UPDATE batches SET state = :state, error = :error, summary_key = :key, revision 
 WHERE id = :id;
 
 -- name: next_event
-UPDATE batches SET sequence = sequence + 1 WHERE id = :id RETURNING {StoredBatch}, sequence, now();
+UPDATE batches SET sequence = greatest(sequence + 1, (SELECT sequence_floor FROM progress)) WHERE id = :id
+RETURNING {StoredBatch}, sequence, now();
 
 -- name: lock_own
 SELECT {StoredBatch} FROM batches WHERE id = :id AND partner_id = :partner_id FOR NO KEY UPDATE;

@@ -12,7 +12,7 @@ async def of_running(jobs: JobDirectory, batches: Sequence[StoredBatch]) -> dict
     return await jobs.why_waiting({one.id: one.job_id for one in batches if one.pending and one.started})
 
 
-def of_own(batch: StoredBatch) -> str | None:
+def of_own(batch: StoredBatch, is_held: bool = False) -> str | None:
     if batch.state in ENDED:
         return None
     if batch.error and batch.error != batch.stop_reason:
@@ -21,6 +21,8 @@ def of_own(batch: StoredBatch) -> str | None:
         if batch.uploaded_by and batch.file_rules().second_approver:
             return "A person other than its uploader has to approve it."
         return "A person has to approve it."
+    if is_held:
+        return "Duely holds all work, since its data may have been restored from a backup."
     if batch.state == "scheduled":
         return f"It starts at {batch.start_at:%Y-%m-%d %H:%M:%S} UTC."
     if batch.unscreened:

@@ -101,7 +101,8 @@ class Intake:
             async with self.db.transaction() as tx:
                 if not (row := await _lock_if_unchanged(tx, entry, before)):
                     return
-                used = batch_id not in row.batch_ids
+                # After a restore, a batch can come back without the name of its file.
+                used = batch_id not in row.batch_ids and await store.batch(tx, id=batch_id) is None
                 await _note(tx, entry, list({*row.batch_ids, batch_id}), batch_id)
                 if used:
                     await sql.note_size(tx, key=entry.key, size=seen.size, most=_MOST_SIZES)
@@ -114,7 +115,12 @@ class Intake:
                         name=name[-LONGEST_NAME:],
                         input_key=copy,
                         options=options,
-                        terms=Terms(extends=extends, extends_a_line=seen.found.get(extends, False)),
+                        terms=Terms(
+                            extends=extends,
+                            extends_a_line=seen.found.get(extends, False),
+                            drop_key=entry.key,
+                            dropped_at=entry.written_at,
+                        ),
                     )
         finally:
             # A commit that reports an error may still have happened.

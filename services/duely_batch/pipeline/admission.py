@@ -9,7 +9,9 @@ from duely_batch.batches.store import StoredBatch, sql
 from duely_batch.formats.effort import Effort, Halted
 from duely_batch.pipeline import feed, release
 from duely_batch.pipeline.scatter import Scatter, Scattered
+from duely_batch.screening import forgotten
 from duely_batch.screening.screen import Screened, screen
+from duely_batch.storage import manifests
 from duely_contracts.topics import BATCH_UPLOADS
 from duely_platform.db.database import Transaction
 from duely_platform.http.problems import Problem
@@ -32,10 +34,14 @@ class Admission:
         effort = Effort()
         watch = asyncio.create_task(self._call_off_when_cancelled(batch, effort))
         try:
+            # Before any record can be sent: when it is new, and after each approval or redrive.
+            if not (batch.unscreened and batch.state == "received"):
+                await manifests.write(self.scatter.db, self.scatter.objects, batch)
             if not batch.unscreened:
                 return await self.scatter.perform(batch, effort)
             with suppress(Halted):
                 found = await screen(self.scatter.db, batch, effort)
+                found.warnings |= await forgotten.warnings(self.scatter.db, batch)
                 found.needs_second_approver = await self._has_gained_rule(batch)
                 return found
             return Screened()

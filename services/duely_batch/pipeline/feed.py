@@ -28,6 +28,8 @@ async def advance(tx: Transaction, batch: StoredBatch) -> StoredBatch:
     """`batch` is locked, so exactly one transaction sees `pending` reach 0."""
     if batch.state == "received" or batch.unscreened:
         return batch  # screening calls this again
+    if batch.state in ("held", "scheduled") and not batch.stop:
+        return batch  # after a restore, results can come for a batch whose approval was forgotten
     if batch.pending and batch.state in ("gathering", *batches.ENDED):
         batch = await batches.resume(tx, id=batch.id)  # a record has left review, and waits again
     if not batch.stop and batch.max_failed is not None and batch.redrivable > batch.max_failed:

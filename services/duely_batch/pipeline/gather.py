@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from duely_batch.batches import store as batches
 from duely_batch.batches.store import StoredBatch
-from duely_batch.storage import chunks, records, summaries
+from duely_batch.storage import chunks, manifests, records, summaries
 from duely_batch.storage.object_keys import new_summary_key
 from duely_batch.storage.objects import Objects
 from duely_bus import outbox
@@ -35,6 +35,8 @@ class Gather:
     async def perform(self, batch: StoredBatch) -> Draft | None:
         if not batch.large and await chunks.sql.stored_bytes(self.db, batch_id=batch.id) > SMALL_BYTES:
             return None
+        if batch.stop:
+            await manifests.write(self.db, self.objects, batch)
         key = new_summary_key(batch.partner_id, batch.id)
         await self.objects.write(key, summaries.write(records.read(self.db, batch)))
         return Draft(key, batch.changes)

@@ -55,7 +55,7 @@ class Scatter:
         working_for.set(str(batch.partner_id))
         effort.seconds_left = None if batch.large else SMALL_SECONDS
         if batch.attempt > 1:
-            await self._discard_chunks(batch)
+            await self.discard_chunks(batch)
             if batch.stop:
                 return Scattered(abandoned=True)
         try:
@@ -63,10 +63,10 @@ class Scatter:
         except Halted:
             if not (batch.stop or effort.called_off):
                 return Scattered(outgrown=True)
-            await self._discard_chunks(batch)
+            await self.discard_chunks(batch)
             return Scattered(abandoned=True)
         except Unreadable as fault:
-            await self._discard_chunks(batch)
+            await self.discard_chunks(batch)
             return Scattered(fault=storable(str(fault), _LONGEST_ERROR))
 
     async def record(self, tx: Transaction, batch: StoredBatch, outcome: Scattered) -> None:
@@ -131,7 +131,7 @@ class Scatter:
         if chunk and not await chunks.sql.store_if_current(self.db, **lease, **chunk):
             raise RuntimeError("its lease was lost")
 
-    async def _discard_chunks(self, batch: StoredBatch) -> None:
+    async def discard_chunks(self, batch: StoredBatch) -> None:
         while await chunks.sql.discard_some(self.db, batch_id=batch.id, attempt=batch.attempt):
             pass
 

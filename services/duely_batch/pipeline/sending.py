@@ -7,7 +7,7 @@ from msgspec import Raw
 from duely_batch.batches.store import StoredBatch
 from duely_batch.storage import chunks
 from duely_batch.storage.chunks import StoredChunk
-from duely_batch.storage.tasks import State
+from duely_batch.storage.tasks import State, Task
 from duely_bus import outbox
 from duely_contracts.batches import Call, Records
 from duely_contracts.topics import BATCH_RECORDS
@@ -55,15 +55,27 @@ async def _cautiously(tx: Transaction, batch: StoredBatch, max_failed: int) -> l
 
 
 def _message(batch: StoredBatch, chunk: StoredChunk) -> Records:
-    tasks, records = chunks.tasks_of(chunk), chunks.unpack_records(chunk.records)
-    pending = [(at, task) for at, task in enumerate(tasks) if task.state is _PENDING]
+    tasks = chunks.tasks_of(chunk)
+    return message_of(batch, chunk, [(at, task) for at, task in enumerate(tasks) if task.state is _PENDING])
+
+
+def message_of(batch: StoredBatch, chunk: StoredChunk, tasks: list[tuple[int, Task]]) -> Records:
+    """`tasks` are of one redrive, each with its place in the chunk."""
+    records = chunks.unpack_records(chunk.records)
     if batch.records_per_call == 1:
         names = chunks.details_of(chunk.details).external_ids
-        calls = [Call(task.call, Raw(records[at]), None, names[at] if names else None) for at, task in pending]
+        calls = [Call(task.call, Raw(records[at]), None, names[at] if names else None) for at, task in tasks]
     else:
-        members: defaultdict[int, list[bytes]] = defaultdict(list)
-        for at, task in pending:
-            members[task.call].append(records[at])
-        calls = [Call(index, Raw(b"[%b]" % b",".join(own)), len(own)) for index, own in sorted(members.items())]
-    redrive = pending[0][1].redrive
-    return Records(batch.id, batch.partner_id, batch.job_id, redrive, calls, batch.own_labels(), batch.created_at)
+        members: defaultdict[int, list[int]] = defaultdict(list)
+        for at, task in tasks:
+            members[task.call].append(at)
+        calls = [_listed(index, own, records, chunk.first_index) for index, own in sorted(members.items())]
+    # A dropped file that is found again has the same batch id, and so the same run ids.
+    came = min(batch.created_at, batch.dropped_at or batch.created_at)
+    return Records(batch.id, batch.partner_id, batch.job_id, tasks[0][1].redrive, calls, batch.own_labels(), came)
+
+
+def _listed(index: int, places: list[int], records: list[bytes], first_index: int) -> Call:
+    is_unbroken = first_index + places[-1] == index + len(places) - 1
+    members = None if is_unbroken else [first_index + at for at in places]
+    return Call(index, Raw(b"[%b]" % b",".join([records[at] for at in places])), len(places), None, members)

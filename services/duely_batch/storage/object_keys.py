@@ -4,6 +4,7 @@ import hashlib
 from uuid import UUID, uuid4
 
 INPUT = "input/"
+MANIFESTS = "manifests"
 
 
 def owner_of(key: str) -> str:
@@ -19,7 +20,7 @@ def partner_of(key: str) -> UUID | None:
 
 
 def folders_of(partner: str) -> list[str]:
-    return [f"{kind}/{partner}" for kind in ("input", "output", "uploads", "summaries")]
+    return [f"{kind}/{partner}" for kind in ("input", "output", "uploads", "summaries", MANIFESTS)]
 
 
 def output_key(key: str) -> str:
@@ -33,6 +34,10 @@ def drafts_prefix(key: str) -> str:
 
 def upload_key(partner_id: UUID, batch_id: UUID) -> str:
     return f"uploads/{partner_id}/{batch_id}"
+
+
+def manifest_key(partner_id: UUID, batch_id: UUID) -> str:
+    return f"{MANIFESTS}/{partner_id}/{batch_id}"
 
 
 def summaries_prefix(partner_id: UUID, batch_id: UUID) -> str:

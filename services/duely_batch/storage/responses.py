@@ -3,7 +3,7 @@
 import msgspec
 from msgspec import Raw, Struct
 
-from duely_batch.storage.tasks import REPEAT, SETTLED, WITHHELD, State
+from duely_batch.storage.tasks import LOST, REPEAT, SETTLED, WITHHELD, State
 from duely_contracts.batches import Result
 from duely_platform.error_text import storable
 
@@ -13,6 +13,7 @@ NOT_SENT = {
     WITHHELD: b'{"success":false,"message":"Not run: the batch was stopped."}',
     REPEAT: b'{"success":false,"message":"Left out: it repeats a record that has run, or is waiting to run."}',
     SETTLED: b'{"success":false,"message":"Left out: the summary that it came from shows it as settled."}',
+    LOST: b'{"success":false,"message":"Left out: it had not been sent when a restore lost its file."}',
 }
 
 _REVERSED = b'{"success":false,"duely_reversed":true,"message":'

@@ -7,7 +7,8 @@ from msgspec import Struct, structs
 # The `sequence` of a task that failed without being sent, because:
 WITHHELD = -1  # its batch was stopped;
 REPEAT = -2  # another record stands for the same order;
-SETTLED = -3  # it is a summary's row, whose record had succeeded, was reversed or is in doubt.
+SETTLED = -3  # it is a summary's row, whose record had succeeded, was reversed or is in doubt;
+LOST = -4  # a restore lost its file, and its values with it.
 
 
 class State(IntEnum):

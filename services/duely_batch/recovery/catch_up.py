@@ -1,0 +1,84 @@
+"""The last step of catching up: rebuild the recalled batches, and mend what the object store or the topics lack."""
+
+import asyncio
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from msgspec import Struct
+
+from duely_batch.batches import store as batches
+from duely_batch.batches.store import StoredBatch
+from duely_batch.pipeline import stages
+from duely_batch.recovery import ask_again, recall, to_do
+from duely_batch.recovery.rebuild import Rebuild, sql
+from duely_batch.storage import manifests
+from duely_batch.storage.objects import Objects
+from duely_contracts.job_directory import JobDirectory
+from duely_platform.db.database import Database
+from duely_platform.recovery.findings import Finding, add_to_do
+from duely_platform.recovery.hold import Recovery
+
+
+class _Summary(Struct):
+    id: UUID
+    summary_key: str
+
+
+_unread = sql.rows("unread", StoredBatch)
+_summaries = sql.rows("summaries", _Summary)
+
+
+@dataclass
+class CatchUp:
+    db: Database
+    objects: Objects
+    jobs: JobDirectory
+    retention: timedelta
+    has_topics: bool
+
+    async def step(self, recovery: Recovery, finding: Finding) -> None:
+        await self.run(finding, [one for one in recovery.findings if not one.caught_up])
+
+    async def run(self, finding: Finding, waiting: list[Finding]) -> None:
+        db, causes = self.db, {one.cause for one in waiting}
+        has_gaps = not self.has_topics or bool(causes & ask_again.GAPS)
+        is_blind = has_gaps and causes != {"dropped_messages"}
+        async for manifest, text in manifests.written_since(self.objects, finding.since):
+            await recall.sql.note_manifest(db, id=manifest.id, partner_id=manifest.partner_id, manifest=text)
+        if is_blind:
+            await sql.note_blind(db, ids=[one.id for one in waiting])
+            await sql.note_unfinished(db, until=finding.until)
+            await add_to_do(db, finding, "uploads_unknown", to_do.SENTENCES["uploads_unknown"])
+        await sql.end_leases(db)
+        for id in await sql.next_ids(db):
+            await Rebuild(db, self.objects, self.jobs, id, finding.until, is_blind).run()
+        await self._fail_without_file(finding.until)
+        await self._write_lost_summaries()
+        await sql.queue_idle(db)
+        if has_gaps:
+            await ask_again.for_all(db, finding.until)
+        for code, sentence in to_do.SENTENCES.items():
+            if subjects := await sql.to_do(db, code=code):
+                await add_to_do(db, finding, code, sentence, subjects)
+
+    async def _fail_without_file(self, until: datetime) -> None:
+        for batch in await _unread(self.db, until=until):
+            if not await self._exists(batch.input_key):
+                async with self.db.transaction() as tx:
+                    await stages.sql.release(tx, id=batch.id)
+                    await batches.sql.fail(tx, id=batch.id, error=to_do.FILE_GONE)
+                    await batches.announce(tx, batch.id, "batch.failed")
+                    await recall.sql.note_batches(tx, ids=[batch.id], partner_ids=[batch.partner_id], cancelled=[None])
+                    await recall.sql.note_to_do(tx, id=batch.id, code="batches_lost")
+
+    async def _write_lost_summaries(self) -> None:
+        after = UUID(int=0)
+        while page := await _summaries(self.db, after=after, retention=self.retention):
+            for one in page:
+                if not await self._exists(one.summary_key):
+                    await sql.gather_again(self.db, id=one.id)
+            after = page[-1].id
+
+    async def _exists(self, key: str) -> bool:
+        return await asyncio.to_thread(self.objects.find, key) is not None
