@@ -9,7 +9,7 @@ from duely_batch.drops.output import OUTPUT_LOOP, Output
 from duely_batch.drops.waiting_keys import MOST_OF_ONE_PARTNER
 from duely_batch.drops.watch import INTAKE_LOOP, LIST_LOOP, Watch
 from duely_batch.partners import closing, standing
-from duely_batch.pipeline import release
+from duely_batch.pipeline import release, results
 from duely_batch.pipeline.admission import Admission
 from duely_batch.pipeline.gather import Gather
 from duely_batch.pipeline.scatter import Scatter
@@ -19,7 +19,6 @@ from duely_batch.recovery.catch_up import CatchUp
 from duely_batch.settings import BatchSettings
 from duely_batch.storage.objects import Objects
 from duely_bus.connect import connect
-from duely_bus.direct import DirectTransport
 from duely_bus.inbox import Inbox
 from duely_bus.recall import Recall
 from duely_bus.transport import Transport
@@ -53,22 +52,20 @@ def build(settings: BatchSettings, transport: Transport) -> Service:
     connect(
         service,
         transport,
-        [scatter.inbox, Inbox("process", BATCH_RESULTS, partial(recall.apply_or_keep, recovery)), gather.inbox],
+        [scatter.inbox, Inbox("process", BATCH_RESULTS, results.apply), gather.inbox],
         {scatter.inbox.queue: scatter.revive, gather.inbox.queue: gather.revive},
         [
             Recall(BATCH_UPLOADS, recall.note_batches),
             Recall(BATCH_RECORDS, recall.note_batches),
             Recall(EVENTS, recall.note_events),
         ],
+        inboxes_last=True,  # a result for a batch that is not back yet would be dropped
     )
-    has_topics = not isinstance(transport, DirectTransport)
-    catch_up = CatchUp(service.db, objects, jobs, settings.retention, has_topics)
+    catch_up = CatchUp(service.db, objects, jobs, settings.retention)
     recovery.catch_up_steps.append(partial(catch_up.step, recovery))
     recovery.resume_steps.append(recall.forget)
-    early_results = partial(recall.send_kept_results, service.db)
-    after_runner = partial(ask_again.after_runners_findings, service.db, jobs, has_topics)
-    service.loops.append(Loop("batch.early_results", recovery.once_caught_up(early_results)))
-    service.loops.append(Loop("batch.ask_again", recovery.once_caught_up(after_runner)))
+    after_runner = partial(ask_again.after_runners_findings, service.db, jobs, recovery.has_witness)
+    service.loops.append(Loop("batch.ask_again", recovery.unless_held(after_runner)))
 
     unless_held = recovery.unless_held
     service.loops.append(Loop("batch.release", unless_held(partial(release.end_one_wait, service.db))))

@@ -17,7 +17,7 @@ from duely_batch.recovery import ask_again, recall
 from duely_batch.recovery.catch_up import CatchUp
 from duely_batch.storage.objects import Objects
 from duely_contracts.batches import CancelBatch, Records, Result, Results
-from duely_contracts.topics import BATCH_RECORDS, BATCH_RESULTS, BATCH_UPLOADS, EVENTS
+from duely_contracts.topics import BATCH_RECORDS, BATCH_UPLOADS, EVENTS
 from duely_platform.recovery import findings
 from tests.batch.one_batch import OneBatch
 from tests.batch.payouts import Payouts, warned
@@ -33,7 +33,7 @@ class World(Payouts):
         super().__init__(db, folder)
         self.any, self.objects = OneBatch(db, folder), Objects(folder.as_uri())
         self.paid, self.runs, self.results, self.read = Counter(), {}, [], 0
-        self.caught_up, self.runners_findings = True, []
+        self.runners_findings = []
 
     async def look_up(self, *_):
         return self.job
@@ -98,10 +98,6 @@ class World(Payouts):
         cause = {"service": "batch", "cause": "declared", "message": "", "proves_loss": False, "seen": 0}
         week = timedelta(days=7)
         finding = await findings.insert(self.db, **cause, since=self.since, lowest_floor=10**7, retention=week)
-        if has_topics:
-            self.caught_up, known = False, len(await self.any.sent(BATCH_RESULTS))
-            async with self.db.transaction() as tx:
-                await recall.apply_or_keep(self, tx, self.results[self.offset :])
         # Twice, as after a failure at the very end.
         for _ in range(2):
             await findings.sql.clear_to_do(self.db, ids=[finding.id])
@@ -110,11 +106,9 @@ class World(Payouts):
                 messages = await self.any.sent(topic)
                 async with self.db.transaction() as tx:
                     await note(tx, finding, messages)
-            await CatchUp(self.db, self.objects, self, week, has_topics).run(finding, [finding])
+            await CatchUp(self.db, self.objects, self, week).run(finding, [finding], has_topics)
         if has_topics:
-            while not await recall.send_kept_results(self.db):
-                pass
-            await self.any.deliver((await self.any.sent(BATCH_RESULTS))[known:])
+            await self.any.deliver(self.results[self.offset :])
         own = [one for one in await findings.read_to_do(self.db) if one.finding_id == finding.id]
         return {one.code: [subject.split()[1] for subject in one.subjects] for one in own}
 

@@ -22,12 +22,6 @@ CREATE TABLE recalled_records (
 );
 CREATE INDEX recalled_records_of_batch ON recalled_records (batch_id);
 
--- Results that came before the service had caught up, when their batch may still have been missing.
-CREATE TABLE early_results (
-    id      bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    message bytea NOT NULL
-);
-
 -- The findings for which no topic could say what had been sent.
 CREATE TABLE blind_findings (id uuid PRIMARY KEY);
 

@@ -22,7 +22,7 @@ from duely_platform.db.sql import load_sql
 sql = load_sql(__file__, "ask_again")
 
 # After a finding with one of these causes, the topics lack some of what was sent.
-GAPS = {"empty_kafka", "other_kafka", "dropped_messages"}
+_GAPS = {"empty_kafka", "other_kafka", "dropped_messages"}
 _POLL_SECONDS = 10.0
 _UNSETTLED = (State.PENDING, State.WAITING, State.NEEDS_REVIEW)
 
@@ -30,7 +30,7 @@ _UNSETTLED = (State.PENDING, State.WAITING, State.NEEDS_REVIEW)
 async def after_runners_findings(db: Database, jobs: JobDirectory, has_topics: bool) -> float:
     """The loop for a runner that has lost calls which it cannot read again. Their batches would never end."""
     for finding in await jobs.findings() if await sql.any_unsettled(db) else ():
-        has_lost = finding.service == "runner" and (finding.cause in GAPS or not has_topics)
+        has_lost = finding.service == "runner" and (finding.cause in _GAPS or not has_topics)
         if has_lost and finding.caught_up and not await sql.is_answered(db, id=finding.id):
             await for_all(db, finding.until)
             await sql.note_answered(db, id=finding.id)

@@ -35,14 +35,15 @@ class CatchUp:
     objects: Objects
     jobs: JobDirectory
     retention: timedelta
-    has_topics: bool
 
     async def step(self, recovery: Recovery, finding: Finding) -> None:
-        await self.run(finding, [one for one in recovery.findings if not one.caught_up])
+        await self.run(
+            finding, [one for one in recovery.findings if not one.caught_up], recovery.can_recall_all(finding)
+        )
 
-    async def run(self, finding: Finding, waiting: list[Finding]) -> None:
+    async def run(self, finding: Finding, waiting: list[Finding], can_recall_all: bool) -> None:
         db, causes = self.db, {one.cause for one in waiting}
-        has_gaps = not self.has_topics or bool(causes & ask_again.GAPS)
+        has_gaps = not can_recall_all
         is_blind = has_gaps and causes != {"dropped_messages"}
         async for manifest, text in manifests.written_since(self.objects, finding.since):
             await recall.sql.note_manifest(db, id=manifest.id, partner_id=manifest.partner_id, manifest=text)

@@ -18,20 +18,6 @@ WHERE excluded.sequence >= recalled_batches.sequence;
 INSERT INTO recalled_batches (id, partner_id, manifest) VALUES (:id, :partner_id, :manifest)
 ON CONFLICT (id) DO UPDATE SET manifest = excluded.manifest;
 
--- name: keep_results!
-INSERT INTO early_results (message) SELECT unnest(:messages::bytea[]);
-
--- name: has_results$
-SELECT EXISTS (SELECT FROM early_results);
-
--- name: take_results$
-WITH taken AS (
-    DELETE FROM early_results
-    WHERE id = ANY(ARRAY(SELECT id FROM early_results ORDER BY id LIMIT :limit FOR UPDATE SKIP LOCKED))
-    RETURNING id, message
-)
-SELECT ARRAY(SELECT message FROM taken ORDER BY id);
-
 -- name: forget!
 DELETE FROM recalled_batches;
 
