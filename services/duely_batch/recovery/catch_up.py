@@ -37,9 +37,8 @@ class CatchUp:
     retention: timedelta
 
     async def step(self, recovery: Recovery, finding: Finding) -> None:
-        await self.run(
-            finding, [one for one in recovery.findings if not one.caught_up], recovery.can_recall_all(finding)
-        )
+        waiting = [one for one in recovery.findings if not one.caught_up]
+        await self.run(finding, waiting, recovery.can_recall_all(finding))
 
     async def run(self, finding: Finding, waiting: list[Finding], can_recall_all: bool) -> None:
         db, causes = self.db, {one.cause for one in waiting}
