@@ -54,7 +54,7 @@ def test_a_restored_gateway_or_runner_is_noticed_and_gets_back_what_the_operator
         put_back(up, "runner", dumps["runner"])
         up.process.start().ready()
         assert up.admin.read(RECOVERY)["services"] == ["runner"]
-        assert up.admin.call("POST", f"{RECOVERY}/resume")["state"] == "normal"
+        assert "lost_messages" in [one["code"] for one in up.admin.call("POST", f"{RECOVERY}/resume")["to_do"]]
         assert up.query(f"SELECT suspended FROM runner.partners WHERE id = '{suspended.id}'")
         up.admin.call("PATCH", f"{PARTNERS}/{suspended.id}", {"suspended": False})
         assert up.query("SELECT count(*) FROM scheduler.suspensions WHERE until IS NOT NULL") == 1

@@ -22,7 +22,7 @@ from duely_cli.local.keeper import kept_running
 from duely_cli.local.postgres import CLUSTER, embedded_server
 from duely_cli.local.private_files import replacing
 from duely_cli.local.welcome import welcome
-from duely_cli.local.witness import FolderWitness
+from duely_cli.local.witness import FolderWitness, warn_of_lost_messages
 from duely_cli.process import listen, local_url, stop_signal
 from duely_cli.serve import build, load_settings
 from duely_gateway.access.first_partner import FirstPartner, find_or_make
@@ -101,7 +101,10 @@ async def all_services(data: Path, public: socket.socket, stop: asyncio.Event, g
         services = [gateway, *(service for service, _ in inner)]
         elsewhere = [f"DUELY_{name.upper()}" for name in _IN_THE_FOLDER_UNLESS_GIVEN if getattr(given, name)]
         cluster = data / POSTGRES / CLUSTER if postgres else None
-        witness = FolderWitness(data, cluster, [service.recovery for service in services], elsewhere)
+        recoveries = [service.recovery for service in services]
+        witness = FolderWitness(data, cluster, recoveries, elsewhere)
+        if not (postgres or given.kafka_bootstrap):
+            warn_of_lost_messages(recoveries)
         gateway.loops.append(Loop("up.notes", witness.note))
         stack.callback(witness.note_last)
         first: FirstPartner | None = None

@@ -7,17 +7,39 @@ import asyncio
 import logging
 import threading
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from duely_cli.local import mark
 from duely_cli.local.folder import Notes, read_notes, write_notes
+from duely_platform.recovery.findings import Finding, add_to_do
 from duely_platform.recovery.hold import Recovery
 from duely_platform.settings import SettingsError
 
 log = logging.getLogger(__name__)
 
 _BEHIND = "The {service}'s database has gone back in time: the data folder has seen later work than it remembers."
+_NO_REPLAY = (
+    "There is no Kafka to catch up from. Unless all five schemas were put back to one instant, the {service} has lost "
+    "what the others sent it in the forgotten stretch. {advice}"
+)
+_ADVICE = {
+    "runner": "An occurrence whose run is missing may or may not be paid: look each up in the provider's records.",
+    "notifier": "Tell partners that they may have missed events.",
+}
 _NOTE_SECONDS = 1.0
+
+
+def warn_of_lost_messages(services: Sequence[Recovery]) -> None:
+    """For an outside Postgres, where one schema can go back alone, and no broker keeps what it had been sent."""
+
+    async def add(recovery: Recovery, finding: Finding) -> None:
+        message = _NO_REPLAY.format(service=recovery.service, advice=_ADVICE[recovery.service])
+        await add_to_do(recovery.db, finding, "lost_messages", message)
+
+    for one in services:
+        if one.service in _ADVICE:
+            one.catch_up_steps.append(partial(add, one))
 
 
 class FolderWitness:
