@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from duely_bus.transport import Deliver, Message, Offsets
+from duely_contracts.topics import UNREAD
 
 
 class DirectTransport:
@@ -14,6 +15,8 @@ class DirectTransport:
         self._joined: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
 
     async def publish(self, topic: str, messages: Sequence[Message]) -> list[tuple[Message, str]]:
+        if topic in UNREAD:
+            return []
         # With no broker to hold them, messages stay in the outbox until their consumer has started.
         await self._joined[topic].wait()
         for deliver in list(self._consumers[topic].values()):

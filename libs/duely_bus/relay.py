@@ -7,7 +7,7 @@ from functools import partial
 
 from duely_bus import dead_letters, outbox, spans
 from duely_bus.transport import LARGEST_MESSAGE, Message, Transport
-from duely_contracts.topics import EVENTS
+from duely_contracts.topics import ACTIVATIONS, EVENTS
 from duely_platform.db.database import IDLE_TRANSACTION_SECONDS, Database, Transaction
 from duely_platform.recovery.hold import Recovery
 from duely_platform.work.cancellation import end_tasks
@@ -42,7 +42,8 @@ async def relay_once(db: Database, transport: Transport, note_count: Callable[[i
             return _LOCKED_SECONDS
         rows = await outbox.oldest(tx, limit=_PASS_ROWS, bytes=_PASS_BYTES)
         # Events go first: a run's `scheduled` is acknowledged before the activation that leads to its `started`.
-        by_topic: dict[str, list[Message]] = defaultdict(list, {EVENTS.name: []})
+        # Activations are next, so that the scheduler's journal never counts a run that has not left.
+        by_topic: dict[str, list[Message]] = defaultdict(list, {EVENTS.name: [], ACTIVATIONS.name: []})
         for row in rows:
             by_topic[row.topic] += outbox.unpack(row.messages, row.created_at.timestamp())
         for topic, messages in by_topic.items():

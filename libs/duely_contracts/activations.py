@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime
 from typing import Literal
 from uuid import UUID
 
-from msgspec import Raw, Struct
+from msgspec import UNSET, Raw, Struct, UnsetType
 
 from duely_contracts.ids import derive_id
 
@@ -29,6 +29,7 @@ class Activation(Struct, tag="run", gc=False):
     local_date: date | None = None
     previous_nominal_at: datetime | None = None
     labels: dict[str, str] | None = None
+    backfill: bool | UnsetType = UNSET
 
 
 class CancelSchedule(Struct, tag="cancel"):

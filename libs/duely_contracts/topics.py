@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 from duely_contracts.activations import Activation, CancelSchedule
 from duely_contracts.batches import CancelBatch, GatherBatch, Records, Results, Upload
 from duely_contracts.events import Event
+from duely_contracts.journal import Journal
 from duely_contracts.outcomes import Outcomes
 
 Body = TypeVar("Body")
@@ -21,6 +22,7 @@ class Topic(Generic[Body]):
 ACTIVATIONS: Topic[Activation | CancelSchedule] = Topic("activations", Activation | CancelSchedule, "schedule_id")
 EVENTS: Topic[Event] = Topic("events", Event, "subject")
 OUTCOMES: Topic[Outcomes] = Topic("outcomes", Outcomes, "partner_id")
+SCHEDULES: Topic[Journal] = Topic("schedules", Journal, "partner_id")
 BATCH_UPLOADS: Topic[Upload] = Topic("batch.uploads", Upload, "batch_id")
 BATCH_RECORDS: Topic[Records | CancelBatch] = Topic("batch.records", Records | CancelBatch, "batch_id")
 BATCH_RESULTS: Topic[Results] = Topic("batch.results", Results, "batch_id")
@@ -32,4 +34,15 @@ WITNESSED = ("scheduler", "runner", "notifier", "batch")
 
 # No run waits for these. In a burst they are moved in larger steps, since each step costs as much as many messages.
 UNHURRIED = (EVENTS.name, OUTCOMES.name)
-ALL: tuple[Topic[Any], ...] = (ACTIVATIONS, EVENTS, OUTCOMES, BATCH_UPLOADS, BATCH_RECORDS, BATCH_RESULTS, BATCH_GATHER)
+# These have no inbox, and are read only after a restore.
+UNREAD = (SCHEDULES.name,)
+ALL: tuple[Topic[Any], ...] = (
+    ACTIVATIONS,
+    EVENTS,
+    OUTCOMES,
+    SCHEDULES,
+    BATCH_UPLOADS,
+    BATCH_RECORDS,
+    BATCH_RESULTS,
+    BATCH_GATHER,
+)

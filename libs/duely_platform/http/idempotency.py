@@ -67,7 +67,7 @@ class Creation:
         if self.key is None:
             async with self.db.transaction() as tx:
                 return respond(await create(tx), status)
-        fingerprint = await self._fingerprint(content)
+        fingerprint = await self.fingerprint(content)
         async with self.db.transaction() as tx:
             # Waits for a concurrent request with the same key to commit or roll back.
             earlier = await _take_key(tx, owner=owner, key=self.key, fingerprint=fingerprint)
@@ -81,10 +81,10 @@ class Creation:
         return response
 
     async def replay_if_done(self, owner: UUID) -> None:
-        if sealed := await sql.find_reply(self.db, owner=owner, key=self.key, fingerprint=await self._fingerprint()):
+        if sealed := await sql.find_reply(self.db, owner=owner, key=self.key, fingerprint=await self.fingerprint()):
             raise Replay(self._replayed(sealed))
 
-    async def _fingerprint(self, content: bytes | None = None) -> bytes:
+    async def fingerprint(self, content: bytes | None = None) -> bytes:
         target = f"{self.request.url.path}?{self.request.url.query}\n".encode()
         return hashlib.sha256(target + (content or await self.request.body())).digest()
 
@@ -92,6 +92,8 @@ class Creation:
         return self.request.scope["route"].status_code or 200
 
     def _replayed(self, sealed: bytes) -> Response:
+        if not sealed:
+            raise Problem(409, "Idempotency-Key: this request has taken effect, but its reply was lost in a restore")
         try:
             reply = self.vault.open(sealed)
         except SealedWithAnotherKey as error:

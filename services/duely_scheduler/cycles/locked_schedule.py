@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
-from msgspec import Raw, structs
+from msgspec import UNSET, Raw, structs
 
 from duely_contracts.activations import Activation, occurrence_run_id
 from duely_contracts.events import Event
@@ -64,6 +64,15 @@ class LockedSchedule:
         self.events: list[Event] = []
         self.heard: Heard | None = None  # loaded only for a request, whose reply shows it
         self.counts_afresh = False  # towards `pause_after_failures`
+        self.own_payloads: dict[str, str | None] = {}  # of the cycles whose override has just changed
+        self._stored_version = row.version
+
+    @property
+    def has_changed(self) -> bool:
+        """By more than firing its cycles and reminding of them."""
+        if self.skips or self.own_payloads or self.row.version != self._stored_version:
+            return True
+        return bool(self.events) and any(one.type != "schedule.upcoming" for one in self.events)
 
     @property
     def timing(self) -> Timing:
@@ -159,6 +168,7 @@ class LockedSchedule:
             local_date=cycle.local_date,
             previous_nominal_at=None if origin == "trigger" else self.agenda.nominal_before(cycle),
             labels=row.label_pairs,
+            backfill=origin == "backfill" or UNSET,
         )
         self.fired.append(Fired(run, origin, cycle.own_bytes))
         return run

@@ -53,6 +53,7 @@ def _undo(schedule: LockedSchedule, cycle: Cycle) -> None:
 async def _store(tx: Transaction, schedule: LockedSchedule, cycle: Cycle, payload: str | None) -> None:
     await store.save_cycles(tx, [schedule])
     await store.sql.set_own_payload(tx, id=schedule.row.id, name=cycle.name, payload=payload)
+    schedule.own_payloads[cycle.name] = payload
 
 
 async def _still_to_come(tx: Transaction, schedule: LockedSchedule, named: str) -> Cycle:

@@ -80,6 +80,9 @@ class Plan(Struct, omit_defaults=True):
     reminded: list[Occurrence] = []
     # Up to here cycles had another time of day or zone, so the history knows them only by name.
     retimed_until: datetime | None = None
+    # After a restore, these say which entries of the journal are news, and which runs count for `pause_after_failures`.
+    journalled_at: datetime | None = None
+    counted_since: datetime | None = None
 
 
 read_plan = msgspec.json.Decoder(Plan).decode

@@ -23,6 +23,7 @@ from duely_scheduler.cycles import backfill, history, overrides, upcoming
 from duely_scheduler.cycles.changing import changing, load
 from duely_scheduler.cycles.models import Backfill, Backfilled, NewOverride, PastOccurrence, Reason, Upcoming
 from duely_scheduler.cycles.times import BEGINNING, LATEST, naming_the_field
+from duely_scheduler.recovery import journal
 from duely_scheduler.schedules import approval, auditing, payload_checks
 from duely_scheduler.schedules import store as schedules
 
@@ -133,7 +134,7 @@ async def trigger_schedule(db: Db, partner: Partner, jobs: Jobs, id: UUID, creat
             await record(tx, "schedule.trigger", id, after={"run_id": made.run_id})
             return made
 
-    return await creating.once(partner.id, create)
+    return await journal.once(creating, partner.id, create)
 
 
 @router.post("/{id}/backfill")

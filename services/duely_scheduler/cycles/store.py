@@ -24,6 +24,7 @@ from duely_scheduler.cycles.agenda import MOST_ROWS
 from duely_scheduler.cycles.locked_schedule import LockedSchedule
 from duely_scheduler.cycles.plan import Cycle, write_plan
 from duely_scheduler.outcomes import deadlines, streaks
+from duely_scheduler.recovery import journal
 from duely_scheduler.schedules import search
 from duely_scheduler.schedules.row import StoredSchedule
 
@@ -81,14 +82,20 @@ def steps_for(row: StoredSchedule, schedules: int) -> int:
 
 async def insert(tx: Transaction, schedules: Sequence[LockedSchedule]) -> set[UUID]:
     """Returns the ids of those that were stored. The others have an `external_id` that is taken."""
+    made = await put_new(tx, schedules)
+    await journal.send_saved(tx, made)
+    tx.wake(SIGNAL)
+    return {one.row.id for one in made}
+
+
+async def put_new(tx: Transaction, schedules: Sequence[LockedSchedule]) -> list[LockedSchedule]:
     if not schedules:
-        return set()
+        return []
     stored = set(await sql.insert_unless_known(tx, **_columns(schedules, StoredSchedule.__struct_fields__)))
     made = [one for one in schedules if one.row.id in stored]
     await save_cycles(tx, made)
     await search.add(tx, [one.row for one in made])
-    tx.wake(SIGNAL)
-    return stored
+    return made
 
 
 async def save(tx: Transaction, schedules: Sequence[LockedSchedule]) -> int:
@@ -99,14 +106,15 @@ async def save(tx: Transaction, schedules: Sequence[LockedSchedule]) -> int:
     runs = await history.record_runs(tx, schedules)
     for run, schedule in runs:
         schedule.row.note_run(run.due_at, run.nominal_at)
-    await _update(tx, schedules)
+    changed = journal.stamp_changed(schedules)
+    await streaks.follow(tx, schedules)
+    await update(tx, schedules)
     with_own = [fired.run for one in schedules for fired in one.fired if fired.own_bytes]
     payloads = await own_payloads(tx, [(run.schedule_id, run.cycle) for run in with_own])
     for run in with_own:
         run.payload = Raw(payloads[run.schedule_id, run.cycle])
     await save_cycles(tx, schedules)
     await history.record_skips(tx, schedules)
-    await streaks.follow(tx, schedules)
     await deadlines.set_for(tx, schedules)
     backfilled = {fired.run.run_id for one in schedules for fired in one.fired if fired.origin == "backfill"}
     await _send(
@@ -114,6 +122,7 @@ async def save(tx: Transaction, schedules: Sequence[LockedSchedule]) -> int:
     )
     # A backfill can take seconds to send, and orders that fall due meanwhile do not wait for it.
     await _send(tx, [one for one in runs if one[0].run_id in backfilled] if backfilled else [], [], yields=True)
+    await journal.send_saved(tx, changed)
     if tracing.is_on():
         for run, schedule in runs:
             run_traces.begin("dispatch", run.run_id, run.partner_id, schedule.now)
@@ -122,7 +131,7 @@ async def save(tx: Transaction, schedules: Sequence[LockedSchedule]) -> int:
     return len(runs)
 
 
-async def _update(tx: Transaction, schedules: Sequence[LockedSchedule]) -> None:
+async def update(tx: Transaction, schedules: Sequence[LockedSchedule]) -> None:
     """Schedules that fall due together mostly share their times, which are costly to send, so each set goes once."""
     own, advanced = _columns(schedules, ("id", "plan", "runs", "sequence")), attrgetter(*_ADVANCED)
     distinct: dict[tuple[Any, ...], int] = {}

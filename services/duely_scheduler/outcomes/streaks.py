@@ -36,9 +36,11 @@ _pause = sql.rows("pause", _Paused)
 
 
 async def follow(tx: Transaction, schedules: Sequence[LockedSchedule]) -> None:
-    """Begin to count the cycles that these have just fired."""
-    if afresh := [one.row.id for one in schedules if one.counts_afresh]:
-        await sql.forget(tx, ids=afresh)
+    """Begin to count the cycles that these have just fired. Before their plans are stored."""
+    if afresh := [one for one in schedules if one.counts_afresh]:
+        await sql.forget(tx, ids=[one.row.id for one in afresh])
+    for one in afresh:
+        one.plan.counted_since = one.now
     counting = [one for one in schedules if one.row.pause_after_failures]
     runs = [fired.run for one in counting for fired in one.fired if fired.origin != "trigger"]
     if runs:

@@ -26,6 +26,7 @@ from duely_scheduler.cycles.locked_schedule import LockedSchedule
 from duely_scheduler.cycles.models import EditPreview
 from duely_scheduler.cycles.times import naming_the_field
 from duely_scheduler.outcomes import last_runs
+from duely_scheduler.recovery import journal
 from duely_scheduler.schedules import (
     approval,
     auditing,
@@ -71,7 +72,7 @@ async def create_schedule(new: NewSchedule, partner: Partner, jobs: Jobs, creati
         await record(tx, "schedule.create", made.id, after=auditing.settings(made, new.model_fields_set))
         return made
 
-    return await creating.once(partner.id, create)
+    return await journal.once(creating, partner.id, create)
 
 
 @router.post("/bulk", status_code=201, response_model=Schedules)
@@ -93,7 +94,7 @@ async def create_schedules(db: Db, request: NewSchedules, partner: Partner, jobs
         )
         return reply
 
-    return await creating.once(partner.id, create)
+    return await journal.once(creating, partner.id, create)
 
 
 @router.post("/preview")

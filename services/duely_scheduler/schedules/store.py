@@ -12,6 +12,7 @@ from duely_platform.db.database import Database, Transaction
 from duely_platform.db.sql import load_sql
 from duely_platform.http.problems import Problem, not_found
 from duely_scheduler.outcomes import deadlines
+from duely_scheduler.recovery import journal
 from duely_scheduler.schedules import search
 from duely_scheduler.schedules.row import StoredSchedule, TimedSchedule, TimedSubject
 
@@ -64,9 +65,15 @@ async def delete(tx: Transaction, partner_id: UUID, id_: UUID) -> TimedSchedule:
 
 
 async def delete_all(tx: Transaction, partner_id: UUID, ids: list[UUID]) -> int:
+    deleted = await delete_and_cancel(tx, partner_id, ids)
+    await outbox.send(tx, EVENTS, [one.event("deleted", one.now) for one in deleted])
+    await journal.send_deleted(tx, partner_id, [one.id for one in deleted])
+    return len(deleted)
+
+
+async def delete_and_cancel(tx: Transaction, partner_id: UUID, ids: list[UUID]) -> list[TimedSubject]:
     # This waits for a pass that holds a row, so the cancellation follows that pass's activation.
     deleted = await _delete(tx, partner_id=partner_id, ids=ids)
-    await outbox.send(tx, EVENTS, [one.event("deleted", one.now) for one in deleted])
     # It yields, so that it comes after the runs of a backfill, and cancels them too.
     await outbox.send(tx, ACTIVATIONS, [CancelSchedule(partner_id, one.id) for one in deleted], yields=True)
-    return len(deleted)
+    return deleted

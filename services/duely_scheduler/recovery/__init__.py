@@ -1,0 +1,1 @@
+"""Gets back what a restore has made the scheduler forget."""
