@@ -1,12 +1,14 @@
 """Puts the notifier together."""
 
+from functools import partial
+
 from duely_bus.connect import connect
 from duely_bus.inbox import Inbox
 from duely_bus.transport import Transport
 from duely_contracts.job_directory import JobDirectory
 from duely_contracts.topics import EVENTS
 from duely_hosting.plugins import load_plugins
-from duely_notifier import gauges
+from duely_notifier import gauges, recovery
 from duely_notifier.channels import event_contract
 from duely_notifier.channels.mail import Mail
 from duely_notifier.channels.send import Channels
@@ -49,6 +51,7 @@ def build(settings: NotifierSettings, transport: Transport) -> Service:
     wake = service.db.signal(SIGNAL)
     service.add_worker(Worker("notifier.deliveries", queue, slots=SLOTS, lease=settings.lease, wake=wake))
     connect(service, transport, [Inbox("events", EVENTS, intake.store)])
+    service.recovery.catch_up_steps.append(partial(recovery.list_things_to_do, service.recovery))
     one_pass = backlog.Backlog(service.db).one_pass
     service.add_watched_loop(Loop("notifier.backlog", one_pass, service.db.signal(backlog.SIGNAL)))
     gauges.register(service.db)

@@ -17,6 +17,8 @@ from duely_scheduler.dispatch import internal_routes, ticker
 from duely_scheduler.outcomes import gauges, intake, overdue, streaks
 from duely_scheduler.outcomes.later_tries import LaterTries
 from duely_scheduler.partners import closing, standing
+from duely_scheduler.recovery import catching_up
+from duely_scheduler.recovery.waiting import Waiting
 from duely_scheduler.schedules import announcing, job_uses, routes
 from duely_scheduler.schedules import store as schedules
 from duely_scheduler.settings import SchedulerSettings
@@ -28,21 +30,23 @@ def build(settings: SchedulerSettings, transport: Transport) -> Service:
     service.provide(jobs)
     service.closers.append(jobs.close)
     service.add_routes(routes.router, cycle_routes.router, internal_routes.router, job_uses.router, standing.router)
+    db, recovery = service.db, service.recovery
+    service.provide(Waiting(recovery))
     if settings.ticker:
-        one_pass = partial(ticker.dispatch_or_wait, service.db)
-        service.add_watched_loop(Loop("scheduler.ticker", one_pass, service.db.signal(store.SIGNAL)))
-    service.loops.append(Loop("scheduler.announce", partial(announcing.announce_some, service.db, jobs)))
-    service.loops.append(
-        Loop("scheduler.new_data", partial(new_data.place_some, service.db, new_data.installed_data()))
-    )
-    service.loops.append(job_uses.watch(service.db, jobs))
-    service.loops.append(Loop("scheduler.later_tries", LaterTries(service.db, jobs).one_pass))
-    service.loops.append(
-        Loop("scheduler.closing", partial(closing.end_some, service.db), service.db.signal(closing.SIGNAL))
-    )
-    watch = overdue.Watch(service.db, jobs, partial(transport.lag, OUTCOMES.name, service.name))
-    service.loops.append(Loop("scheduler.overdue", watch.one_pass))
-    connect(service, transport, [intake.INBOX])
+        one_pass = partial(ticker.dispatch_once_caught_up, recovery)
+        service.add_watched_loop(Loop("scheduler.ticker", one_pass, db.signal(store.SIGNAL)))
+    watch = overdue.Watch(db, jobs, partial(transport.lag, OUTCOMES.name, service.name))
+    caught_up = recovery.once_caught_up
+    service.loops += [
+        Loop("scheduler.announce", caught_up(partial(announcing.announce_some, db, jobs))),
+        Loop("scheduler.new_data", caught_up(partial(new_data.place_some, db, new_data.installed_data()))),
+        job_uses.watch(recovery, jobs),
+        Loop("scheduler.later_tries", recovery.unless_held(LaterTries(db, jobs).one_pass)),
+        Loop("scheduler.closing", recovery.unless_held(partial(closing.end_some, db)), db.signal(closing.SIGNAL)),
+        Loop("scheduler.overdue", caught_up(watch.one_pass)),
+    ]
+    connect(service, transport, [intake.INBOX], recalls=catching_up.RECALLS)
+    recovery.catch_up_steps.append(partial(catching_up.finish, recovery, settings.retention))
     add_retention_loop(
         service,
         load_sql(__file__, "cycles/retention").remove_history,

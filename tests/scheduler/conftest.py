@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.schema import migrated
 
+pytest.register_assert_rewrite("tests.scheduler.any_rule", "tests.scheduler.beside_model", "tests.scheduler.random_use")
+
 
 @pytest.fixture
 async def db(database_url, monkeypatch):

@@ -118,13 +118,15 @@ async def preview(db, schedule, now, count=10, **fields):
 
 
 async def pause(db, schedule, now, until=None, since=None):
-    async with changing(db, schedule, now) as (_, locked):
+    async with changing(db, schedule, now) as (tx, locked):
         pauses.pause(locked, since and since.isoformat(), until and until.isoformat())
+        await schedules.save_change(tx, locked.row)
 
 
 async def resume(db, schedule, now):
-    async with changing(db, schedule, now) as (_, locked):
+    async with changing(db, schedule, now) as (tx, locked):
         pauses.resume(locked)
+        await schedules.save_change(tx, locked.row)
 
 
 async def override(db, schedule, now, nominal, **fields):

@@ -6,12 +6,8 @@ For a longer search: `MODEL_SEEDS=100:400 pytest tests/scheduler/test_cycles_aga
 import os
 from collections import Counter
 
-import pytest
-
-pytest.register_assert_rewrite("tests.scheduler.any_rule", "tests.scheduler.beside_model", "tests.scheduler.random_use")
-
-from tests.scheduler.any_rule import AnyRule  # noqa: E402
-from tests.scheduler.beside_model import BesideModel  # noqa: E402
+from tests.scheduler.any_rule import AnyRule
+from tests.scheduler.beside_model import BesideModel
 
 MOVES = 30
 

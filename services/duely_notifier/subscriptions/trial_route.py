@@ -20,6 +20,7 @@ from duely_platform.http.lanes import Lane, in_lane
 from duely_platform.http.problems import Problem
 from duely_platform.http.roles import needs
 from duely_platform.http.routing import Db, new_router, provided
+from duely_platform.recovery.routes import OwnRecovery
 
 router = new_router("/v1/subscriptions", "Notifications")
 
@@ -31,7 +32,12 @@ _TESTS = Lane("tests of subscriptions", 2)
 @needs("admin")
 @in_lane(lambda _: _TESTS)
 async def test_subscription(
-    db: Db, partner: Partner, id: IdOrName, allowed: Allowed, channels: Annotated[Channels, provided(Channels)]
+    db: Db,
+    partner: Partner,
+    id: IdOrName,
+    allowed: Allowed,
+    channels: Annotated[Channels, provided(Channels)],
+    recovery: OwnRecovery,
 ) -> Trial:
     """Send one event of the type `subscription.test` now, even while the subscription is disabled.
 
@@ -40,6 +46,8 @@ async def test_subscription(
     row = await store.existing(db, partner.id, id)
     if reason := withheld_reason(row):
         raise Problem(409, f"nothing was sent: {reason}")
+    if any(finding.resumed_at is None for finding in recovery.findings):
+        raise Problem(409, "nothing was sent: deliveries are held after a restore, until the operator resumes them")
     allowed.check(Destination(row.url, row.email_to, row.listener))
     event = new_event(TEST, row.id, partner.id, datetime.now(UTC), EventData(1, row.job_id, row.job))
     # A receiver drops an id that it has seen.

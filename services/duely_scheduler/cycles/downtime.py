@@ -19,6 +19,7 @@ _LONGEST_SETTLING = timedelta(seconds=10)
 class Downtime(Struct):
     since: datetime
     until: datetime
+    forgotten: bool = False  # It ends with a restore, so dispatch may have run in it after all.
 
 
 _between = sql.rows("between", Downtime)

@@ -12,9 +12,15 @@ WITH clock AS (
 SELECT now FROM clock;
 
 -- name: between
-SELECT since, least(until, :now::timestamptz) AS until FROM downtimes WHERE until >= :earliest AND since < :now
-UNION ALL
-SELECT since, until FROM dispatch_clock, outside_upgrades(last_at, :now) WHERE until - since > :shortest::interval;
+SELECT since, until, EXISTS (
+    SELECT FROM findings
+    WHERE findings.since <= gaps.until AND gaps.since < findings.until AND cause <> 'dropped_messages'
+) AS forgotten
+FROM (
+    SELECT since, least(until, :now::timestamptz) AS until FROM downtimes WHERE until >= :earliest AND since < :now
+    UNION ALL
+    SELECT since, until FROM dispatch_clock, outside_upgrades(last_at, :now) WHERE until - since > :shortest::interval
+) AS gaps;
 
 -- name: seconds_to_settle$
 SELECT extract(epoch FROM until + least((until - since) / 2, :longest::interval) - :now::timestamptz)::float8

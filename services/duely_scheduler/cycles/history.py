@@ -70,6 +70,15 @@ async def record_runs(tx: Transaction, schedules: Sequence[LockedSchedule]) -> l
     return [(run, schedule) for run, _, schedule in everything if id(run) not in repeats]
 
 
+async def record_if_new(tx: Transaction, runs: Sequence[tuple[Activation, Origin]]) -> list[tuple[Activation, Origin]]:
+    """For runs that have been sent, and so keep their ids. Returns those that had not been recorded before."""
+    if not runs:
+        return []
+    rows = [(run.schedule_id, run.partner_id, run.due_at, run.nominal_at, why, run.cycle) for run, why in runs]
+    refused = _keys(await _record_runs(tx, **columns(_OF_RUNS, rows)))
+    return [(run, why) for run, why in runs if (run.schedule_id, run.nominal_at, run.cycle) not in refused]
+
+
 async def record_skips(tx: Transaction, schedules: Sequence[LockedSchedule]) -> None:
     todo = [(one.row, skip) for one in schedules for skip in one.skips]
     while todo:

@@ -243,6 +243,9 @@ class LockedSchedule:
         downtime = next((one for one in long if one.since < head.due_at <= one.until), None)
         if downtime is None or head.skip or policy == "all":
             return None
+        # An instalment that was paid and forgotten would not count if it were missed, and one too many would follow.
+        if downtime.forgotten and self.row.max_runs is not None:
+            return None
         breaks = [*self.plan.pauses[:1], *(one for one in self.suspensions if one.since > head.due_at)]
         end = min([just_after(downtime.until), *(just_before(one.since) for one in breaks)])
         if policy == "recent" and head.due_at >= downtime.until - RECENT:

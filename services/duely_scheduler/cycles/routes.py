@@ -12,18 +12,21 @@ from duely_contracts.job_directory import Jobs
 from duely_contracts.payload_schema import check_payload
 from duely_platform.audit.entries import record, record_many
 from duely_platform.db.database import Transaction
+from duely_platform.db.gate import GateClosed, only_while
 from duely_platform.http.idempotency import Creating
 from duely_platform.http.lanes import LARGE, in_lane
 from duely_platform.http.paging import CursorTime, Page, Paging, cursor_after
 from duely_platform.http.problems import Problem, not_found
 from duely_platform.http.roles import needs
 from duely_platform.http.routing import Db, new_router
+from duely_platform.recovery.routes import OwnRecovery
 from duely_recurrence import Occurrence
 from duely_scheduler.cycles import backfill, history, overrides, upcoming
 from duely_scheduler.cycles.changing import changing, load
 from duely_scheduler.cycles.models import Backfill, Backfilled, NewOverride, PastOccurrence, Reason, Upcoming
 from duely_scheduler.cycles.times import BEGINNING, LATEST, naming_the_field
 from duely_scheduler.recovery import journal
+from duely_scheduler.recovery.waiting import UP_TO_DATE
 from duely_scheduler.schedules import approval, auditing, payload_checks
 from duely_scheduler.schedules import store as schedules
 
@@ -63,13 +66,15 @@ async def list_upcoming(
 
 @router.get("/{id}/occurrences")
 @needs("read")
-async def list_occurrences(db: Db, partner: Partner, id: UUID, paging: Paging) -> Page[PastOccurrence]:
+async def list_occurrences(
+    db: Db, partner: Partner, id: UUID, paging: Paging, recovery: OwnRecovery
+) -> Page[PastOccurrence]:
     """The past, latest first: each with its run, or the reason why it was skipped. It outlives the schedule."""
     before_at, before_rank = paging.position(tuple[CursorTime, Reason | Literal[""]], (LATEST, ""))
     row = await schedules.find(db, partner_id=partner.id, id=id)
     if row and row.state == "paused" and (row.paused_until or LATEST) > row.now and not paging.cursor:
         # Dispatch does not wake for a paused schedule, so the skips so far are recorded here.
-        with suppress(Problem):
+        with suppress(Problem, GateClosed), only_while(lambda: recovery.caught_up):
             async with db.transaction() as tx, changing(tx, partner.id, id):
                 pass
     page = {"before_at": before_at, "before_rank": before_rank, "limit": paging.limit + 1}
@@ -91,7 +96,7 @@ async def list_occurrences(db: Db, partner: Partner, id: UUID, paging: Paging) -
     return paging.page_by(entries, shown, lambda entry: (entry.nominal_at, entry.rank))
 
 
-@router.put("/{id}/overrides/{nominal_at}")
+@router.put("/{id}/overrides/{nominal_at}", dependencies=[UP_TO_DATE])
 @needs("operate")
 async def put_override(
     db: Db, partner: Partner, jobs: Jobs, id: UUID, nominal_at: Nominal, override: NewOverride
@@ -109,7 +114,7 @@ async def put_override(
         return after
 
 
-@router.delete("/{id}/overrides/{nominal_at}", status_code=204)
+@router.delete("/{id}/overrides/{nominal_at}", status_code=204, dependencies=[UP_TO_DATE])
 @needs("operate")
 async def delete_override(db: Db, partner: Partner, jobs: Jobs, id: UUID, nominal_at: Nominal) -> None:
     """Give the occurrence back to the rule. If its own time has passed meanwhile, it runs now."""
@@ -121,7 +126,7 @@ async def delete_override(db: Db, partner: Partner, jobs: Jobs, id: UUID, nomina
         await record(tx, "schedule.remove_override", id, before=auditing.override(before))
 
 
-@router.post("/{id}/trigger", status_code=201, response_model=PastOccurrence)
+@router.post("/{id}/trigger", status_code=201, response_model=PastOccurrence, dependencies=[UP_TO_DATE])
 @needs("operate")
 async def trigger_schedule(db: Db, partner: Partner, jobs: Jobs, id: UUID, creating: Creating) -> Response:
     """One extra run, now, also while the schedule is paused or done."""
@@ -137,7 +142,7 @@ async def trigger_schedule(db: Db, partner: Partner, jobs: Jobs, id: UUID, creat
     return await journal.once(creating, partner.id, create)
 
 
-@router.post("/{id}/backfill")
+@router.post("/{id}/backfill", dependencies=[UP_TO_DATE])
 @needs("operate")
 @in_lane(lambda _: LARGE)
 async def backfill_schedule(db: Db, partner: Partner, jobs: Jobs, id: UUID, request: Backfill) -> Backfilled:

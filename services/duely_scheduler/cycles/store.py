@@ -106,6 +106,7 @@ async def save(tx: Transaction, schedules: Sequence[LockedSchedule]) -> int:
     runs = await history.record_runs(tx, schedules)
     for run, schedule in runs:
         schedule.row.note_run(run.due_at, run.nominal_at)
+    await lift_sequences(tx, schedules)
     changed = journal.stamp_changed(schedules)
     await streaks.follow(tx, schedules)
     await update(tx, schedules)
@@ -129,6 +130,18 @@ async def save(tx: Transaction, schedules: Sequence[LockedSchedule]) -> int:
     if not current_dry_run.get():
         DISPATCHED.inc(len(runs))
     return len(runs)
+
+
+async def lift_sequences(tx: Transaction, schedules: Sequence[LockedSchedule]) -> None:
+    """After a restore, new events must come after the forgotten ones, and have other ids."""
+    telling = [one for one in schedules if one.events]
+    floor = await sql.sequence_floor(tx) if telling else 0
+    for one in telling:
+        if (rise := floor - one.events[0].data.sequence) > 0:
+            one.row.sequence += rise
+            for event in one.events:
+                event.data.sequence += rise
+            one.events = [new_event(e.type, e.subject, e.partnerid, e.time, e.data) for e in one.events]
 
 
 async def update(tx: Transaction, schedules: Sequence[LockedSchedule]) -> None:

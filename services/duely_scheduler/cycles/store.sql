@@ -1,6 +1,9 @@
 -- name: now$
 SELECT clock_timestamp();
 
+-- name: sequence_floor$
+SELECT sequence_floor FROM progress;
+
 -- name: lock
 SELECT {StoredSchedule} FROM schedules WHERE id = ANY(:ids::uuid[]) AND partner_id = :partner_id ORDER BY id FOR UPDATE;
 

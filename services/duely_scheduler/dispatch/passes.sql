@@ -69,6 +69,6 @@ WITH expected AS (
     ON CONFLICT DO NOTHING
 )
 UPDATE schedules
-SET state = 'paused', error = :error, paused_until = NULL, wake_at = NULL, next_at = NULL, sequence = sequence + 1
+SET state = 'paused', error = :error, paused_until = NULL, wake_at = NULL, next_at = NULL, sequence = next_sequence(sequence)
 WHERE id = :id
 RETURNING sequence;

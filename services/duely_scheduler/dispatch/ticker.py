@@ -1,12 +1,14 @@
 """The two timers of the dispatch pass: the ticker in each replica, and `duely tick`. Either is enough alone."""
 
 import time
+from functools import partial
 
 from prometheus_client import Gauge
 from pydantic import BaseModel
 
 from duely_bus import outbox
 from duely_platform.db.database import Database
+from duely_platform.recovery.hold import Recovery
 from duely_scheduler.cycles import downtime
 from duely_scheduler.dispatch.passes import dispatch, sql
 
@@ -26,6 +28,13 @@ class Tick(BaseModel):
 
 async def seconds_overdue(db: Database) -> float:
     return max(-(await sql.seconds_until_due(db) or 0.0), 0.0)
+
+
+async def dispatch_once_caught_up(recovery: Recovery) -> float:
+    """A wait for Kafka or for a recall is no downtime: it makes cycles late, and never missed."""
+    if not recovery.caught_up:
+        await downtime.note_dispatch(recovery.db, None)
+    return await recovery.once_caught_up(partial(dispatch_or_wait, recovery.db))()
 
 
 async def dispatch_or_wait(db: Database) -> float:

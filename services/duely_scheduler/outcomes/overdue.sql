@@ -26,7 +26,7 @@ WITH missed AS (
         missed_at = greatest(kept.missed_at, excluded.missed_at),
         recovering = (kept.success_at > greatest(kept.missed_at, excluded.missed_at)) IS TRUE
 )
-UPDATE schedules SET overdue_since = first, sequence = sequence + 1
+UPDATE schedules SET overdue_since = first, sequence = next_sequence(sequence)
 FROM missed WHERE id = schedule_id AND overdue_since IS NULL
 RETURNING {Subject};
 
@@ -47,5 +47,5 @@ WITH recovered AS (
         WHERE due_at < success_due_at OR deadline < success_at FOR UPDATE OF deadlines SKIP LOCKED
     )
 )
-UPDATE schedules SET overdue_since = NULL, sequence = sequence + 1 WHERE id = ANY(:ids)
+UPDATE schedules SET overdue_since = NULL, sequence = next_sequence(sequence) WHERE id = ANY(:ids)
 RETURNING {Subject};

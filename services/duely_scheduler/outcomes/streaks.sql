@@ -27,12 +27,13 @@ WITH stretches AS (
     GROUP BY schedule_id
 )
 UPDATE schedules
-SET state = 'paused', paused_until = NULL, wake_at = NULL, next_at = NULL, sequence = sequence + 1,
+SET state = 'paused', paused_until = NULL, wake_at = NULL, next_at = NULL, sequence = next_sequence(sequence),
     error = :prefix::text || CASE cycles
         WHEN 1 THEN 'a cycle failed or was reversed' ELSE cycles || ' cycles in a row failed or were reversed'
     END
 FROM longest
 WHERE id = schedule_id AND cycles >= pause_after_failures AND state <> 'done' AND error IS NULL
+    AND (:has_recalled OR NOT EXISTS (SELECT FROM findings WHERE NOT caught_up))
 RETURNING {Subject}, clock_timestamp() AS now, error;
 
 -- name: trim!

@@ -37,6 +37,10 @@ class Saved(Struct, tag="saved", omit_defaults=True, gc=False):
     skips: list[Skip] = []  # those that were recorded with this change
     own_payloads: dict[str, str | None] = {}  # those that this change set or took away, by cycle
 
+    @property
+    def id(self) -> UUID:
+        return self.row.id
+
 
 class TooLarge(Struct, tag="too_large"):
     id: UUID

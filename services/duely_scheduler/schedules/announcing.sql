@@ -11,7 +11,7 @@ WHERE id = ANY(ARRAY(
 
 -- name: take
 -- Not one that an edit has brought back, or that has fired again, since the runner was asked.
-UPDATE schedules SET announce_at = NULL, sequence = sequence + 1
+UPDATE schedules SET announce_at = NULL, sequence = next_sequence(sequence)
 WHERE id = ANY(ARRAY(
     SELECT id FROM schedules JOIN unnest(:ids::uuid[], :lasts::timestamptz[]) AS asked (id, last_nominal_at) USING (id)
     WHERE announce_at IS NOT NULL

@@ -11,7 +11,9 @@ from duely_platform.audit.entries import record_many
 from duely_platform.db.database import Database
 from duely_platform.db.sql import load_sql
 from duely_platform.http.routing import Db, new_router
+from duely_platform.recovery.hold import Recovery
 from duely_platform.work.loops import Loop
+from duely_scheduler.recovery.waiting import NOT_BEHIND
 from duely_scheduler.schedules import store
 from duely_scheduler.schedules.row import JOB_DELETED, TimedSubject
 
@@ -27,7 +29,7 @@ async def count_schedules(db: Db, partner_id: UUID, job_id: UUID) -> Uses:
     return Uses(count=await sql.count(db, partner_id=partner_id, job_id=job_id))
 
 
-@router.delete("/{job_id}")
+@router.delete("/{job_id}", dependencies=[NOT_BEHIND])
 async def delete_schedules(db: Db, partner_id: UUID, job_id: UUID) -> Removal:
     async with db.transaction() as tx:
         ids = await sql.some(tx, partner_id=partner_id, job_id=job_id, limit=_ROWS)
@@ -36,9 +38,10 @@ async def delete_schedules(db: Db, partner_id: UUID, job_id: UUID) -> Removal:
     return Removal(more=len(ids) == _ROWS)
 
 
-def watch(db: Database, jobs: JobDirectory) -> Loop:
+def watch(recovery: Recovery, jobs: JobDirectory) -> Loop:
+    db = recovery.db
     watching = DeletedJobWatch(jobs, partial(sql.jobs_named, db), partial(_pause_some, db))
-    return Loop("scheduler.deleted_jobs", watching.one_pass)
+    return Loop("scheduler.deleted_jobs", recovery.once_caught_up(watching.one_pass))
 
 
 async def _pause_some(db: Database, job_id: UUID) -> bool:

@@ -45,6 +45,6 @@ WITH orphans AS (
     ON CONFLICT DO NOTHING
 )
 UPDATE schedules
-SET state = 'paused', error = :error, wake_at = paused_until, next_at = NULL, sequence = sequence + 1
+SET state = 'paused', error = :error, wake_at = paused_until, next_at = NULL, sequence = next_sequence(sequence)
 WHERE id = ANY(ARRAY(SELECT id FROM orphans))
 RETURNING {Subject}, clock_timestamp() AS now;

@@ -27,6 +27,7 @@ from duely_scheduler.cycles.models import EditPreview
 from duely_scheduler.cycles.times import naming_the_field
 from duely_scheduler.outcomes import last_runs
 from duely_scheduler.recovery import journal
+from duely_scheduler.recovery.waiting import NOT_BEHIND, UP_TO_DATE, OwnWaiting
 from duely_scheduler.schedules import (
     approval,
     auditing,
@@ -55,7 +56,7 @@ from duely_scheduler.schedules.timing_models import Preview, PreviewRequest
 router = new_router("/v1/schedules", "Schedules")
 
 
-@router.post("", status_code=201, response_model=SavedSchedule, dependencies=[DRY_RUN_WITH_JOB])
+@router.post("", status_code=201, response_model=SavedSchedule, dependencies=[DRY_RUN_WITH_JOB, NOT_BEHIND])
 @needs("operate")
 async def create_schedule(new: NewSchedule, partner: Partner, jobs: Jobs, creating: Creating) -> Response:
     """Run a job at each time that a rule gives. Times before now are not due, except a past `at`, which runs now."""
@@ -75,14 +76,17 @@ async def create_schedule(new: NewSchedule, partner: Partner, jobs: Jobs, creati
     return await journal.once(creating, partner.id, create)
 
 
-@router.post("/bulk", status_code=201, response_model=Schedules)
+@router.post("/bulk", status_code=201, response_model=Schedules, dependencies=[NOT_BEHIND])
 @needs("operate")
 @in_lane(lambda request: by_size(request, least=MEDIUM))
-async def create_schedules(db: Db, request: NewSchedules, partner: Partner, jobs: Jobs, creating: Creating) -> Response:
+async def create_schedules(
+    db: Db, request: NewSchedules, partner: Partner, jobs: Jobs, creating: Creating, waiting: OwnWaiting
+) -> Response:
     """Up to 1,000 schedules, all or none. The reply lists those that were made or updated, in the order given.
 
     An update changes only the fields that its item gives. An error names every bad item, up to 100.
     """
+    await waiting.or_refuse(needs_witness=request.on_conflict == "update")
     bulk = Bulk(request, partner.id)
     await bulk.find_jobs(jobs, partner)
     await bulk.check_earlier_jobs(db, jobs, partner)
@@ -122,7 +126,7 @@ async def get_schedule(db: Db, partner: Partner, id: UUID) -> Schedule:
     return showing.shown(row, (await last_runs.of(db, [row])).get(id))
 
 
-@router.patch("/{id}", dependencies=[DRY_RUN_WITH_JOB])
+@router.patch("/{id}", dependencies=[DRY_RUN_WITH_JOB, UP_TO_DATE])
 @needs("operate")
 async def edit_schedule(
     db: Db, partner: Partner, jobs: Jobs, id: UUID, changes: ScheduleChanges, if_match: IfMatch
@@ -168,7 +172,7 @@ async def preview_schedule_edit(
     return EditPreview(items=items, warnings=found, description=schedule.timing.description)
 
 
-@router.delete("/{id}", status_code=204)
+@router.delete("/{id}", status_code=204, dependencies=[NOT_BEHIND])
 @needs("operate")
 async def delete_schedule(db: Db, partner: Partner, id: UUID) -> None:
     """End the schedule, and cancel its runs that are still waiting. Its history stays, and `q` still finds it."""
@@ -177,7 +181,7 @@ async def delete_schedule(db: Db, partner: Partner, id: UUID) -> None:
         await record(tx, "schedule.delete", id, before=auditing.settings(last))
 
 
-@router.post("/{id}/pause")
+@router.post("/{id}/pause", dependencies=[UP_TO_DATE])
 @needs("operate")
 async def pause_schedule(db: Db, partner: Partner, jobs: Jobs, id: UUID, pause: Pause | None = None) -> Schedule:
     """Cycles that fall due while it is paused are recorded as skips, and do not run later."""
@@ -188,7 +192,7 @@ async def pause_schedule(db: Db, partner: Partner, jobs: Jobs, id: UUID, pause: 
     return await get_schedule(db, partner, id)
 
 
-@router.post("/{id}/resume")
+@router.post("/{id}/resume", dependencies=[UP_TO_DATE])
 @needs("operate")
 async def resume_schedule(db: Db, partner: Partner, jobs: Jobs, id: UUID) -> Schedule:
     """Go on from the next time after now, and call off any pause that is booked. Failures are counted afresh."""

@@ -13,6 +13,8 @@ from duely_scheduler.schedules.models import OnMissed, State
 
 # The `error` of a schedule that has outlived its job.
 JOB_DELETED = "its job was deleted"
+# Of one that a restore has left in a state which its partner had changed.
+CHANGE_FORGOTTEN = "a change to it was lost in a restore; put it right, and resume it"
 # How the `error` begins when its runs have failed too often.
 TOO_MANY_FAILURES = "pause_after_failures: "
 
@@ -98,7 +100,7 @@ class StoredSchedule(Subject, gc=False):
     @property
     def cannot_run(self) -> bool:
         """Whether its `error` is one that a resume alone does not mend."""
-        return self.error is not None and not self.has_failed_too_often
+        return self.error not in (None, CHANGE_FORGOTTEN) and not self.has_failed_too_often
 
     @property
     def due_since(self) -> datetime | None:

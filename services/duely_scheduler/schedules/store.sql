@@ -46,7 +46,7 @@ WITH deleted AS (
     INSERT INTO deleted_external_ids SELECT partner_id, external_id FROM deleted WHERE external_id IS NOT NULL
     ON CONFLICT DO NOTHING
 )
-SELECT id, partner_id, job_id, job, external_id, sequence + 1 AS sequence, labels, clock_timestamp() AS now FROM deleted;
+SELECT id, partner_id, job_id, job, external_id, next_sequence(sequence) AS sequence, labels, clock_timestamp() AS now FROM deleted;
 
 -- name: remove_deleted$
 WITH removed AS (
