@@ -45,8 +45,9 @@ def build(settings: SchedulerSettings, transport: Transport) -> Service:
         Loop("scheduler.closing", recovery.unless_held(partial(closing.end_some, db)), db.signal(closing.SIGNAL)),
         Loop("scheduler.overdue", caught_up(watch.one_pass)),
     ]
-    connect(service, transport, [intake.INBOX], recalls=catching_up.RECALLS)
-    recovery.catch_up_steps.append(partial(catching_up.finish, recovery, settings.retention))
+    # An outcome counts only for a run that is known, and may be one that a forgotten resume has answered.
+    connect(service, transport, [intake.INBOX], recalls=catching_up.RECALLS, inboxes_last=True)
+    recovery.catch_up_steps.append(partial(catching_up.finish, recovery))
     add_retention_loop(
         service,
         load_sql(__file__, "cycles/retention").remove_history,

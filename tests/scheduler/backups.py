@@ -1,16 +1,14 @@
 """Puts a scheduler's tables back as they were, and hands it what it has sent since."""
 
-from datetime import timedelta
 from unittest.mock import patch
 
-from duely_contracts.topics import ACTIVATIONS, EVENTS, OUTCOMES, SCHEDULES
+from duely_contracts.topics import ACTIVATIONS, EVENTS, SCHEDULES
 from duely_platform.recovery import findings
 from duely_platform.recovery.hold import Recovery
 from duely_platform.settings import ServiceSettings
 from duely_scheduler.recovery import catching_up
 from tests.scheduler import stage
 
-RETENTION = timedelta(days=30)
 _TABLES = (
     "schedules", "cycles", "occurrences", "skips", "outcomes", "deleted_schedules", "deleted_external_ids",
     "search_terms", "idempotency_keys", "dispatch_clock", "downtimes",
@@ -20,8 +18,8 @@ _TABLES = (
 class Backup:
     def __init__(self, db):
         self.db = db
-        self.published = {topic.name: [] for topic in (SCHEDULES, ACTIVATIONS, EVENTS, OUTCOMES)}
-        self.recovery = Recovery("scheduler", db, ServiceSettings.model_construct(retention=RETENTION))
+        self.published = {topic.name: [] for topic in (SCHEDULES, ACTIVATIONS, EVENTS)}
+        self.recovery = Recovery("scheduler", db, ServiceSettings.model_construct(retention=30 * stage.DAY))
 
     async def take(self):
         self._rows = {
@@ -58,6 +56,6 @@ class Backup:
 
     async def finish(self):
         """Returns the subjects of each thing to do."""
-        await catching_up.finish(self.recovery, RETENTION, self.finding)
+        await catching_up.finish(self.recovery, self.finding)
         await self.db.call("execute", "UPDATE findings SET caught_up = true")
         return {one.code: [name[:36] for name in one.subjects] for one in await findings.read_to_do(self.db)}

@@ -24,7 +24,7 @@ def test_what_partners_did_since_the_backup_holds_and_no_order_or_event_is_doubl
         api = duely.partner()
         shop.job(api)
         hook = receiver.url("/hook", lambda call: call.reply(200))
-        subscription = api.create("/v1/subscriptions", url=hook, events=["schedule.deleted"])
+        subscription = api.create("/v1/subscriptions", webhook={"url": hook}, events=["schedule.deleted"])
         edited, deleted = (api.create("/v1/schedules", job="checkout", **FAR_OFF)["id"] for _ in range(2))
         duely.query(BACK_UP)
 
@@ -39,10 +39,6 @@ def test_what_partners_did_since_the_backup_holds_and_no_order_or_event_is_doubl
         duely.query(PUT_BACK)
         duely.process.start().ready()
 
-        def caught_up():
-            reply = duely.admin.post("/v1/admin/recovery/resume", json={}) if shown()["state"] == "held" else None
-            return reply and reply.is_success
-
         def shown():
             return duely.admin.read("/v1/admin/recovery")
 
@@ -50,7 +46,7 @@ def test_what_partners_did_since_the_backup_holds_and_no_order_or_event_is_doubl
         assert {one["code"] for one in shown()["to_do"]} == {"last_schedule_changes", "forgotten_subscription_changes"}
         assert api.post(f"/v1/subscriptions/{subscription['id']}/test").status_code == 409
         assert len(receiver.calls_to("/hook")) == 1
-        wait_for(caught_up)
+        wait_for(lambda: duely.admin.post("/v1/admin/recovery/resume", json={}).is_success)
 
         assert api.read(f"/v1/schedules/{edited}/upcoming") == upcoming
         assert api.get(f"/v1/schedules/{deleted}").status_code == 404

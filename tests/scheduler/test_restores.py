@@ -152,11 +152,9 @@ async def test_failures_pause_a_restored_schedule_unless_a_resume_had_answered_t
     await stage.resume(db, answered, day(0) + HOUR)
     await drain(db, day(1))
     await backup.put_back()
-    backup.published["outcomes"] = [first, failure(1, failing)]
 
-    await hear(backup.published["outcomes"])  # The inbox is rewound before anything is read back.
     await backup.recall(day(1))
-    await backup.finish()
+    await hear([first, failure(1, failing)])
 
     assert [(await read(db, one)).state for one in (answered, paused, failing)] == ["active", "paused", "paused"]
     assert [(event.type, event.subject) for event in await sent(db, EVENTS)] == [("schedule.paused", failing.id)]

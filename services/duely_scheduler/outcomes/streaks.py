@@ -49,12 +49,10 @@ async def follow(tx: Transaction, schedules: Sequence[LockedSchedule]) -> None:
         await sql.trim(tx, ids=long, kept=MOST_SUCCESSES)
 
 
-async def pause_where_too_long(tx: Transaction, changed: Sequence[Outcome], has_recalled: bool = False) -> None:
-    """Their schedules must be locked. After a restore, none is paused until its resumes have been read back."""
+async def pause_where_too_long(tx: Transaction, changed: Sequence[Outcome]) -> None:
+    """Their schedules must be locked."""
     if not (ends := [(one.schedule_id, one.nominal_at) for one in changed if one.state in _LENGTHENING]):
         return
-    if paused := await _pause(
-        tx, **columns(("ids", "times"), ends), prefix=TOO_MANY_FAILURES, has_recalled=has_recalled
-    ):
+    if paused := await _pause(tx, **columns(("ids", "times"), ends), prefix=TOO_MANY_FAILURES):
         await sql.forget(tx, ids=[one.id for one in paused])
         await outbox.send(tx, EVENTS, [one.event("paused", one.now, error=one.error) for one in paused])

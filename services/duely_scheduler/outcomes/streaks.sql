@@ -33,7 +33,6 @@ SET state = 'paused', paused_until = NULL, wake_at = NULL, next_at = NULL, seque
     END
 FROM longest
 WHERE id = schedule_id AND cycles >= pause_after_failures AND state <> 'done' AND error IS NULL
-    AND (:has_recalled OR NOT EXISTS (SELECT FROM findings WHERE NOT caught_up))
 RETURNING {Subject}, clock_timestamp() AS now, error;
 
 -- name: trim!

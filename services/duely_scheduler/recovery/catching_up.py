@@ -1,28 +1,22 @@
 """What a restored scheduler reads back, in order, and what it does last."""
 
 import asyncio
-from collections.abc import Sequence
-from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
 from msgspec import Struct
 
 from duely_bus.recall import Recall
-from duely_contracts.outcomes import Outcomes
-from duely_contracts.topics import ACTIVATIONS, EVENTS, OUTCOMES, SCHEDULES
-from duely_platform.db.database import Database, Transaction
+from duely_contracts.topics import ACTIVATIONS, EVENTS, SCHEDULES
 from duely_platform.db.sql import load_sql
 from duely_platform.recovery.findings import MOST_SUBJECTS, Finding, add_to_do
 from duely_platform.recovery.hold import Recovery
 from duely_scheduler.dispatch import ticker
-from duely_scheduler.outcomes import intake, streaks
 from duely_scheduler.recovery import changes, events, recalled, runs
 from duely_scheduler.schedules.row import CHANGE_FORGOTTEN
 
 sql = load_sql(__file__, "catching_up")
 
-_ROWS = 1000
 _NOT_READ_BACK = (
     "No stream holds all that partners did to their schedules in the forgotten stretch. A schedule that was deleted, "
     "paused, skipped or edited in it runs as it was before, and one that was made in it is gone. Have partners do "
@@ -51,35 +45,23 @@ class _Listed(Struct):
 
 _stopped = sql.rows("stopped", _Listed)
 _missed = sql.rows("missed", _Listed)
-_lock_failing = sql.rows("lock_failing", streaks.Outcome)
-
-
-async def _recall_outcomes(tx: Transaction, finding: Finding, messages: Sequence[Outcomes]) -> None:
-    """The inbox has had these, but before their runs were known again."""
-    while messages:
-        messages = await intake.INBOX.apply(tx, messages)
-
 
 RECALLS: list[Recall[Any]] = [
     Recall(SCHEDULES, changes.recall),
     Recall(ACTIVATIONS, runs.recall),
     Recall(EVENTS, events.recall),
-    Recall(OUTCOMES, _recall_outcomes),
 ]
 
 
-async def finish(recovery: Recovery, retention: timedelta, finding: Finding) -> None:
+async def finish(recovery: Recovery, finding: Finding) -> None:
     """Dispatches what has fallen due, so that the runs in doubt and the missed cycles are known before the resume."""
     db = recovery.db
-    await _judge_streaks(db, finding)
     while await sql.is_due_by(db, until=finding.until):
         seconds = await ticker.dispatch_or_wait(db)
         await asyncio.sleep(seconds)
-    await _judge_streaks(db, finding)  # again, for the failures that came meanwhile
-    causes = {one.cause for one in recovery.findings if not one.caught_up}
-    has_stream = recovery.has_witness and causes.isdisjoint(("empty_kafka", "other_kafka"))
-    if causes != {"dropped_messages"}:
-        if has_stream and finding.until - finding.since < retention:
+    # Where Kafka has only dropped messages, the database has forgotten nothing.
+    if any(one.cause != "dropped_messages" for one in recovery.findings if not one.caught_up):
+        if recovery.can_recall_all(finding):
             await add_to_do(db, finding, "last_schedule_changes", _LAST_MOMENTS)
         else:
             await add_to_do(db, finding, "forgotten_schedule_changes", _NOT_READ_BACK)
@@ -89,14 +71,3 @@ async def finish(recovery: Recovery, retention: timedelta, finding: Finding) -> 
         if rows:
             names = [recalled.named(row.id, row.partner_id, row.external_id) for row in rows]
             await add_to_do(db, finding, code, message, names, rows[0].total)
-
-
-async def _judge_streaks(db: Database, finding: Finding) -> None:
-    """Until now no failure could pause a schedule, since the resume that answered it might not have been read back."""
-    after = UUID(int=0)
-    while True:
-        async with db.transaction() as tx:
-            if not (failures := await _lock_failing(tx, since=finding.since, after=after, limit=_ROWS)):
-                return
-            await streaks.pause_where_too_long(tx, failures, has_recalled=True)
-        after = max(one.schedule_id for one in failures)
