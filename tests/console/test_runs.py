@@ -155,7 +155,7 @@ def test_runs_are_found_retried_and_cancelled_together(tab, duely, api, shop):
     tab.page.go_back()
     with tab.page.expect_download() as download:
         press(tab.main, "Download CSV")
-    assert [line[:36] for line in download.value.path().read_text().splitlines()[1:]] == [old]
+    assert [line[1:37] for line in download.value.path().read_text().splitlines()[1:]] == [old]
     tab.main.get_by_label("Due until").fill("")
     expect(rows).to_have_count(5)
 

@@ -40,7 +40,11 @@ export async function open(page) {
     const isGuarded = jobs.find(({ id }) => id === group.job_id)?.files?.second_approver;
     const resolve = async () => {
       const found = await matching("resolve", { ...filterOf(group), ...IN_REVIEW });
-      await decideMany(page, "resolve", found.filter(({ cause }) => cause === group.cause));
+      await decideMany(
+        page,
+        "resolve",
+        found.filter(({ cause }) => cause === group.cause),
+      );
     };
     return (isGuarded ? may("approve") : may("approve", "operate")) && button(group.count === 1 ? "Resolve…" : "Resolve all…", resolve);
   }
@@ -55,11 +59,19 @@ export async function open(page) {
       Amount: (group) => moneyOfJobs([group]),
       _Actions: may("approve", "operate") && resolveAll,
     };
-    return h("section", { class: "stack" },
+    return h(
+      "section",
+      { class: "stack" },
       h("h2", null, "By cause"),
-      table(columns, groups.slice(0, MOST_GROUPS), { name: "Causes", key: ({ job_id, cause }) => `${job_id} ${cause}`, numeric: ["Runs", "Amount", "_Actions"] }),
-      groups.length > MOST_GROUPS && h("p", { class: "muted" }, `The runs below also have ${counted(groups.length - MOST_GROUPS, "rarer cause")}.`),
-      h("h2", null, "One by one"));
+      table(columns, groups.slice(0, MOST_GROUPS), {
+        name: "Causes",
+        key: ({ job_id, cause }) => `${job_id} ${cause}`,
+        numeric: ["Runs", "Amount", "_Actions"],
+      }),
+      groups.length > MOST_GROUPS &&
+        h("p", { class: "muted" }, `The runs below also have ${counted(groups.length - MOST_GROUPS, "rarer cause")}.`),
+      h("h2", null, "One by one"),
+    );
   }
 
   const none = () =>
@@ -70,6 +82,12 @@ export async function open(page) {
     heading("Review", { note: "These runs may or may not have taken effect. None is called again until you, or its check, can tell." }),
     (runs.rows.filtered || runs.rows.items.length > 0) && runFilters(page, jobs),
     runs.rows.items.length > 0 && runs.groups().length > 0 && causes(),
-    runs.rows.view({ columns: COLUMNS, numeric: ["Amount"], empty: none(), tools: exportButton(page, IN_REVIEW), ...bulkActions(page, runs) }),
+    runs.rows.view({
+      columns: COLUMNS,
+      numeric: ["Amount"],
+      empty: none(),
+      tools: exportButton(page, IN_REVIEW),
+      ...bulkActions(page, runs),
+    }),
   ];
 }

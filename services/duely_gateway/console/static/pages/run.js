@@ -36,13 +36,19 @@ export async function open(page) {
       heading(nameOf(run), { back: isFromReview ? ["/review", "Review"] : ["/runs", "Runs"], state: stateOf(run), note, actions }),
       advice(run),
       standing(run),
-      h("div", { class: "columns" },
+      h(
+        "div",
+        { class: "columns" },
         card("Timeline", timeline(run)),
-        h("div", { class: "stack" },
+        h(
+          "div",
+          { class: "stack" },
           card("Details", details(run)),
           run.progress !== null && card("Progress", json(run.progress)),
           run.payload !== null && card("Payload", json(run.payload)),
-          run.result !== null && card("Result", json(run.result)))),
+          run.result !== null && card("Result", json(run.result)),
+        ),
+      ),
     ];
   };
 }
@@ -52,7 +58,8 @@ async function wholeRun(id) {
   const run = await get("/v1/runs/{id}", { id });
   while (run.next_cursor) {
     const more = await get("/v1/runs/{id}", { id, cursor: run.next_cursor });
-    for (const name of /** @type {const} */ (["attempts", "checks", "decisions", "steps", "reports"])) Object.assign(run, { [name]: [...run[name], ...more[name]] });
+    for (const name of /** @type {const} */ (["attempts", "checks", "decisions", "steps", "reports"]))
+      Object.assign(run, { [name]: [...run[name], ...more[name]] });
     run.next_cursor = more.next_cursor;
   }
   // The steps in doubt must be those of the attempt that is shown.
@@ -72,19 +79,37 @@ function advice(run) {
   const cause = run.error && h("p", null, h("strong", null, capital(inWords(run.error))));
   const say = (/** @type {string} */ tone, /** @type {View[]} */ ...text) => notice(tone, cause, h("p", null, text));
   const [step] = run.steps_in_doubt;
-  if (step?.undo) return say("warn", "Find out whether the step ", code(step.name), " has been undone, or undo it yourself. Then resolve the run.");
+  if (step?.undo)
+    return say("warn", "Find out whether the step ", code(step.name), " has been undone, or undo it yourself. Then resolve the run.");
   if (run.state === "needs_review") {
     const what = run.steps_in_doubt.length === 1 ? ["the step ", code(step.name)] : "it";
-    const start = run.disputed ? "A report contradicts what was recorded. " : run.attempt === 0 && "Duely has no record of a call, but one may have been made. ";
-    return say("warn", start, "Look up ", code(run.id), " in the system that it calls, to see whether ", what, " took effect. Then resolve the run.");
+    const start = run.disputed
+      ? "A report contradicts what was recorded. "
+      : run.attempt === 0 && "Duely has no record of a call, but one may have been made. ";
+    return say(
+      "warn",
+      start,
+      "Look up ",
+      code(run.id),
+      " in the system that it calls, to see whether ",
+      what,
+      " took effect. Then resolve the run.",
+    );
   }
   if (run.state === "reversed") return say("bad", "It took effect, and was later reported as reversed. Duely does not call it again.");
   if (run.state === "failed") {
-    const what = run.declined ? "It was declined, and gets no further try." : run.error?.includes("on_doubt is fail") ? "" : "It had no effect.";
-    const next = run.batch_id ? [" It can be run again from ", link(`/batches/${run.batch_id}`, "its batch"), "."] : run.actions.includes("retry") && " Mend the cause, and then retry it.";
+    const what = run.declined
+      ? "It was declined, and gets no further try."
+      : run.error?.includes("on_doubt is fail")
+        ? ""
+        : "It had no effect.";
+    const next = run.batch_id
+      ? [" It can be run again from ", link(`/batches/${run.batch_id}`, "its batch"), "."]
+      : run.actions.includes("retry") && " Mend the cause, and then retry it.";
     return say("bad", what, next);
   }
-  if (run.cancelling && !run.finished_at) return notice("plain", `It has been cancelled, and waits for ${run.state === "waiting" ? "its report" : "the outcome of its call"}.`);
+  if (run.cancelling && !run.finished_at)
+    return notice("plain", `It has been cancelled, and waits for ${run.state === "waiting" ? "its report" : "the outcome of its call"}.`);
   if (run.declined && run.state === "retrying") return say("warn", `Try ${run.try} was declined, and had no effect.`);
   return cause && notice("plain", cause);
 }

@@ -8,9 +8,9 @@ import { may } from "../roles.js";
 import { table } from "../table.js";
 import { link, notice, toast } from "../widgets.js";
 import { count, counted } from "../words.js";
-import { VERDICTS, jobNotice, plainRefusal, remarkFields, remarkOf, verdictOf } from "./run_words.js";
 import { moneyOfJobs } from "./run_money.js";
 import { asFilter, nameOf, reason } from "./run_table.js";
+import { jobNotice, plainRefusal, remarkFields, remarkOf, VERDICTS, verdictOf } from "./run_words.js";
 
 /** @typedef {import("./run_table.js").Row} Row */
 /** @typedef {import("./run_words.js").Choice} Choice */
@@ -27,7 +27,8 @@ const KINDS = {
     done: "Resolved",
     states: ["needs_review", "reconciling", "waiting"],
     choices: VERDICTS,
-    passedOver: "A run cannot take this answer if it is not in doubt, if its call may still take effect, if it has expired, or if it needs a look of its own.",
+    passedOver:
+      "A run cannot take this answer if it is not in doubt, if its call may still take effect, if it has expired, or if it needs a look of its own.",
   },
   reconcile: {
     verb: "Check",
@@ -43,14 +44,16 @@ const KINDS = {
     states: ["failed", "retrying"],
     choices: ["retry"],
     means: "A failed run is called again, with a fresh allowance of attempts. A run that waits for a retry is brought forward.",
-    passedOver: "A run that a person has closed, or that waits after a decline or had a final one, is retried from its own page. A file's failed record is retried from its batch.",
+    passedOver:
+      "A run that a person has closed, or that waits after a decline or had a final one, is retried from its own page. A file's failed record is retried from its batch.",
   },
   cancel: {
     verb: "Cancel",
     done: "Cancelled",
     states: ["scheduled", "started", "waiting", "retrying", "reconciling"],
     choices: ["cancel"],
-    means: "They get no further attempt. A call that is under way cannot be taken back, and a run that may have taken effect goes to review.",
+    means:
+      "They get no further attempt. A call that is under way cannot be taken back, and a run that may have taken effect goes to review.",
     passedOver: "A run cannot be cancelled once it has ended, is in review, or has been cancelled.",
   },
 };
@@ -67,11 +70,16 @@ export function bulkActions(page, { rows, fixed, groups }) {
   function actions(chosen) {
     // A run's deadline may have passed since it was ticked. A later attempt must not take the place of the one that was seen.
     const ticked = chosen.items.map((run) => rows.items.find(({ id, attempt }) => id === run.id && attempt === run.attempt) ?? run);
-    const unseen = chosen.all ? groups().filter(({ job_id, state }) => !rows.items.some((run) => run.job_id === job_id && run.state === state)) : [];
+    const unseen = chosen.all
+      ? groups().filter(({ job_id, state }) => !rows.items.some((run) => run.job_id === job_id && run.state === state))
+      : [];
     const offered = /** @type {Kind[]} */ (Object.keys(KINDS)).filter((kind) => {
       const { choices, states } = KINDS[kind];
       const isOpen = kind === "resolve" ? may("approve", "operate") : may("operate");
-      return (chosen.all ? rows.items : ticked).some((run) => allows(run, choices)) || (isOpen && unseen.some(({ state }) => states.includes(state)));
+      return (
+        (chosen.all ? rows.items : ticked).some((run) => allows(run, choices)) ||
+        (isOpen && unseen.some(({ state }) => states.includes(state)))
+      );
     });
     /** @param {Kind} kind */
     async function act(kind) {
@@ -83,7 +91,9 @@ export function bulkActions(page, { rows, fixed, groups }) {
       !chosen.all && h("span", { class: "muted run-sum" }, moneyOfJobs(ticked)),
     ];
   }
-  const isOfUse = rows.items.some((run) => run.bulk_actions.length) || groups().some(({ state }) => Object.values(KINDS).some(({ states }) => states.includes(state)));
+  const isOfUse =
+    rows.items.some((run) => run.bulk_actions.length) ||
+    groups().some(({ state }) => Object.values(KINDS).some(({ states }) => states.includes(state)));
   return { actions: may("approve", "operate") && isOfUse && actions, nameOf };
 }
 
@@ -104,7 +114,11 @@ export async function decideMany(page, kind, found) {
     await page.refresh();
     return false;
   }
-  const form = new Form({ verdict: "", sure: false, note: "", by: "" }, { guard: false, onchange: (name) => name === "verdict" && (form.values.sure = false) });
+  /** @type {Form<{ verdict: string, sure: boolean, note: string, by: string }>} */
+  const form = new Form(
+    { verdict: "", sure: false, note: "", by: "" },
+    { guard: false, onchange: (name) => name === "verdict" && (form.values.sure = false) },
+  );
   const verdict = () => /** @type {Choice} */ (form.values.verdict);
   const taken = once(() => runs.filter((run) => allows(run, verdict() ? [verdict()] : choices)), verdict);
   const summary = once(() => summaryOf(taken()), verdict);
@@ -117,8 +131,16 @@ export async function decideMany(page, kind, found) {
     for (let start = 0; start < waiting.length; start += AT_ONCE) {
       const some = waiting.slice(start, start + AT_ONCE);
       const reply = await (kind === "resolve"
-        ? post("/v1/runs/resolve", {}, { items: some.map(({ id, attempt, steps_in_doubt }) => ({ id, attempt, step: steps_in_doubt[0]?.name, ...said, ...remark })) })
-        : post("/v1/runs/decide", {}, { action: kind, ...remark, items: some.map(({ id, attempt }) => (kind === "cancel" ? { id } : { id, attempt })) }));
+        ? post(
+            "/v1/runs/resolve",
+            {},
+            { items: some.map(({ id, attempt, steps_in_doubt }) => ({ id, attempt, step: steps_in_doubt[0]?.name, ...said, ...remark })) },
+          )
+        : post(
+            "/v1/runs/decide",
+            {},
+            { action: kind, ...remark, items: some.map(({ id, attempt }) => (kind === "cancel" ? { id } : { id, attempt })) },
+          ));
       for (const result of reply.items) results.set(result.id, result);
       redraw();
     }
@@ -128,14 +150,21 @@ export async function decideMany(page, kind, found) {
     summary(),
     found.length > MOST_RUNS && notice("warn", `More runs match. These are the latest ${count(MOST_RUNS)}, so repeat this for the rest.`),
     kind === "resolve" ? form.radios("verdict", "Did they take effect?", answers(runs), { required: true }) : h("p", null, means),
-    taken().length < runs.length && notice("plain", h("strong", null, `${counted(runs.length - taken().length, "other run")} will be left unchanged. `), passedOver),
+    taken().length < runs.length &&
+      notice("plain", h("strong", null, `${counted(runs.length - taken().length, "other run")} will be left unchanged. `), passedOver),
     (kind === "retry" || verdict() === "not_applied_retry") && jobNotice(taken()),
     verdict() === "not_applied_retry" && form.check("sure", "I have checked that none of these took effect", { required: true }),
     remarkFields(form),
     results.size > 0 && h("p", { role: "status" }, `${count(results.size)} of ${count(taken().length)} have been sent.`),
   ];
   const action = () => `${verb} ${counted(taken().length, "run")}`;
-  await confirm(`${verb} ${runs.length === 1 ? "this run" : "these runs"}?`, content, { form, action, submit, kind: kind === "cancel" ? "danger" : "primary", dismiss: kind === "cancel" ? "Keep them" : "Go back" });
+  await confirm(`${verb} ${runs.length === 1 ? "this run" : "these runs"}?`, content, {
+    form,
+    action,
+    submit,
+    kind: kind === "cancel" ? "danger" : "primary",
+    dismiss: kind === "cancel" ? "Keep them" : "Go back",
+  });
   // Even after a failure, whose request may have taken effect.
   await page.refresh();
   await report(done, runs, results);
@@ -162,9 +191,12 @@ function summaryOf(runs) {
   }
   const lines = [...groups].sort(([, one], [, other]) => other - one).map(([text, n]) => h("li", null, `${count(n)} of ${text}`));
   const sum = moneyOfJobs(runs);
-  return h("div", { class: "run-summary", role: "status" },
+  return h(
+    "div",
+    { class: "run-summary", role: "status" },
     h("strong", null, counted(runs.length, "run"), sum && ` for ${sum}`),
-    h("ul", { class: "muted" }, lines.slice(0, 5), lines.length > 5 && h("li", null, `and ${counted(lines.length - 5, "smaller group")}`)));
+    h("ul", { class: "muted" }, lines.slice(0, 5), lines.length > 5 && h("li", null, `and ${counted(lines.length - 5, "smaller group")}`)),
+  );
 }
 
 /** @param {Row[]} runs */
@@ -184,7 +216,14 @@ async function report(done, runs, results) {
   const text = `${done} ${counted(results.size - refused.length, "run")}.`;
   if (!refused.length) return results.size && toast(text);
   /** @type {import("../table.js").Columns<Row>} */
-  const columns = { Run: (run) => link(`/runs/${run.id}`, nameOf(run)), Why: (run) => reason(plainRefusal(results.get(run.id)?.error ?? "")) };
+  const columns = {
+    Run: (run) => link(`/runs/${run.id}`, nameOf(run)),
+    Why: (run) => reason(plainRefusal(results.get(run.id)?.error ?? "")),
+  };
   const rest = refused.length > 100 && h("p", { class: "muted" }, "These are the first 100.");
-  await tell(`${counted(refused.length, "run")} could not be changed`, [h("p", null, text), table(columns, refused.slice(0, 100), { name: "Refusals" }), rest], { wide: true });
+  await tell(
+    `${counted(refused.length, "run")} could not be changed`,
+    [h("p", null, text), table(columns, refused.slice(0, 100), { name: "Refusals" }), rest],
+    { wide: true },
+  );
 }

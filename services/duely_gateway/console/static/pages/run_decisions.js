@@ -8,7 +8,7 @@ import { Form } from "../forms.js";
 import { code, fold, notice, time, toast } from "../widgets.js";
 import { money } from "./run_money.js";
 import { gist, nameOf } from "./run_table.js";
-import { VERDICTS, jobNotice, plainRefusal, remarkFields, remarkOf, verdictOf } from "./run_words.js";
+import { jobNotice, plainRefusal, remarkFields, remarkOf, VERDICTS, verdictOf } from "./run_words.js";
 
 /** @typedef {import("./run.js").Run} Run */
 /** @typedef {import("./run_words.js").Choice} Choice */
@@ -17,7 +17,8 @@ import { VERDICTS, jobNotice, plainRefusal, remarkFields, remarkOf, verdictOf } 
 export function decisions(run, after) {
   /** @param {Choice[]} choices @param {string} text @param {(run: Run) => Promise<boolean>} ask @param {string | false} [kind] */
   const offer = (choices, text, ask, kind) =>
-    choices.some((choice) => run.actions.includes(choice)) && button(text, async () => after((await ask(run)) && ask === resolve), kind || undefined, { key: text });
+    choices.some((choice) => run.actions.includes(choice)) &&
+    button(text, async () => after((await ask(run)) && ask === resolve), kind || undefined, { key: text });
   const isFailed = run.state === "failed";
   return [
     offer(VERDICTS, "Resolve", resolve, run.state === "needs_review" && "primary"),
@@ -34,16 +35,32 @@ function resolve(run) {
   const isEarly = run.state !== "waiting" && !steps[0]?.undo && run.deadline && new Date(run.deadline) > new Date();
   const content = () => [
     isEarly && notice("warn", "The call may still take effect until ", time(run.deadline), ". Before then, you can only say that it has."),
-    steps.length > 1 && form.select("step", "The verdict is on", steps.map(({ name }) => [name, `The step ${name}`])),
-    form.radios("verdict", question(run), answers(run).filter(([choice]) => run.actions.includes(choice)), { required: true, at: ["outcome", "retry"] }),
+    steps.length > 1 &&
+      form.select(
+        "step",
+        "The verdict is on",
+        steps.map(({ name }) => [name, `The step ${name}`]),
+      ),
+    form.radios(
+      "verdict",
+      question(run),
+      answers(run).filter(([choice]) => run.actions.includes(choice)),
+      { required: true, at: ["outcome", "retry"] },
+    ),
     form.values.verdict === "not_applied_retry" && jobNotice([run]),
-    form.values.verdict === "applied" && !steps[0]?.undo && form.area("result", "Result, as JSON (optional)", { rows: 2, hint: "What the call would have returned." }),
+    form.values.verdict === "applied" &&
+      !steps[0]?.undo &&
+      form.area("result", "Result, as JSON (optional)", { rows: 2, hint: "What the call would have returned." }),
   ];
   const send = () => {
     const { verdict, step } = form.values;
     const result = verdict === "applied" ? form.json("result") : null;
     // The attempt that was on the screen: someone else may have retried the run since.
-    return post("/v1/runs/{id}/resolve", { id: run.id }, { ...verdictOf(verdict), result, attempt: run.attempt, step: step || null, ...remarkOf(form) });
+    return post(
+      "/v1/runs/{id}/resolve",
+      { id: run.id },
+      { ...verdictOf(verdict), result, attempt: run.attempt, step: step || null, ...remarkOf(form) },
+    );
   };
   return decide(run, form, "Resolve this run", content, { action: "Confirm", send, done: "Resolved" });
 }
@@ -65,7 +82,11 @@ function answers({ steps_in_doubt: steps, cancelling, batch_id }) {
   }
   const afterStep = cancelling ? "No further step is run, as the run was cancelled." : "The handler goes on from that step.";
   return [
-    ["applied", "Yes, it took effect", steps.length > 1 ? "The other steps then need their verdicts." : steps.length ? afterStep : "The run ends as done."],
+    [
+      "applied",
+      "Yes, it took effect",
+      steps.length > 1 ? "The other steps then need their verdicts." : steps.length ? afterStep : "The run ends as done.",
+    ],
     ["not_applied", "No, and leave it there", batch_id ? "The record fails, and its batch can run it again." : "No further call is made."],
     ["not_applied_retry", "No, and try it again", "If it did take effect after all, it will happen twice."],
   ];
@@ -74,9 +95,16 @@ function answers({ steps_in_doubt: steps, cancelling, batch_id }) {
 /** @param {Run} run */
 function reconcile(run) {
   const form = new Form({ note: "", by: "" });
-  const what = run.state === "waiting" ? "If the check says that it is still pending, the run goes on waiting." : "If the check says that it had no effect, the run may be called again.";
+  const what =
+    run.state === "waiting"
+      ? "If the check says that it is still pending, the run goes on waiting."
+      : "If the check says that it had no effect, the run may be called again.";
   const send = () => post("/v1/runs/{id}/reconcile", { id: run.id }, remarkOf(form));
-  return decide(run, form, "Ask the check?", () => [h("p", null, what), jobNotice([run])], { action: "Ask", send, done: "Asked the check about" });
+  return decide(run, form, "Ask the check?", () => [h("p", null, what), jobNotice([run])], {
+    action: "Ask",
+    send,
+    done: "Asked the check about",
+  });
 }
 
 /** @param {Run} run */
@@ -88,7 +116,8 @@ function retry(run) {
     if (isNew()) return "It is called with the new payload, under a new idempotency key.";
     if (run.declined) return `Try ${run.try} was declined. The next is made now, under a new idempotency key.`;
     if (run.state === "retrying") return "Its next attempt is brought forward.";
-    if (run.steps.some(({ state }) => state === "undone")) return "It gets a fresh allowance of attempts, and the steps that were undone run again.";
+    if (run.steps.some(({ state }) => state === "undone"))
+      return "It gets a fresh allowance of attempts, and the steps that were undone run again.";
     return "It gets a fresh allowance of attempts, under the same idempotency key.";
   }
   const wasClosed = run.state === "failed" && run.decisions.at(-1)?.action === "resolve";
@@ -103,17 +132,28 @@ function retry(run) {
     if (isNew() && given === null) throw invalid("payload", "cannot be empty");
     return post("/v1/runs/{id}/retry", { id: run.id }, { payload: given, ...remarkOf(form) });
   }
-  return decide(run, form, run.declined ? "Make a new try now?" : "Retry this run?", content, { action: run.declined ? "Try again" : "Retry", send, done: "Retried" });
+  return decide(run, form, run.declined ? "Make a new try now?" : "Retry this run?", content, {
+    action: run.declined ? "Try again" : "Retry",
+    send,
+    done: "Retried",
+  });
 }
 
 /** @param {Run} run */
 function cancel(run) {
   const form = new Form({ note: "", by: "" });
-  const what = run.state === "waiting"
-    ? "Its call has been accepted, and may still take effect. The run goes on waiting for its report, and gets no further try."
-    : "It gets no further attempt. A call that is under way cannot be taken back. If it may have taken effect, it goes to review.";
+  const what =
+    run.state === "waiting"
+      ? "Its call has been accepted, and may still take effect. The run goes on waiting for its report, and gets no further try."
+      : "It gets no further attempt. A call that is under way cannot be taken back. If it may have taken effect, it goes to review.";
   const send = () => post("/v1/runs/{id}/cancel", { id: run.id }, remarkOf(form));
-  return decide(run, form, "Cancel this run?", () => h("p", null, what), { action: "Cancel the run", send, done: "Cancelled", kind: "danger", dismiss: "Keep it" });
+  return decide(run, form, "Cancel this run?", () => h("p", null, what), {
+    action: "Cancel the run",
+    send,
+    done: "Cancelled",
+    kind: "danger",
+    dismiss: "Keep it",
+  });
 }
 
 /**
@@ -121,9 +161,12 @@ function cancel(run) {
  * @param {{ action: string, send: () => Promise<unknown>, done: string, kind?: string, dismiss?: string }} options
  */
 function decide(run, form, title, content, { send, done, ...options }) {
-  const about = h("div", { class: "run-summary" },
+  const about = h(
+    "div",
+    { class: "run-summary" },
     h("strong", null, nameOf(run), run.amounts.length > 0 && ` for ${money(run.amounts)}`),
-    h("p", { class: "muted" }, gist(run.payload)));
+    h("p", { class: "muted" }, gist(run.payload)),
+  );
   async function submit() {
     await send().catch((error) => {
       throw hasStatus(error, 409) ? new ApiError(409, plainRefusal(error.message)) : error;

@@ -34,7 +34,12 @@ export async function runList(page, fixed = {}) {
     if (latest === asked) groups = found.groups;
     return { count: found.count, more: found.more, note: !found.more && moneyOfJobs(found.groups) };
   }
-  const rows = await list(page, { noun: "run", every: 10, total, read: (query, place) => readRuns({ ...asFilter({ ...query, ...fixed }), ...place }) });
+  const rows = await list(page, {
+    noun: "run",
+    every: 10,
+    total,
+    read: (query, place) => readRuns({ ...asFilter({ ...query, ...fixed }), ...place }),
+  });
   return { rows, fixed, groups: () => groups, counted: () => latest?.catch(() => {}) };
 }
 
@@ -47,15 +52,26 @@ export function gist(payload, { whole = false } = {}) {
   if (typeof payload !== "object" || payload instanceof Number || !payload) return String(payload ?? "").slice(0, 200);
   const isPlain = (/** @type {unknown} */ value) => typeof value === "string" || typeof value === "number" || value instanceof Number;
   const shown = Object.entries(payload).filter(([name, value]) => isPlain(value) && (whole || !["amount", "currency"].includes(name)));
-  return shown.slice(0, whole ? 10 : 3).map(([name, value]) => `${name}: ${value}`.slice(0, 80)).join(" · ");
+  return shown
+    .slice(0, whole ? 10 : 3)
+    .map(([name, value]) => `${name}: ${value}`.slice(0, 80))
+    .join(" · ");
 }
 
 /** @param {Row} run @param {Query} [query] */
-export const who = (run, query) => [link(withQuery(`/runs/${run.id}`, query), clipped(nameOf(run))), h("small", null, clipped(gist(run.payload)))];
+export const who = (run, query) => [
+  link(withQuery(`/runs/${run.id}`, query), clipped(nameOf(run))),
+  h("small", null, clipped(gist(run.payload))),
+];
 
 /** @param {{ job: string, job_id: string, job_state: string }} run */
 export function jobOf({ job, job_id, job_state }) {
-  return h("span", { class: "run-job" }, job_state === "deleted" ? clipped(job) : link(`/jobs/${job_id}`, clipped(job)), job_state !== "ok" && badge(job_state));
+  return h(
+    "span",
+    { class: "run-job" },
+    job_state === "deleted" ? clipped(job) : link(`/jobs/${job_id}`, clipped(job)),
+    job_state !== "ok" && badge(job_state),
+  );
 }
 
 /** @param {string | null | undefined} text */
@@ -65,7 +81,10 @@ export const reason = (text) => text && h("span", { class: "reason", title: text
 export const amountOf = (run) => run.amounts.length > 0 && h("span", { class: "run-amount" }, money(run.amounts));
 
 /** @param {Row} run */
-export const stateOf = (run) => (run.declined && ["retrying", "failed"].includes(run.state) ? badge(run.state, run.state === "failed" ? "Declined" : "Declined, will retry", run.state === "failed" ? "bad" : "warn") : badge(run.state));
+export const stateOf = (run) =>
+  run.declined && ["retrying", "failed"].includes(run.state)
+    ? badge(run.state, run.state === "failed" ? "Declined" : "Declined, will retry", run.state === "failed" ? "bad" : "warn")
+    : badge(run.state);
 
 /** @type {import("../table.js").Columns<Row>} */
 export const COLUMNS = {
@@ -85,7 +104,8 @@ export function runFilters(page, jobs, state) {
       jobFilter(page, jobs),
       state,
       dayFilter(page, "from", "Due from"),
-      dayFilter(page, "until", "Due until", { end: true })),
+      dayFilter(page, "until", "Due until", { end: true }),
+    ),
     narrowing(page),
   ];
 }
@@ -94,7 +114,8 @@ export function runFilters(page, jobs, state) {
 function narrowing(page) {
   const { cause, schedule_id, batch_id, external_id, label, from, until, finished_from, finished_until } = page.query;
   // The date fields would hide that a chart's bar has chosen a part of a day.
-  const isDayEdge = (/** @type {string} */ at, /** @type {number} */ after) => Number(new Date(at)) + after === new Date(Number(new Date(at)) + after).setHours(0, 0, 0, 0);
+  const isDayEdge = (/** @type {string} */ at, /** @type {number} */ after) =>
+    Number(new Date(at)) + after === new Date(Number(new Date(at)) + after).setHours(0, 0, 0, 0);
   const chips = Object.entries({
     cause: cause && `Cause: ${inWords(cause)}`,
     schedule_id: schedule_id && (schedule_id.includes(",") ? "Several schedules" : `Schedule ${schedule_id.slice(0, 8)}`),
@@ -107,7 +128,18 @@ function narrowing(page) {
     finished_until: finished_until && `Ended until ${moment(finished_until)}`,
   }).filter(([, text]) => text);
   const chip = (/** @type {[string, View]} */ [name, text]) =>
-    h("button", { key: name, type: "button", class: "run-chip", "aria-label": `Remove the filter ${text}`, onclick: () => page.filter({ [name]: null }) }, text, " ✕");
+    h(
+      "button",
+      {
+        key: name,
+        type: "button",
+        class: "run-chip",
+        "aria-label": `Remove the filter ${text}`,
+        onclick: () => page.filter({ [name]: null }),
+      },
+      text,
+      " ✕",
+    );
   return chips.length > 0 && h("div", { class: "row" }, chips.map(chip));
 }
 

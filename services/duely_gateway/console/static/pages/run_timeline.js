@@ -33,11 +33,19 @@ export function timeline(run) {
   if (run.next_at && run.state !== "scheduled") {
     entries.push({ at: run.next_at, title: nextUp(run), state: "pending" });
   }
-  return h("ol", { class: "timeline" }, entries.map(({ at, until, title, state, details }) =>
-    h("li", { class: toneOf(state ?? "") },
-      h("div", { class: "row" }, h("strong", null, title), state && badge(state)),
-      details,
-      h("small", null, time(at), until && `, for ${span(secondsBetween(at, until))}`))));
+  return h(
+    "ol",
+    { class: "timeline" },
+    entries.map(({ at, until, title, state, details }) =>
+      h(
+        "li",
+        { class: toneOf(state ?? "") },
+        h("div", { class: "row" }, h("strong", null, title), state && badge(state)),
+        details,
+        h("small", null, time(at), until && `, for ${span(secondsBetween(at, until))}`),
+      ),
+    ),
+  );
 }
 
 /** @param {Run} run */
@@ -65,7 +73,13 @@ function step(run, { name, once, state, started_at, finished_at, result }) {
     state === "undone" && h("p", { class: "muted" }, "Its effect was taken back, and a retry runs it again."),
     result !== null && h("details", null, h("summary", null, "Its result"), json(result)),
   ];
-  return { at: started_at, until: finished_at, title: ["Step ", code(name)], state: inDoubt ? "unknown" : isOpen ? "waiting" : state, details };
+  return {
+    at: started_at,
+    until: finished_at,
+    title: ["Step ", code(name)],
+    state: inDoubt ? "unknown" : isOpen ? "waiting" : state,
+    details,
+  };
 }
 
 /** @param {string | null} name */

@@ -13,15 +13,24 @@ export const verdictOf = (choice) => ({ outcome: choice === "applied" ? "applied
 
 /** @param {import("../forms.js").Form<any>} form */
 export const remarkFields = (form) =>
-  h("div", { class: "field-grid" }, form.text("note", "Note (optional)", { maxlength: 2000 }), form.text("by", "Your name (optional)", { maxlength: 200 }));
+  h(
+    "div",
+    { class: "field-grid" },
+    form.text("note", "Note (optional)", { maxlength: 2000 }),
+    form.text("by", "Your name (optional)", { maxlength: 200 }),
+  );
 
 /** @param {import("../forms.js").Form<any>} form */
 export const remarkOf = ({ values }) => ({ note: values.note || null, by: values.by || null });
 
 /** For a decision that leads to a call. @param {{ job: string, job_state: string }[]} runs */
 export function jobNotice(runs) {
-  const held = new Map(runs.filter(({ job_state }) => ["paused", "down"].includes(job_state)).map(({ job, job_state }) => [job, job_state]));
-  return [...held].map(([job, state]) => notice("warn", `The job ${job} is ${state}, so the calls wait until it ${state === "paused" ? "is resumed" : "answers again"}.`));
+  const held = new Map(
+    runs.filter(({ job_state }) => ["paused", "down"].includes(job_state)).map(({ job, job_state }) => [job, job_state]),
+  );
+  return [...held].map(([job, state]) =>
+    notice("warn", `The job ${job} is ${state}, so the calls wait until it ${state === "paused" ? "is resumed" : "answers again"}.`),
+  );
 }
 
 /** The API's refusal of a run that someone else got to first. @param {string} detail */

@@ -17,7 +17,11 @@ export async function open(page) {
   const states = [["", "All states"], [UNFINISHED.join(), "Any in progress"], ...STATES.map((state) => [state, label(state)])];
   const none = () =>
     runs.rows.filtered
-      ? empty("No run matches", "Loosen a filter. Ended runs are removed after a time that the operator sets.", link("/runs", "Show all runs"))
+      ? empty(
+          "No run matches",
+          "Loosen a filter. Ended runs are removed after a time that the operator sets.",
+          link("/runs", "Show all runs"),
+        )
       : empty("No runs yet", "A run starts when a schedule falls due, when you run a job, or when you upload a file.", newScheduleButton());
   return () => [
     heading("Runs", { note: "Every call for an order, the latest due first." }),

@@ -31,22 +31,37 @@ export async function open(page) {
 
   return () => {
     const { q, files, schedules, runs, more } = found.value;
-    if (!q) return [heading("Search"), empty("Find an order", "Type a reference, a label's value, an id, or any value from a file's row into the box above.")];
+    if (!q)
+      return [
+        heading("Search"),
+        empty("Find an order", "Type a reference, a label's value, an id, or any value from a file's row into the box above."),
+      ];
     const isEmpty = !(schedules.length || runs.length || files.hits.length || files.named.length || files.busy);
     return [
       heading("Search", { note: `Schedules, runs and files that have “${q}”.` }),
       isEmpty && empty("Nothing was found", "A schedule is found by any part of its reference or labels, and a run only by their start."),
-      schedules.length > 0 && part("Schedules", table(SCHEDULES, schedules, { name: "Schedules" }), more.schedules && link(withQuery("/schedules", { q }), "Show all schedules that match")),
-      runs.length > 0 && part("Runs", table(COLUMNS, runs, { name: "Runs", numeric: ["Amount"] }), more.runs && link(more.runs, "Show more runs")),
+      schedules.length > 0 &&
+        part(
+          "Schedules",
+          table(SCHEDULES, schedules, { name: "Schedules" }),
+          more.schedules && link(withQuery("/schedules", { q }), "Show all schedules that match"),
+        ),
+      runs.length > 0 &&
+        part("Runs", table(COLUMNS, runs, { name: "Runs", numeric: ["Amount"] }), more.runs && link(more.runs, "Show more runs")),
       files.named.length > 0 && part("Files", table(BATCHES, files.named, { name: "Files" })),
-      files.hits.length > 0 && part("Rows in files", table(recordColumns(q), files.hits, { name: "Rows in files", key: ({ batch, record }) => `${batch.id} ${record.index}` })),
+      files.hits.length > 0 &&
+        part(
+          "Rows in files",
+          table(recordColumns(q), files.hits, { name: "Rows in files", key: ({ batch, record }) => `${batch.id} ${record.index}` }),
+        ),
       files.view(),
     ];
   };
 }
 
 /** @param {string} title @param {View} content @param {View} [more] */
-const part = (title, content, more) => h("section", { key: title, class: "stack" }, h("h2", null, title), content, more && h("p", null, more));
+const part = (title, content, more) =>
+  h("section", { key: title, class: "stack" }, h("h2", null, title), content, more && h("p", null, more));
 
 /** @param {string} q @returns {Promise<{ schedules: ItemOf<"/v1/schedules">[], runs: import("./run_table.js").Row[], more: { schedules?: boolean, runs?: string | false } }>} */
 async function schedulesAndRuns(q) {
@@ -56,7 +71,9 @@ async function schedulesAndRuns(q) {
   const theirs = schedule_id.length ? await readRuns({ schedule_id, limit: MOST }) : { items: [], next_cursor: null };
   const runs = [...new Map([...own.items, ...theirs.items].map((run) => [run.id, run])).values()];
   runs.sort((one, other) => Date.parse(other.due_at) - Date.parse(one.due_at));
-  const rest = own.next_cursor ? withQuery("/runs", { q }) : Boolean(theirs.next_cursor) && withQuery("/runs", { schedule_id: schedule_id.join() });
+  const rest = own.next_cursor
+    ? withQuery("/runs", { q })
+    : Boolean(theirs.next_cursor) && withQuery("/runs", { schedule_id: schedule_id.join() });
   return { schedules: schedules.items, runs, more: { schedules: Boolean(schedules.next_cursor), runs: rest } };
 }
 
@@ -119,13 +136,23 @@ class FileSearch {
   }
 
   view() {
-    const searched = this.cursor ? `The newest ${count(this.read)} files were searched.` : this.read > 0 && `${counted(this.read, "file was", "files were")} searched.`;
-    return h("div", { key: "files", class: "stack" },
-      this.unfinished.map((batch) => h("p", null, "There may be more rows in ", link(withQuery(`/batches/${batch.id}`, { q: this.q }), nameOfFile(batch)), ".")),
+    const searched = this.cursor
+      ? `The newest ${count(this.read)} files were searched.`
+      : this.read > 0 && `${counted(this.read, "file was", "files were")} searched.`;
+    return h(
+      "div",
+      { key: "files", class: "stack" },
+      this.unfinished.map((batch) =>
+        h("p", null, "There may be more rows in ", link(withQuery(`/batches/${batch.id}`, { q: this.q }), nameOfFile(batch)), "."),
+      ),
       Boolean(this.error) && problem(this.error, this.readMore),
-      h("div", { class: "row" },
+      h(
+        "div",
+        { class: "row" },
         h("p", { class: "muted", role: "status" }, this.busy ? "Searching the files…" : searched),
-        this.cursor && !this.error && button("Search older files", this.readMore)));
+        this.cursor && !this.error && button("Search older files", this.readMore),
+      ),
+    );
   }
 }
 
@@ -150,7 +177,10 @@ const BATCHES = {
 
 /** @param {string} q @returns {import("../table.js").Columns<Hit>} */
 const recordColumns = (q) => ({
-  File: ({ batch }) => [link(withQuery(`/batches/${batch.id}`, { q }), clipped(nameOfFile(batch))), h("small", null, time(batch.created_at))],
+  File: ({ batch }) => [
+    link(withQuery(`/batches/${batch.id}`, { q }), clipped(nameOfFile(batch))),
+    h("small", null, time(batch.created_at)),
+  ],
   Row: ({ record }) => record.row ?? `Record ${record.index}`,
   Values: ({ record }) => h("span", { class: "reason" }, gist(record.request, { whole: true })),
   State: ({ record }) => badge(record.state),
