@@ -46,7 +46,8 @@ class Tab:
 
     def inspect(self, name):
         """Checks the page, or its open dialog, for accessibility in both themes and for its fit on a phone."""
-        expect(self.page.locator("[aria-busy=true]")).to_have_count(0)
+        # The button that opened a dialog is busy for as long as that is open.
+        expect((self.dialog.last if self.dialog.count() else self.page).locator("[aria-busy=true]")).to_have_count(0)
         faults = faults_in_looks(self.page, name)
         assert not faults, "\n".join([name, *faults])
 
