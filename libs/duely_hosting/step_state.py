@@ -1,6 +1,7 @@
 """How far a run has come through its handler's steps. It is one value, stored in the run's row."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -51,6 +52,10 @@ class StepState(Struct, frozen=True, omit_defaults=True):
     lasting_effects: int = 0  # how many such steps have no undo
     to_undo: tuple[str, ...] = ()  # in the order in which they finished
     ending: Literal["failed", "cancelled"] = "failed"  # of the run, once they are undone
+    # After a restore, any step or undo may have run unrecorded. From this time on, none is still at work.
+    ask_from: datetime | None = None
+    cleared: tuple[str, ...] = ()  # the steps whose standing has been learnt since then
+    unproven: bool = False  # none has been found not applied, so a forgotten attempt may have gone to the end
 
     @property
     def is_used(self) -> bool:
@@ -63,6 +68,13 @@ class StepState(Struct, frozen=True, omit_defaults=True):
     @property
     def is_declined(self) -> bool:
         return self.phase in ("declined", "final") and not self.open
+
+    def may_be_forgotten(self, name: str) -> bool:
+        return self.ask_from is not None and name not in self.cleared
+
+    def without_forgotten_effects(self) -> "StepState":
+        """A person says that the run has had no effect beyond the recorded ones. They may still have been undone."""
+        return replace(self, unproven=False, ask_from=self.ask_from if self.to_undo or self.lasting_effects else None)
 
     def text(self) -> str | None:
         return None if self == _UNUSED else msgspec.json.encode(self).decode()
@@ -87,6 +99,13 @@ class StepState(Struct, frozen=True, omit_defaults=True):
         return undone + [Entry("finished" if applied else "abandoned", step, result or "null") for step in ended]
 
     def after(self, entry: Entry) -> "StepState":
+        state, step = self._after(entry), entry.step
+        is_absent = entry.what == "abandoned" and not step.is_repeatable
+        if self.may_be_forgotten(step.name) and (is_absent or entry.what in ("undo_abandoned", "undone")):
+            return replace(state, cleared=(*self.cleared, step.name), unproven=self.unproven and not is_absent)
+        return state
+
+    def _after(self, entry: Entry) -> "StepState":
         step = entry.step
         match entry.what:
             case "begun":

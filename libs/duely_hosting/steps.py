@@ -35,7 +35,9 @@ class Steps:
     `results` are those of the finished steps. An undone step has one only while the run is being undone.
     """
 
-    def __init__(self, journal: Journal, results: dict[str, str], checking: bool, idempotent: bool) -> None:
+    def __init__(
+        self, journal: Journal, results: dict[str, str], checking: bool, idempotent: bool, is_later_try: bool = False
+    ) -> None:
         self.journal = journal
         self.results = results
         self.checking = checking
@@ -46,6 +48,7 @@ class Steps:
         # What a step or an undo raised, where that ends the pass whatever the handler does about it.
         self.said: Exception | None = None
         self._idempotent = idempotent
+        self._is_later_try = is_later_try
         self._seen: dict[str, Step] = {}
         self._once_at_work = next((step.name for step in journal.state.open if step.once), None)
         self._undos: dict[str, Undo] = {}
@@ -66,6 +69,10 @@ class Steps:
             return decode(self.results[name])
         if self.checking:
             self.stop(f"step {name} is still to run")
+        if not step.is_repeatable and self.journal.state.may_be_forgotten(name):
+            await self._begin(step)
+            if await self._ask(step, reconcile, has_declined=self._is_later_try):
+                return decode(self.results[name])
         return await self._run(step, action)
 
     def stop(self, reason: str, said: Exception | None = None) -> NoReturn:
@@ -88,7 +95,7 @@ class Steps:
         self._seen[name] = Step(name, bool(once), is_repeatable, reconcile is not None, undo is not None)
         return self._seen[name]
 
-    async def _run(self, step: Step, action: Action) -> Any:
+    async def _begin(self, step: Step) -> None:
         if step.has_undo and (outer := _enclosing_step.get()):
             # A replay does not enter the outer step, so it would never find this undo.
             raise RuntimeError(f"step {step.name} has an undo, so it may not be inside step {outer}")
@@ -97,6 +104,9 @@ class Steps:
                 raise RuntimeError(f"the once step {step.name} may not start while {self._once_at_work} is unfinished")
             self._once_at_work = step.name
         await self._write(Entry("begun", step))
+
+    async def _run(self, step: Step, action: Action) -> Any:
+        await self._begin(step)
         try:
             result = _as_text(step, await _call_inside(step, action))
         except (Transient, Permanent):
@@ -114,23 +124,35 @@ class Steps:
             raise
         return await self._finish(step, result)
 
-    async def _reconcile(self, step: Step, reconcile: Action | None) -> Any:  # noqa: RET503
+    async def _reconcile(self, step: Step, reconcile: Action | None) -> Any:
+        if reconcile and not self.checking:
+            self.stop(f"step {step.name} may have had its effect")
+        if not await self._ask(step, reconcile):
+            self.stop(f"step {step.name} was not applied")
+        return decode(self.results[step.name])
+
+    async def _ask(self, step: Step, reconcile: Action | None, has_declined: bool = False) -> bool:  # noqa: RET503
+        """Close an open step by its check, and say whether it was applied. Any other verdict ends the pass.
+
+        If an earlier try `has_declined`, a check that says so again tells only that nothing was applied.
+        """
         name = step.name
-        if not self.checking or reconcile is None:
-            self.stop(f"step {name} may have had its effect" + ("" if reconcile else ", and has no check"))
+        if reconcile is None:
+            self.stop(f"step {name} may have had its effect, and has no check")
         try:
             verdict = await _call(reconcile)
             if isinstance(verdict, Applied):
-                return await self._finish(step, _as_text(step, verdict.result))
+                await self._finish(step, _as_text(step, verdict.result))
+                return True
         except (Pending, Declined) as raised:
             verdict = raised
         except Exception as error:
             self.stop(f"the check of step {name}: {type(error).__name__}: {error}")
-        if isinstance(verdict, Declined):
+        if isinstance(verdict, Declined) and not has_declined:
             await self._decline(step, verdict)
-        if isinstance(verdict, NotApplied):
+        if isinstance(verdict, NotApplied | Declined):
             await self._close(Entry("abandoned", step))
-            self.stop(f"step {name} was not applied")
+            return False
         self.stop(f"the check of step {name} cannot tell", verdict if isinstance(verdict, Pending) else None)
 
     async def _decline(self, step: Step, declined: Declined) -> NoReturn:
@@ -172,6 +194,8 @@ class Steps:
 
     async def _undo(self, step: Step) -> None:
         await self._write(Entry("undo_begun", step))
+        if self.journal.state.may_be_forgotten(step.name):
+            self.stop("a restore may have forgotten it")
         try:
             await _call(self._undos[step.name], decode(self.results[step.name]))
         except Exception as error:

@@ -21,6 +21,7 @@ from duely_runner.jobs import preview
 from duely_runner.jobs import routes as job_routes
 from duely_runner.queue import closing, intake, moves, overlap, waking
 from duely_runner.queue.leases import RunQueue
+from duely_runner.restores import recall, sweep
 from duely_runner.runs import bulk_routes, decision_routes, report_routes
 from duely_runner.runs import internal_routes as internal_run_routes
 from duely_runner.runs import routes as run_routes
@@ -31,7 +32,7 @@ def build(settings: RunnerSettings, transport: Transport) -> Service:
     load_plugins(settings.handlers)
     service = Service("runner", settings, __file__)
     service.keeps_sealed("jobs", "secrets")
-    db = service.db
+    db, unless_held = service.db, service.recovery.unless_held
     guard = Guard(settings.egress_allow)
     client = Client(guard)
     service.provide(guard)
@@ -44,11 +45,14 @@ def build(settings: RunnerSettings, transport: Transport) -> Service:
     wake = db.signal(moves.READY)
     service.add_worker(Worker("runner.runs", queue, slots=settings.runner_slots, lease=settings.lease, wake=wake))
     service.loops.append(Loop("runner.release", partial(overlap.release_once, db), db.signal(moves.RELEASE)))
-    service.loops.append(Loop("runner.wake", waking.Waker(db).one_pass, db.signal(moves.WAKE)))
-    service.loops.append(Loop("runner.closing", partial(closing.end_some, db), db.signal(closing.SIGNAL)))
+    service.loops.append(Loop("runner.wake", unless_held(waking.Waker(db).one_pass), db.signal(moves.WAKE)))
+    service.loops.append(Loop("runner.closing", unless_held(partial(closing.end_some, db)), db.signal(closing.SIGNAL)))
+    service.loops.append(Loop("runner.doubts", unless_held(sweep.Sweep(db, service.recovery).one_pass)))
     activations = Inbox("activations", ACTIVATIONS, intake.take_activations)
-    connect(service, transport, [activations, Inbox("records", BATCH_RECORDS, intake.take_records)])
+    records = Inbox("records", BATCH_RECORDS, intake.take_records)
+    connect(service, transport, [activations, records], recalls=recall.RECALLS)
+    service.recovery.catch_up_steps.append(partial(recall.finish_catching_up, db))
     gauges.register(db, settings.job_metrics)
     retention = load_sql(__file__, "runs/retention")
-    add_retention_loop(service, retention.remove_ended_runs, retention.remove_jobs_of_closed)
+    add_retention_loop(service, retention.remove_ended_runs, retention.remove_jobs_of_closed, recall.sql.remove_old)
     return service

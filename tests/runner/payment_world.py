@@ -198,7 +198,7 @@ class PaymentWorld:
             await run.step("charge", self.charge, once=True, reconcile=self.check if self.checked else None)
             await run.step("ship", lambda: self.act("ship"), once=True)
 
-        steps = Steps(Journal(self.run.steps, store), dict(self.results), checking, idempotent=False)
+        steps = Steps(Journal(self.run.steps, store), dict(self.results), checking, False, self.run.try_number > 1)
         ending = await invoke(Handler("pay", order, False, None), FACTS, steps, None)
         # The step logic takes a broken promise for the step's own error.
         assert "AssertionError" not in (ending.error or ""), ending.error

@@ -53,7 +53,7 @@ def _facts(claim: Claim) -> dict[str, Any]:
         "id": str(run.id),
         "partner_id": str(run.partner_id),
         "job": run.job,
-        "attempt": run.attempt,
+        "attempt": run.attempt or 1,  # as in `usual_body`
         "try_number": run.try_number,
         "deadline": run.deadline,
         "due_at": run.due_at,

@@ -33,9 +33,8 @@ async def load_steps(db: Database, claim: Claim) -> Steps:
     run = claim.run
     rows = await _finished(db, run_id=run.id, with_undone=run.steps.is_undoing) if run.lease_token > 1 else []
     journal = Journal(run.steps, partial(_store, db, claim))
-    return Steps(
-        journal, {row.name: row.result for row in rows}, run.state == "reconciling", claim.job.rules.idempotent
-    )
+    results = {row.name: row.result for row in rows}
+    return Steps(journal, results, run.state == "reconciling", claim.job.rules.idempotent, run.try_number > 1)
 
 
 async def store_verdict(tx: Transaction, before: Run, after: Run, applied: bool, result: str | None) -> None:

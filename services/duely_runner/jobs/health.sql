@@ -10,6 +10,7 @@ FROM unnest(:ids::uuid[]) AS job (id);
 
 -- name: store
 UPDATE jobs
-SET health = :health, down = :down, wait_until = :wait_until, most_calls = :most_calls, sequence = sequence + :events
+SET health = :health, down = :down, wait_until = :wait_until, most_calls = :most_calls,
+    sequence = greatest(sequence + :events, :events * (SELECT sequence_floor FROM progress))
 WHERE id = :id
 RETURNING sequence, statement_timestamp() AS now;

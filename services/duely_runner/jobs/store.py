@@ -87,6 +87,7 @@ class ListedJob(WholeJob, frozen=True):
 class LockedJob(StoredJob, frozen=True):
     grants: list[str] | None  # its partner's handlers, once the gateway has pushed them
     now: datetime
+    restored_at: datetime | None = None  # when a restore was last found, in any service
 
 
 upsert = sql.one_row("upsert", WholeJob)

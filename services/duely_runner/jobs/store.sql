@@ -76,7 +76,9 @@ UPDATE jobs SET deleted_at = now(), paused = false, next_call_at = NULL,
 WHERE id = :id;
 
 -- name: set_paused
-UPDATE jobs SET paused = :paused, version = version + 1, sequence = sequence + 1 WHERE id = :id RETURNING {WholeJob};
+UPDATE jobs
+SET paused = :paused, version = version + 1, sequence = greatest(sequence + 1, (SELECT sequence_floor FROM progress))
+WHERE id = :id RETURNING {WholeJob};
 
 -- name: forget_headers!
 UPDATE jobs SET header_names = '{}' WHERE id = :id;

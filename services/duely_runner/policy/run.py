@@ -90,6 +90,9 @@ class Details(TypedDict, total=False):
     is_last_try: bool
     disputed: bool
     held_reports: int
+    doubted_until: datetime | None
+    forgotten: bool
+    put_off_until: datetime | None
     error: str | None
     result: str | None
 
@@ -150,6 +153,10 @@ class StoredRun(Struct, frozen=True, gc=False):
     is_last_try: bool  # an earlier one has been reported as a final decline
     disputed: bool  # a report contradicts the record, so only a person moves it on
     held_reports: int  # how many of its latest reports wait for its call or its dispute to end
+    origin_at: datetime | None  # when its order came, if that may be before it was due: a record's is its upload
+    doubted_until: datetime | None  # the end of the latest forgotten stretch that it has been doubted for
+    forgotten: bool  # a restore may have forgotten a call for it, and that is still in question
+    put_off_until: datetime | None  # when its next attempt or try was due, until that doubt took it out of the line
     error: str | None
     result: str | None
 
@@ -175,7 +182,12 @@ class Run(StoredRun, frozen=True, gc=False):
 
     @property
     def may_have_effect(self) -> bool:
-        return self.unsettled or bool(self.steps.lasting_effects or self.steps.to_undo)
+        return self.unsettled or bool(self.steps.lasting_effects or self.steps.to_undo or self.steps.unproven)
+
+    @property
+    def callable_from(self) -> datetime:
+        """No history, however much of it was forgotten, has a call for the run before this."""
+        return min(self.due_at, self.nominal_at or self.due_at, self.origin_at or self.due_at)
 
     @property
     def is_declined(self) -> bool:
@@ -199,6 +211,8 @@ class Run(StoredRun, frozen=True, gc=False):
         """The run in this state, with no lease. What a 202 said stays for as long as it is in question."""
         details.setdefault("result", self.result if state in ("waiting", "reconciling", "needs_review") else None)
         finished_at = now if state in ENDED else None
+        if self.forgotten and (finished_at or not (details.get("unsettled", self.unsettled) or self.steps.ask_from)):
+            details.update({"forgotten": False, "put_off_until": None})
         return self.but(
             state=state, ready_at=ready_at, wake_at=wake_at, lease_until=None, finished_at=finished_at, **details
         )

@@ -8,7 +8,8 @@ State = RunState
 _SETTLED: set[State] = {"waiting", "retrying", "reconciling", "needs_review", "done", "failed", "cancelled", "reversed"}
 
 MOVES: dict[State, set[State]] = {
-    "scheduled": {"started", "skipped", "cancelled"},
+    # The last three, when a restore may have forgotten a call.
+    "scheduled": {"started", "skipped", "cancelled", "retrying", "reconciling", "needs_review"},
     "started": _SETTLED,
     "waiting": _SETTLED,
     "retrying": {"started", *_SETTLED},

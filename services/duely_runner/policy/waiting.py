@@ -13,11 +13,14 @@ class JobStanding(NamedTuple):
     health: Health
     concurrency: int
     calls_per_second: float | None
+    in_recovery: bool = False
 
 
 def of_job(job: JobStanding) -> str | None:
     """What holds all of its runs."""
     health = job.health
+    if job.in_recovery:
+        return "Duely holds every call, because its data may have been restored. Its operator has to resume it."
     if job.paused:
         return "Its job is paused."
     if health.state == "down":
@@ -37,13 +40,15 @@ def of_run(run: Run, job: JobStanding, now: datetime) -> str | None:
     if run.state == "waiting" and run.wake_at and run.wait_ends_at:
         sooner = f", or a heartbeat by {_written(run.wake_at)}" if run.wake_at < run.wait_ends_at else ""
         return f"It has been handed over, and needs a report by {_written(run.wait_ends_at)}{sooner}."
+    if run.wake_at and run.wake_at <= now and job.in_recovery:
+        return of_job(job)
     if run.wake_at and run.schedule_id and run.wake_at <= now:
         return "Its next try is due, once the scheduler has said that its schedule still stands."
     if run.wake_at:
         return f"It was declined, and try {run.try_number + 1} is due at {_written(run.wake_at)}."
     if run.ready_at is None:
         return "An earlier run of its schedule is unfinished."
-    if run.ready_at <= now or job.paused or job.health.state == "down":
+    if run.ready_at <= now or job.paused or job.in_recovery or job.health.state == "down":
         rate = f", or {job.calls_per_second:g} a second" if job.calls_per_second else ""
         return of_job(job) or f"It is in line: its job makes at most {job.concurrency} calls at once{rate}."
     if run.state == "retrying":

@@ -9,6 +9,7 @@ from duely_platform.db.database import Transaction
 from duely_platform.db.sql import load_sql
 from duely_runner.jobs.store import by_ids, rules_of
 from duely_runner.policy.run import Case, LockedRun
+from duely_runner.restores import doubts
 
 sql = load_sql(__file__, "cases")
 
@@ -23,8 +24,9 @@ _lock = sql.rows("lock", LockedRun)
 read = sql.rows("read", LockedRun)  # with no lock, to show what a decision would do
 
 
-async def lock(tx: Transaction, partner_id: UUID, ids: list[UUID]) -> dict[UUID, Case]:
-    return await of(tx, await _lock(tx, partner_id=partner_id, ids=ids))
+async def lock(tx: Transaction, partner_id: UUID, ids: list[UUID], to_cancel: bool = False) -> dict[UUID, Case]:
+    rows = await _lock(tx, partner_id=partner_id, ids=ids)
+    return await of(tx, await doubts.weigh(tx, rows, rows[0].now, to_cancel=to_cancel) if rows else rows)
 
 
 async def of(tx: Transaction, rows: Sequence[LockedRun]) -> dict[UUID, Case]:

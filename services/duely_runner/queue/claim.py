@@ -21,6 +21,7 @@ from duely_runner.policy import health, settle
 from duely_runner.policy.run import Run, RunWithPayload
 from duely_runner.queue import moves
 from duely_runner.queue.shares import ReadyJob, share_out
+from duely_runner.restores import doubts
 
 sql = load_sql(__file__, "claim")
 
@@ -90,7 +91,11 @@ class Claimer:
             await job_health.store(tx, job.row, job.health)
         claims: list[Claim] = []
         changes: list[tuple[Run, Run]] = []
-        for before in await _lock_runs(tx, jobs, shares, now):
+        runs = await _lock_runs(tx, jobs, shares, now)
+        restored_at = next(iter(jobs.values())).row.restored_at
+        if restored_at and any(run.callable_from <= restored_at for run in runs):
+            runs = await doubts.without_new_doubts(tx, runs, now)
+        for before in runs:
             job = jobs[before.job_id]
             after = settle.instead_of_starting(before, job.rules, job.row.deleted_at is not None, now)
             if after is None:

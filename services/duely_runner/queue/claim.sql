@@ -21,9 +21,10 @@ FROM queues, LATERAL (SELECT * FROM jobs WHERE id = queues.job_id LIMIT 1) AS jo
 WHERE NOT job.paused AND NOT EXISTS (SELECT FROM partners WHERE id = job.partner_id AND suspended);
 
 -- name: lock_jobs
+-- Every call passes here, so a finding holds them all, even in a replica that has not heard of it yet.
 SELECT {jobs.StoredJob}, (SELECT handlers FROM partners WHERE id = jobs.partner_id) AS grants,
-    statement_timestamp() AS now
-FROM jobs WHERE id = ANY(:ids::uuid[]) AND NOT paused
+    statement_timestamp() AS now, (SELECT max(until) FROM findings WHERE NOT nothing_lost) AS restored_at
+FROM jobs WHERE id = ANY(:ids::uuid[]) AND NOT paused AND NOT EXISTS (SELECT FROM findings WHERE resumed_at IS NULL)
 FOR NO KEY UPDATE SKIP LOCKED;
 
 -- name: lock_ready_runs

@@ -7,6 +7,7 @@ from duely_runner.policy.run import LockedRun, Run
 from duely_runner.policy.settle.paths import joined
 from duely_runner.policy.states import IN_LINE
 from duely_runner.queue import moves
+from duely_runner.restores import doubts
 
 sql = load_sql(__file__, "closing")
 
@@ -25,8 +26,9 @@ async def end_some(db: Database) -> float:
     pause = _IDLE_SECONDS
     for partner_id in await sql.closed_with_runs(db):
         async with db.transaction() as tx:
-            if runs := await _lock_live(tx, partner_id=partner_id, limit=_AT_ONCE):
-                await moves.save(tx, [(run, _ended(run)) for run in runs], runs[0].now)
+            if rows := await _lock_live(tx, partner_id=partner_id, limit=_AT_ONCE):
+                runs = await doubts.without_new_doubts(tx, rows, rows[0].now)
+                await moves.save(tx, [(run, _ended(run)) for run in runs], rows[0].now)
                 pause = _BUSY_SECONDS
     return pause
 

@@ -1,7 +1,7 @@
 """Stores what the scheduler, the batch service and the API hand over as runs. A repeat has no effect."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from typing import NamedTuple, TypeVar
 from uuid import UUID
 
@@ -18,10 +18,16 @@ from duely_platform.json_text import as_text
 from duely_runner.policy import settle
 from duely_runner.policy.run import LockedRun
 from duely_runner.queue import cycles, moves, overlap, terms
+from duely_runner.restores import doubts
 
 sql = load_sql(__file__, "intake")
 
 _Work = TypeVar("_Work", Activation, Records)
+
+# For the records of an earlier release, which did not say when their file came.
+_LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
+# Each is read with its result, which may be 256 KiB.
+_REPEATS_AT_ONCE = 100
 
 
 class NewRun(NamedTuple):
@@ -43,6 +49,12 @@ class NewRun(NamedTuple):
     record_count: int | None = None
     redrive: int | None = None
     labels: str | None = None  # JSON
+    origin_at: datetime | None = None
+
+
+class Stored(Struct):
+    count: int  # of the runs that were new
+    queued: list[UUID]  # those of them that await the overlap check
 
 
 class _JobOwner(Struct):
@@ -50,6 +62,8 @@ class _JobOwner(Struct):
     partner_id: UUID
 
 
+_insert_new = sql.one_row("insert_new", Stored)
+_with_results = sql.rows("with_results", LockedRun)
 _owners = sql.rows("owners", _JobOwner)
 _lock_unfinished = sql.rows("lock_unfinished", LockedRun)
 
@@ -60,7 +74,7 @@ async def take_activations(
     taken = messages[:MOST_ROWS]
     wanted = await _of_open_partners(tx, [message for message in taken if isinstance(message, Activation)])
     activations = await cycles.without_repeats(tx, wanted)
-    queued = await store(tx, [_of_occurrence(activation) for activation in activations])
+    queued = set((await store(tx, [_of_occurrence(activation) for activation in activations])).queued)
     await overlap.apply(tx, [one for one in activations if one.run_id in queued])
     return messages[await _cancel(tx, taken) :]
 
@@ -68,8 +82,17 @@ async def take_activations(
 async def take_records(tx: Transaction, messages: Sequence[Records | CancelBatch]) -> Sequence[Records | CancelBatch]:
     taken = next(in_groups(messages, lambda one: len(one.calls) if isinstance(one, Records) else 1, MOST_ROWS))
     chunks = await _of_open_partners(tx, [message for message in taken if isinstance(message, Records)])
-    await store(tx, [run for chunk in chunks for run in _of_records(chunk)])
+    runs = [run for chunk in chunks for run in _of_records(chunk)]
+    if (await store(tx, runs)).count < len(runs):
+        await _answer_again(tx, [run.id for run in runs])
     return messages[await _cancel(tx, taken) :]
+
+
+async def _answer_again(tx: Transaction, ids: list[UUID]) -> None:
+    """A batch service that was restored sends the records whose results it has forgotten."""
+    for start in range(0, len(ids), _REPEATS_AT_ONCE):
+        if runs := await _with_results(tx, ids=ids[start : start + _REPEATS_AT_ONCE]):
+            await moves.tell_services(tx, runs, runs[0].now)
 
 
 async def _of_open_partners(tx: Transaction, messages: list[_Work]) -> list[_Work]:
@@ -104,22 +127,23 @@ def _of_records(chunk: Records) -> list[NewRun]:
             record_count=call.count,
             redrive=chunk.redrive,
             labels=labels,
+            origin_at=chunk.uploaded_at or _LONG_AGO,
         )
         for call in chunk.calls
     ]
 
 
-async def store(tx: Transaction, runs: Sequence[NewRun]) -> set[UUID]:
-    """Insert runs, ignoring duplicates. Return the new ones that await the overlap check."""
+async def store(tx: Transaction, runs: Sequence[NewRun]) -> Stored:
+    """Insert runs, ignoring duplicates."""
     if not runs:
-        return set()
+        return Stored(0, [])
     wanted = {(run.job_id, run.partner_id) for run in runs}
     known = {(row.id, row.partner_id) for row in await _owners(tx, ids=[id_ for id_, _ in wanted])}
     if unknown := wanted - known:
         job_id, partner_id = unknown.pop()
         raise LookupError(f"partner {partner_id} has no job {job_id}")
     tx.wake(moves.READY)
-    return set(await sql.insert_new(tx, **columns(NewRun._fields, runs), **_terms(runs)))
+    return await _insert_new(tx, **columns(NewRun._fields, runs), **_terms(runs))
 
 
 def _terms(runs: Sequence[NewRun]) -> dict[str, list[UUID] | list[bytes]]:
@@ -149,6 +173,7 @@ async def _cancel(tx: Transaction, messages: Sequence[object]) -> int:
             continue
         if ids and (runs := await _lock_unfinished(tx, ids=ids)):
             now = runs[0].now
+            runs = [run for run in await doubts.weigh(tx, runs, now, to_cancel=True) if not run.finished_at]
             await moves.save(tx, [(run, settle.withdraw(run, reason, now)) for run in runs], now)
         if not (room := room - len(ids)):
             return index

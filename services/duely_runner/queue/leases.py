@@ -22,6 +22,7 @@ from duely_runner.policy.health import Reply
 from duely_runner.policy.run import LockedRun, Outcome, Run, unpack_rules
 from duely_runner.queue import moves, reports
 from duely_runner.queue.claim import Claim, Claimer
+from duely_runner.restores import doubts
 
 log = logging.getLogger(__name__)
 sql = load_sql(__file__, "leases")
@@ -108,7 +109,8 @@ class RunQueue:
     async def reap(self) -> int:
         async with self._db.transaction() as tx:
             if rows := await _lock_expired(tx, limit=_REAP_ROWS):
-                await _record(tx, rows, [_lost(row) for row in rows], rows[0].now)
+                lost = await doubts.without_new_doubts(tx, rows, rows[0].now)
+                await _record(tx, lost, [_lost(run) for run in lost], rows[0].now)
         return len(rows)
 
 

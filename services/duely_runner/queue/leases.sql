@@ -15,6 +15,7 @@ WHERE lease_until IS NOT NULL
 ORDER BY id FOR UPDATE OF runs;
 
 -- name: lock_expired
+-- Not during a hold, as only the resume says whether more has been forgotten than this call's outcome.
 SELECT {runs.StoredRun}, (SELECT name FROM jobs WHERE id = job_id) AS job, statement_timestamp() AS now
-FROM runs WHERE lease_until < now()
+FROM runs WHERE lease_until < now() AND NOT EXISTS (SELECT FROM findings WHERE resumed_at IS NULL)
 ORDER BY job_id LIMIT :limit FOR UPDATE SKIP LOCKED;

@@ -1,5 +1,6 @@
 """The only place where runs change: one guarded update, with the events and batch results that it causes."""
 
+import collections
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from datetime import datetime, timedelta
@@ -56,15 +57,15 @@ class Entry(NamedTuple):
     key_name: str | None = None
 
 
-async def save(tx: Transaction, moves: Sequence[tuple[Run, Run]], now: datetime, history: Sequence[Entry] = ()) -> None:
-    """Store each (before, after). The caller holds the rows' locks."""
+async def save(
+    tx: Transaction, moves: Sequence[tuple[Run, Run]], now: datetime, history: Sequence[Entry] = ()
+) -> list[Run]:
+    """Store each (before, after), and return the runs as stored. The caller holds the rows' locks."""
     if not moves:
-        return
-    # Runs that are claimed or finished together mostly change alike, so each distinct change is sent once.
-    changes: dict[tuple[Any, ...], int] = {}
-    positions, moved, declined, reopened = [], [], [], set()
+        return []
+    stored, moved, declined, reopened = [], [], [], set()
     for before, after in moves:
-        if after.try_end and after.is_declined and not (before.is_declined or before.disputed):
+        if after.try_end and after.is_declined and not _knew_of_decline(before):
             after = after.but(sequence=after.sequence + 1)
             declined.append(after)
         if after.state != before.state:
@@ -78,26 +79,53 @@ async def save(tx: Transaction, moves: Sequence[tuple[Run, Run]], now: datetime,
             tx.wake(READY)
         if after.wake_at and after.wake_at < now + _SOON:
             tx.wake(WAKE)
-        positions.append(changes.setdefault((before.state, before.lease_token, *_written_of(after)), len(changes) + 1))
-    written = columns(("from_state", "from_lease_token", *_WRITTEN), changes)
-    ids = [run.id for run, _ in moves]
-    if await sql.update_if_unchanged(tx, ids=ids, positions=positions, **written) != len(ids):
-        raise RuntimeError("a run changed while it should have been locked")
+        stored.append(after)
+    await _write(tx, [before for before, _ in moves], stored)
     if history:
         await sql.add_history(tx, now=now, **columns(Entry._fields, history))
     await outbox.send(tx, EVENTS, [_event(run, "declined", now) for run in declined if run.batch_id is None])
     await announce(tx, moved, now, reopened)
+    return stored
+
+
+async def save_recalled(tx: Transaction, moves: Sequence[tuple[Run, Run]], now: datetime) -> None:
+    """Each stands for moves that were forgotten. Their events have been published, but what follows those may not."""
+    await _write(tx, [before for before, _ in moves], [after for _, after in moves])
+    await tell_services(tx, [after for _, after in moves], now)
+
+
+def _knew_of_decline(run: Run) -> bool:
+    return run.is_declined or run.disputed or bool(run.put_off_until and run.try_end)
+
+
+async def _write(tx: Transaction, befores: Sequence[Run], afters: Sequence[Run]) -> None:
+    # Runs that are claimed or finished together mostly change alike, so each distinct change is sent once.
+    changes: dict[tuple[Any, ...], int] = {}
+    positions = [
+        changes.setdefault((before.state, before.lease_token, *_written_of(after)), len(changes) + 1)
+        for before, after in zip(befores, afters, strict=True)
+    ]
+    written = columns(("from_state", "from_lease_token", *_WRITTEN), changes)
+    ids = [run.id for run in befores]
+    if await sql.update_if_unchanged(tx, ids=ids, positions=positions, **written) != len(ids):
+        raise RuntimeError("a run changed while it should have been locked")
 
 
 async def announce(tx: Transaction, runs: Sequence[Run], now: datetime, reopened: Container[UUID] = ()) -> None:
     """An event for each run's state. A batch's record sends results instead, and an event only for a late surprise."""
     told = [run for run in runs if run.batch_id is None or run.id in reopened or run.state == "reversed"]
     await outbox.send(tx, EVENTS, [_event(run, run.state, now) for run in told])
+    await tell_services(tx, runs, now)
+    BY_JOB.count(runs)
+    for state, count in collections.Counter([run.state for run in runs]).items():
+        MOVED.labels(state).inc(count)
+
+
+async def tell_services(tx: Transaction, runs: Sequence[Run], now: datetime) -> None:
+    """The scheduler and the batch service keep the highest sequence, so this is safe to repeat."""
     results: dict[tuple[UUID, UUID], list[Result]] = defaultdict(list)
     news: dict[UUID, list[RunNews]] = defaultdict(list)
-    states: dict[str, int] = defaultdict(int)
     for run in runs:
-        states[run.state] += 1
         # A start is no news: the scheduler knows already that the run is unfinished.
         if run.schedule_id and run.nominal_at and run.state != "started":
             news[run.partner_id].append(RunNews(run.schedule_id, run.nominal_at, run.sequence, run.state, run.due_at))
@@ -120,9 +148,6 @@ async def announce(tx: Transaction, runs: Sequence[Run], now: datetime, reopened
         for start in range(0, len(own), _NEWS_AT_ONCE)
     ]
     await outbox.send(tx, OUTCOMES, packed)
-    BY_JOB.count(runs)
-    for state, count in states.items():
-        MOVED.labels(state).inc(count)
 
 
 def _event(run: Run, what: str, now: datetime) -> Event:
@@ -148,5 +173,5 @@ def _event(run: Run, what: str, now: datetime) -> Event:
 def _result(run: Run) -> Result:
     state: Any = "waiting" if run.wake_at else run.state
     result = Raw(run.result if run.state in ("done", "failed") and run.result else "null")
-    unsent = run.attempt == 0
+    unsent = run.attempt == 0 and not run.doubted
     return Result(run.record_index or 0, run.redrive or 0, run.sequence, state, result, run.error, unsent)

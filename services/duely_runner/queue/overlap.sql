@@ -1,7 +1,11 @@
 -- name: lock_overlapping
+-- A run that a restore may have forgotten stays queued, and so does any while earlier runs only look unfinished.
 SELECT {run.StoredRun}, (SELECT name FROM jobs WHERE id = job_id) AS job, statement_timestamp() AS now
 FROM runs AS run
-WHERE id = ANY(:ids::uuid[]) AND (
+WHERE id = ANY(:ids::uuid[]) AND NOT EXISTS (
+    SELECT FROM findings
+    WHERE service = 'runner' AND NOT nothing_lost AND (least(due_at, nominal_at) <= until OR NOT caught_up)
+) AND (
     EXISTS (
         SELECT FROM runs WHERE schedule_id = run.schedule_id AND coalesce(ready_at, lease_until, wake_at) IS NOT NULL
     ) OR EXISTS (

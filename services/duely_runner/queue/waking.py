@@ -10,6 +10,7 @@ from duely_platform.db.sql import load_sql
 from duely_runner.policy import settle
 from duely_runner.policy.run import LockedRun
 from duely_runner.queue import cases, moves
+from duely_runner.restores import doubts
 
 sql = load_sql(__file__, "waking")
 
@@ -41,9 +42,8 @@ class Waker:
                 return 0.05  # another replica has them
             now = rows[0].now
             since = now - timedelta(seconds=time.monotonic() - self._listening_since)
-            await moves.save(
-                tx, [(case.run, settle.wake(case, since)) for case in (await cases.of(tx, rows)).values()], now
-            )
+            due = await cases.of(tx, await doubts.without_new_doubts(tx, rows, now))
+            await moves.save(tx, [(case.run, settle.wake(case, since)) for case in due.values()], now)
         return 0
 
 
@@ -56,8 +56,9 @@ async def answer_due_tries(db: Database, live: Collection[UUID], deleted: Collec
         async with db.transaction() as tx:
             if rows := await _lock_due_tries(tx, schedule_ids=[*live, *deleted], limit=_TRIES_AT_ONCE):
                 now = rows[0].now
+                runs = await doubts.without_new_doubts(tx, rows, now)
                 await moves.save(
-                    tx, [(run, settle.next_try(run, run.schedule_id in deleted, now)) for run in rows], now
+                    tx, [(run, settle.next_try(run, run.schedule_id in deleted, now)) for run in runs], now
                 )
     due: list[UUID] = await sql.schedules_with_due_tries(db, limit=_TRIES_AT_ONCE)
     return due

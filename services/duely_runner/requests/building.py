@@ -30,7 +30,7 @@ def usual_body(run: Run, payload: str, type: str) -> dict[str, Any]:
         "type": type,
         "run_id": run.id,
         "job": run.job,
-        "attempt": run.attempt,
+        "attempt": run.attempt or 1,  # a check after a restore asks about an attempt that is not on record
         "try": run.try_number,
         "deadline": run.deadline,
         "schedule_id": run.schedule_id,

@@ -100,7 +100,8 @@ def _accepted(results: list[Result]) -> tuple[Run, Run]:
 
 async def decide_each(tx: Transaction, partner: Identity, asked: Sequence[tuple[UUID, Action, Remark]]) -> list[Result]:
     """One result for each, in order. No run may be named twice."""
-    cases = await lock(tx, partner.id, [id_ for id_, _, _ in asked])
+    to_cancel = all(action.name == "cancel" for _, action, _ in asked)
+    cases = await lock(tx, partner.id, [id_ for id_, _, _ in asked], to_cancel)
     return await _decide(tx, partner, cases, asked)
 
 
@@ -116,8 +117,13 @@ async def decide_matching(
     while page := await wanted.page(db, store.page_of_positions, position):
         position |= {"before_at": page[-1].due_at, "before_id": page[-1].id}
         async with db.transaction() as tx:
-            cases = await lock(tx, partner.id, [row.id for row in page])
-            asked = [(id_, action, remark) for id_, case in cases.items() if case.run.state in states]
+            cases = await lock(tx, partner.id, [row.id for row in page], action.name == "cancel")
+            # A restore may just have moved it out of those states, and it must still not be called.
+            asked = [
+                (id_, action, remark)
+                for id_, case in cases.items()
+                if case.run.state in states or (case.run.forgotten and action.name == "cancel")
+            ]
             problems = [result.problem for result in await _decide(tx, partner, cases, asked)]
             if audit:
                 await record_many(tx, audit.action, problems.count(None), audit.about, subject=audit.subject)

@@ -1,4 +1,4 @@
-"""What the scheduler asks about runs. The gateway never forwards to these."""
+"""What other services ask about runs. The gateway never forwards to these."""
 
 from typing import Annotated
 from uuid import UUID
@@ -10,7 +10,9 @@ from pydantic import BaseModel, Field
 from duely_contracts.job_directory import MOST_SCHEDULES, RunEnd
 from duely_platform.db.sql import load_sql
 from duely_platform.http.routing import Db, new_router
+from duely_platform.recovery.routes import OwnRecovery
 from duely_runner.queue import waking
+from duely_runner.restores import sweep
 from duely_runner.runs import waits
 
 router = new_router("/internal")
@@ -47,8 +49,15 @@ async def find_run_ends(db: Db, asked: RunIds) -> Response:
 
 
 @router.post("/due-tries")
-async def answer_due_tries(db: Db, said: Standing) -> Schedules:
+async def answer_due_tries(db: Db, recovery: OwnRecovery, said: Standing) -> Schedules:
+    if recovery.held:
+        return Schedules(schedule_ids=[])
     return Schedules(schedule_ids=await waking.answer_due_tries(db, said.live, set(said.deleted)))
+
+
+@router.get("/recovery/doubt")
+async def count_runs_in_doubt(db: Db) -> dict[str, int]:
+    return {"runs_in_doubt": await sweep.count_in_doubt(db)}
 
 
 @router.post("/waiting")

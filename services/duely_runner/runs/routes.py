@@ -21,9 +21,11 @@ from duely_platform.http.paging import Cursor, Page, Paging
 from duely_platform.http.roles import needs
 from duely_platform.http.routing import Db, Instant, new_router, provided
 from duely_platform.json_text import as_text
+from duely_platform.recovery.routes import OwnRecovery
 from duely_runner.jobs import store as jobs
 from duely_runner.policy.states import MOVES
 from duely_runner.queue import intake, moves
+from duely_runner.restores import one_offs
 from duely_runner.runs import actions, details, export, search, second_approver, series, store, waits
 from duely_runner.runs.actions import RunAndActions
 from duely_runner.runs.filters import OfJobs, Since, Where
@@ -42,7 +44,13 @@ class RunSummaryPage(Page[RunSummary | RunAndPayload | RunAndActions]):
 
 @router.post("", status_code=201, response_model=RunDetails)
 @needs("operate")
-async def create_run(new: NewOneOff, partner: Partner, creating: Creating) -> Response:
+async def create_run(
+    new: NewOneOff,
+    partner: Partner,
+    creating: Creating,
+    settings: Annotated[RunnerSettings, provided(RunnerSettings)],
+    recovery: OwnRecovery,
+) -> Response:
     """Run a job once, now."""
 
     async def create(tx: Transaction) -> RunDetails:
@@ -51,11 +59,9 @@ async def create_run(new: NewOneOff, partner: Partner, creating: Creating) -> Re
             raise no_such_job(new.job)
         await second_approver.check(tx, partner, job.id, second_approver.ONE_OFF)
         await check_payload(job.payload_schema, bytes(new.payload))
-        id_ = uuid4()
         payload, labels = as_text(new.payload), intake.labels_text(new.labels)
-        await intake.store(
-            tx, [intake.NewRun(id_, partner.id, job.id, payload, external_id=new.external_id, labels=labels)]
-        )
+        wanted = intake.NewRun(uuid4(), partner.id, job.id, payload, external_id=new.external_id, labels=labels)
+        id_ = await one_offs.store(tx, wanted, job, creating.key, settings.retention, recovery.findings)
         await record(tx, "run.create", id_, after={**dict(new), "job": job.name, "labels": new.labels or None})
         run = await store.find(tx, partner_id=partner.id, id=id_)
         assert run

@@ -18,6 +18,7 @@ sql = load_sql(__file__, "waits")
 
 class _TimedJob(JobSettings, frozen=True):
     now: datetime
+    in_recovery: bool
 
 
 _jobs = sql.rows("jobs", _TimedJob)
@@ -43,7 +44,9 @@ async def of_batches(db: Database, jobs_of: Mapping[UUID, UUID]) -> dict[UUID, s
 async def _standings(db: Database | Transaction, ids: Collection[UUID]) -> dict[UUID, tuple[JobStanding, datetime]]:
     return {
         job.id: (
-            JobStanding(job.paused, current(health_of(job), job.now), job.concurrency, job.calls_per_second),
+            JobStanding(
+                job.paused, current(health_of(job), job.now), job.concurrency, job.calls_per_second, job.in_recovery
+            ),
             job.now,
         )
         for job in (await _jobs(db, ids=list(ids)) if ids else [])

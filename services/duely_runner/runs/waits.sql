@@ -1,5 +1,6 @@
 -- name: jobs
-SELECT {JobSettings}, statement_timestamp() AS now FROM jobs WHERE id = ANY(:ids::uuid[]);
+SELECT {JobSettings}, statement_timestamp() AS now, EXISTS (SELECT FROM findings WHERE resumed_at IS NULL) AS in_recovery
+FROM jobs WHERE id = ANY(:ids::uuid[]);
 
 -- name: next_of_batches
 -- By the workers' indexes, which hold only unfinished runs. The `IS TRUE` keeps Postgres off a batch's ended ones.

@@ -16,18 +16,22 @@ from duely_runner.policy.settle.people import (
     withdraw,
 )
 from duely_runner.policy.settle.reports import after_report, step_in_question, try_of_report
+from duely_runner.policy.settle.restores import Recalled, doubt, recall
 from duely_runner.policy.settle.waits import after_heartbeat, next_try, wake
 
 __all__ = [
     "Case",
+    "Recalled",
     "after_attempt",
     "after_check",
     "after_heartbeat",
     "after_report",
     "bring_forward",
     "cancel",
+    "doubt",
     "instead_of_starting",
     "next_try",
+    "recall",
     "reconcile",
     "reconcile_among_many",
     "resolve",

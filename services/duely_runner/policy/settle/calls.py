@@ -8,7 +8,6 @@ from duely_runner.policy.results import refusal
 from duely_runner.policy.run import Outcome, Rules, Run, unpack_rules
 from duely_runner.policy.settle import paths
 from duely_runner.policy.settle.paths import give_up, joined
-from duely_runner.policy.settle.people import cancel
 
 
 def instead_of_starting(run: Run, rules: Rules, job_deleted: bool, now: datetime) -> Run | None:
@@ -17,8 +16,10 @@ def instead_of_starting(run: Run, rules: Rules, job_deleted: bool, now: datetime
     if run.state == "reconciling":
         why_not = paths.why_no_check(run, rules)
         return paths.review(run, joined(run.error, why_not), now) if why_not else None
-    if job_deleted:
-        return cancel(run, "its job was deleted", now)
+    if job_deleted or run.cancelling:
+        return give_up(run, "cancelled", "its job was deleted" if job_deleted else "cancelled", now)
+    if run.forgotten and (ask_from := run.steps.ask_from) and ask_from > now:
+        return run.but(ready_at=ask_from)
     # An order that was paid in time is carried through, however long the payment took to settle.
     if rules.is_expired(run.due_at, now) and not (rules.wait and run.steps.phase == "answered"):
         return give_up(run, "skipped" if run.state == "scheduled" else "failed", joined(run.error, "expired"), now)
@@ -41,7 +42,7 @@ def start(run: Run, packed_rules: bytes, now: datetime, timeout: timedelta, leas
         called, rules = unpack_rules(run.rules), unpack_rules(packed_rules)
         own_check = rules.reconcile_url if rules.url == called.url else called.reconcile_url
         packed_rules = structs.replace(rules, url=called.url, reconcile_url=own_check).pack()
-    elif run.attempt:
+    elif run.attempt or run.rules:
         run = _before_later_attempt(run, unpack_rules(packed_rules))
     return run.but(
         state="reconciling" if checking else "started",
@@ -61,7 +62,9 @@ def start(run: Run, packed_rules: bytes, now: datetime, timeout: timedelta, leas
 
 def _before_later_attempt(run: Run, rules: Rules) -> Run:
     if run.try_end:
-        run = run.but(try_number=run.try_number + 1, try_end=None, doubted=False, attempt_base=run.attempt)
+        # A restore may have forgotten that this very try was made.
+        doubted = run.forgotten and run.unsettled
+        run = run.but(try_number=run.try_number + 1, try_end=None, doubted=doubted, attempt_base=run.attempt)
     # It starts without steps, since the job may have been pointed at a handler that uses none.
     goes_on = run.steps.phase == "answered" and run.rules and unpack_rules(run.rules).handler == rules.handler
     return run.with_steps(run.steps if goes_on else run.steps.in_phase("unused")).but(
@@ -169,11 +172,19 @@ def _after_doubt(run: Run, rules: Rules, outcome: Outcome, now: datetime) -> Run
         run = run.but(try_end=None, doubted=False, refused=False)
         if run.wait_ends_at and not run.cancelling:
             return paths.go_on(run, now)
+    elif run.put_off_until and not _is_new_decline(run, outcome):
+        return paths.back_in_line(run, now)
     elif outcome.kind == "declined" or run.is_declined:
         error = outcome.error if outcome.kind == "declined" else run.error
         # A run that had failed before a report disputed it is not tried again unasked.
         return paths.decline(run.but(error=error), rules, outcome.final or (run.refused and not run.try_end), now)
     return give_up(run, "failed", run.error, now) if run.refused else paths.retry(run, rules, now, now)
+
+
+def _is_new_decline(run: Run, outcome: Outcome) -> bool:
+    """A run that was between tries knows of a decline. If a forgotten try followed, its key is only used again."""
+    is_final = run.try_end == "final" or (outcome.final and run.try_end == "declined")
+    return is_final or (outcome.kind == "declined" and run.try_end is None)
 
 
 def _after_undo(run: Run, rules: Rules, outcome: Outcome, now: datetime) -> Run:

@@ -9,6 +9,8 @@ from duely_runner.policy.run import Outcome, Rules, Run, Wait, unpack_rules
 from duely_runner.policy.states import State
 
 ELSEWHERE = "the job has been pointed elsewhere since, where nothing is known of that call"
+# It begins the error of each run that a restore has put in doubt, and so is the cause by which they are found.
+RESTORED = "a restore may have forgotten a call"
 
 
 def succeed(run: Run, outcome: Outcome, now: datetime) -> Run:
@@ -31,7 +33,7 @@ def wait(run: Run, rule: Wait, now: datetime, ends_at: datetime | None = None) -
         )
     ends_at = ends_at or now + rule.timeout
     wake_at = min(ends_at, now + (rule.heartbeat or rule.timeout))
-    run = run.but(unsettled=True, doubted=True, refused=False, try_end=None, error=None)
+    run = run.but(unsettled=True, doubted=True, refused=False, try_end=None, error=None, put_off_until=None)
     return run.to("waiting", now, wake_at=wake_at, wait_ends_at=ends_at)
 
 
@@ -82,10 +84,21 @@ def retry(run: Run, rules: Rules, not_before: datetime, now: datetime) -> Run:
     return run.to("retrying", now, ready_at)
 
 
+def back_in_line(run: Run, now: datetime) -> Run:
+    """No forgotten call has had an effect, so the run goes on as it would have without the restore."""
+    assert run.put_off_until
+    run = run.but(error=(run.error or "").removeprefix(RESTORED).removeprefix("; ") or None, resent=False)
+    if run.cancelling:
+        return give_up(run, "cancelled", joined(run.error, "cancelled"), now)
+    if run.try_end == "declined":
+        return run.to("retrying", now, wake_at=run.put_off_until, put_off_until=None)
+    return run.to("retrying", now, run.put_off_until, put_off_until=None)
+
+
 def give_up(run: Run, state: State, error: str | None, now: datetime) -> Run:
     """`failed` and `cancelled` mean that no effect stands. Any other run is undone first, or waits for a person."""
     run = run.with_steps(steps := run.steps.with_no_repeat())
-    if run.unsettled or steps.open or steps.lasting_effects:
+    if run.unsettled or steps.open or steps.lasting_effects or steps.unproven:
         doubt = "a once step has had its effect" if steps.lasting_effects else "an attempt may have had an effect"
         return review(run, joined(error, doubt), now)
     if steps.to_undo:
@@ -97,6 +110,8 @@ def give_up(run: Run, state: State, error: str | None, now: datetime) -> Run:
 def review(run: Run, error: str | None, now: datetime) -> Run:
     """A doubt that Duely cannot settle. Only its job can say that it needs no person, and not if there is an undo."""
     steps = run.steps
+    if run.forgotten:  # It may never have been called, and to fail it would lose the order.
+        return run.to("needs_review", now, error=after_restore(error))
     if (
         not (run.rules and unpack_rules(run.rules).fails_in_doubt)
         or steps.to_undo
@@ -135,6 +150,10 @@ def why_no_check(run: Run, rules: Rules) -> str | None:
 
 def quiet_at(run: Run, now: datetime) -> datetime:
     return max(now, run.deadline or now)
+
+
+def after_restore(error: str | None) -> str:
+    return error if error and error.startswith(RESTORED) else f"{RESTORED}; {error}" if error else RESTORED
 
 
 def joined(error: str | None, more: str) -> str:

@@ -13,6 +13,9 @@ from duely_runner.policy.states import IN_LINE, UNDER_WAY
 
 def cancel(run: Run, reason: str, now: datetime) -> Run:
     """A run that is in line ends. One under way gets no further attempt, and its outcome is still recorded."""
+    # After a restore, whether it was called is settled first. If it was not, it ends then.
+    if (run.cancelling and run.state in IN_LINE) or (run.forgotten and run.state == "needs_review"):
+        return run.but(cancelling=True)
     _require(run, "cancel", *IN_LINE, *UNDER_WAY)
     return paths.give_up(run, "cancelled", reason, now) if run.state in IN_LINE else run.but(cancelling=True)
 
@@ -29,7 +32,7 @@ def retry(case: Case, new_payload: bool = False) -> Run:
         raise Problem(
             409, "a batch's record is retried by a redrive, or corrected in its summary, once its batch has ended"
         )
-    if new_payload and (run.unsettled or (run.deadline and run.deadline > case.now)):
+    if new_payload and (run.unsettled or run.steps.unproven or (run.deadline and run.deadline > case.now)):
         raise Problem(409, "payload: an attempt is in doubt, so the run keeps its payload and its key")
     if new_payload or run.try_end:
         return _afresh(case._replace(run=run.but(try_end="retried")))
@@ -77,7 +80,8 @@ def resolve(
     _require(run, "resolve", "needs_review", *(["reconciling", "waiting"] if applied and not is_checking_steps else []))
     if attempt not in (None, run.attempt):
         raise Problem(409, f"attempt: the run's latest is {run.attempt}; look at that one first")
-    if attempt is None and (case.resolved_attempt or run.attempt) < run.attempt and (steps.open or not applied):
+    has_moved_on = case.resolved_attempt is not None and case.resolved_attempt < run.attempt
+    if attempt is None and has_moved_on and (steps.open or not applied):
         earlier = f"attempt {case.resolved_attempt} has been resolved, and the run is now at {run.attempt}"
         raise Problem(409, f"attempt: {earlier}; give the attempt that you looked at")
     if run.held_reports and run.lease_until:
@@ -127,6 +131,12 @@ def _applied(case: Case, step: Step | None, result: str | None) -> Run:
 
 def _not_applied(case: Case, step: Step | None, again: bool) -> Run:
     run, now = case.run, case.now
+    if run.forgotten and step is None:
+        run = run.with_steps(run.steps.without_forgotten_effects())
+    if again and run.forgotten and run.cancelling:
+        return paths.give_up(run, "cancelled", joined(run.error, "cancelled"), now)
+    if again and run.put_off_until and run.try_end == "declined":
+        return paths.back_in_line(run, now)
     if again:
         return _afresh(case._replace(run=run.but(try_end="retried" if run.try_end else None)))
     if not run.steps.lasting_effects:

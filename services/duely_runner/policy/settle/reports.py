@@ -14,7 +14,7 @@ from duely_runner.policy.states import ENDED
 def try_of_report(run: Run, named: int | None) -> int:
     if named is None and run.try_number > 1:
         raise invalid("try", f"the run has made {run.try_number} tries, so say which this is about")
-    if run.attempt == 0 or (named or 1) > run.try_number:
+    if not run.forgotten and (not (run.attempt or run.doubted) or (named or 1) > run.try_number):
         raise Problem(409, f"try: the run has not made try {named or 1}")
     return named or 1
 
@@ -39,6 +39,11 @@ def after_report(run: Run, rules: Rules, report: Report, now: datetime) -> Run:
         return run.but(held_reports=run.held_reports + 1)
     if report.try_number < run.try_number:
         return _of_earlier_try(run, rules, report, now)
+    if run.forgotten:
+        if run.steps.unproven and not (run.unsettled or run.steps.open or report.outcome == "reversed"):
+            return run  # Its step may have been forgotten, and is asked about before it runs.
+        if report.try_number > run.try_number or run.try_end is None:
+            run = run.but(try_number=report.try_number, try_end=None, put_off_until=None)
     if run.state == "reversed":
         return run
     if run.state == "done":
