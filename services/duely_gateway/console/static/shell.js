@@ -113,12 +113,11 @@ function searchBox() {
 
 function recoveryBanner() {
   return (
-    "recovery" in me &&
     me.recovery === "held" &&
     notice(
       "warn",
       h("strong", null, "Duely is on hold after a restore from a backup. "),
-      "No calls go out until the operator releases the hold, and what you see here may be behind what really happened.",
+      "New work is accepted, but no calls go out until the operator resumes. What you see here may be behind what really happened.",
     )
   );
 }

@@ -35,7 +35,8 @@ const COLUMNS = {
 
 /** @param {Page} page */
 export async function open(page) {
-  const loaded = await page.load(() => read(page.query), { every: 15 });
+  // A week or a month of runs is costly to count.
+  const loaded = await page.load(() => read(page.query), { every: ({ step }) => (step > 3600 ? 120 : 15) });
   const legend = Object.fromEntries(Object.entries(GROUPS).map(([tone, [name]]) => [tone, name]));
   const runsChart = chart("Runs in each period", { format: count, least: 2, legend });
   const latenessChart = chart("Lateness in each period", {

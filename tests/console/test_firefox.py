@@ -1,0 +1,79 @@
+"""The main paths in Firefox. Playwright drives only its own build of it, so these use Selenium."""
+
+import re
+
+import pytest
+from selenium import webdriver
+from selenium.webdriver import Keys
+
+from duely_cli.local.conda import install
+from tests.support.browsers import find_firefox
+from tests.support.runs import in_review_cheaply
+from tests.support.waiting import wait_for
+
+_FIND = """
+const [selector, text] = arguments;
+const place = [...document.querySelectorAll("dialog[open]")].at(-1) ?? document;
+const found = [...place.querySelectorAll(selector)].find(
+  (one) => !one.closest("[inert], [aria-busy]") && one.textContent.trim().startsWith(text));
+return found?.control ?? found;
+"""
+
+
+class Window:
+    def __init__(self, driver):
+        self.driver = driver
+
+    def find(self, selector, text):
+        """Waits for the element whose text starts so. A label gives its control."""
+        return wait_for(lambda: self.driver.execute_script(_FIND, selector, text))
+
+    def press(self, text):
+        self.find("a, button", text).send_keys(Keys.ENTER)
+
+    def type(self, label, *keys):
+        self.find("label", label).send_keys(Keys.CONTROL, "a", Keys.NULL, *keys)
+
+
+@pytest.fixture
+def firefox():
+    options = webdriver.FirefoxOptions()
+    options.binary_location = find_firefox()
+    options.add_argument("-headless")
+    geckodriver = install("geckodriver", ["geckodriver=0.36"]) / "bin/geckodriver"
+    with webdriver.Firefox(options, webdriver.FirefoxService(str(geckodriver))) as driver:
+        driver.set_window_size(1280, 900)
+        yield Window(driver)
+
+
+def test_a_day_in_firefox(firefox, duely, api, shop):
+    driver = firefox.driver
+    job = shop.job(api)
+    order = """'{"amount": 19.990}'"""
+    paid, *unpaid = (in_review_cheaply(duely, job, 1, external_id=f"'rent-{n}'", payload=order)[0] for n in range(3))
+    driver.get(f"{duely.url}/console")
+    firefox.type("Partner's key", f"export DUELY_KEY={api.key}", Keys.ENTER)
+    firefox.find("h2", "Runs, by when they were due")
+
+    # A link in a new tab, and a verdict whose amount stays exact.
+    driver.switch_to.new_window("tab")
+    driver.get(f"{duely.url}/console#/runs/{paid}")
+    assert "19.990" in firefox.find("pre", "{").text
+    firefox.press("Resolve")
+    firefox.find("label", "Yes, it took effect").click()
+    firefox.type("Result", '{"paid": 19.990}')
+    firefox.press("Confirm")
+    api.until(f"/v1/runs/{paid}", "done")
+    assert re.search(r'"paid": ?19\.990', api.get(f"/v1/runs/{paid}").text)
+
+    firefox.find("h1", "rent-1")
+    firefox.press("Review")
+    firefox.find("h1", "Review")
+    driver.find_element("css selector", "[aria-label='Select this page']").click()
+    firefox.press("Resolve…")
+    firefox.find("label", "No, and try them again").click()
+    firefox.find("label", "I have checked").click()
+    firefox.press("Resolve 2 runs")
+    firefox.find("h2", "Nothing needs review")
+    wait_for(lambda: api.read("/v1/runs/stats")["counts"]["done"] == 3)
+    assert sorted(shop.ledger) == sorted(unpaid)
