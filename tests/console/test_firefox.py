@@ -32,7 +32,9 @@ class Window:
         self.find("a, button", text).send_keys(Keys.ENTER)
 
     def type(self, label, *keys):
-        self.find("label", label).send_keys(Keys.CONTROL, "a", Keys.NULL, *keys)
+        control = self.find("label", label)
+        control.clear()
+        control.send_keys(*keys)
 
 
 @pytest.fixture
@@ -44,6 +46,8 @@ def firefox():
     with webdriver.Firefox(options, webdriver.FirefoxService(str(geckodriver))) as driver:
         driver.set_window_size(1280, 900)
         yield Window(driver)
+        # Pytest shows this if the test has failed.
+        print(driver.find_element("tag name", "body").text)
 
 
 def test_a_day_in_firefox(firefox, duely, api, shop):
