@@ -70,7 +70,7 @@ def test_a_day_in_firefox(firefox, duely, api, shop):
     api.until(f"/v1/runs/{paid}", "done")
     assert re.search(r'"paid": ?19\.990', api.get(f"/v1/runs/{paid}").text)
 
-    firefox.find("h1", "rent-1")
+    firefox.find("h2", "Result")
     firefox.press("Review")
     firefox.find("h1", "Review")
     driver.find_element("css selector", "[aria-label='Select this page']").click()
@@ -81,3 +81,12 @@ def test_a_day_in_firefox(firefox, duely, api, shop):
     firefox.find("h2", "Nothing needs review")
     wait_for(lambda: api.read("/v1/runs/stats")["counts"]["done"] == 3)
     assert sorted(shop.ledger) == sorted(unpaid)
+
+    firefox.press("Runs")
+    firefox.find("h1", "Runs")
+    firefox.find("option", "Done").click()
+    wait_for(lambda: "state=done" in driver.current_url)
+    firefox.press("rent-2")
+    firefox.find("h1", "rent-2")
+    driver.back()
+    assert firefox.find("label", "State").get_property("value") == "done"
