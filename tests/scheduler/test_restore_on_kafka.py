@@ -8,12 +8,15 @@ from tests.support.waiting import wait_for
 
 # Parents come before the tables that refer to them, since they were made first.
 EACH_TABLE = """DO $$ DECLARE own record; BEGIN
-    FOR own IN SELECT oid::regclass AS name, 'public.backup_' || oid AS backup FROM pg_class
+    FOR own IN SELECT oid::regclass AS name, 'public.backup_' || oid AS backup, (
+            SELECT string_agg(quote_ident(attname), ', ') FROM pg_attribute
+            WHERE attrelid = oid AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
+        ) AS columns FROM pg_class
         WHERE relkind = 'r' AND relnamespace::regnamespace::text IN ('scheduler', 'notifier') ORDER BY oid
-    LOOP EXECUTE format('{}', own.name, own.backup); END LOOP;
+    LOOP EXECUTE format('{}', own.name, own.backup, own.columns); END LOOP;
 END $$"""
-BACK_UP = EACH_TABLE.format("CREATE TABLE %2$s AS TABLE %1$s")
-PUT_BACK = EACH_TABLE.format("DELETE FROM %1$s; INSERT INTO %1$s OVERRIDING SYSTEM VALUE TABLE %2$s")
+BACK_UP = EACH_TABLE.format("CREATE TABLE %2$s AS SELECT %3$s FROM %1$s")
+PUT_BACK = EACH_TABLE.format("DELETE FROM %1$s; INSERT INTO %1$s (%3$s) OVERRIDING SYSTEM VALUE TABLE %2$s")
 
 
 def test_what_partners_did_since_the_backup_holds_and_no_order_or_event_is_doubled(

@@ -11,6 +11,9 @@ from duely_contracts.activations import CancelSchedule
 from duely_contracts.outcomes import Outcomes, RunNews
 from duely_contracts.topics import ACTIVATIONS, EVENTS, SCHEDULES
 from duely_scheduler.outcomes.intake import INBOX
+from duely_platform.http.problems import Problem
+from duely_scheduler.dispatch import ticker
+from duely_scheduler.recovery.waiting import Waiting
 from duely_scheduler.schedules import store
 from tests.scheduler import stage
 from tests.scheduler.any_rule import AnyRule
@@ -177,3 +180,29 @@ async def test_events_after_a_restore_come_after_those_that_were_lost_and_have_o
     assert len({event.id for event in forgotten + new}) == 6
     assert max(event.data.sequence for event in forgotten) < new[0].data.sequence < new[1].data.sequence
     assert new[2].data.sequence == new[0].data.sequence
+
+
+async def test_nothing_fires_or_is_edited_before_kafka_is_asked_or_while_catching_up(db, monkeypatch):
+    monkeypatch.setattr("duely_scheduler.recovery.waiting._ASKING_SECONDS", 0)
+    await make(db, {"at": "2020-01-01T00:00"}, start_at=None)
+    recovery = Backup(db).recovery
+    waiting = Waiting(recovery)
+
+    recovery.has_witness = True
+    await ticker.dispatch_once_caught_up(recovery)
+    await waiting.or_refuse(needs_witness=False)
+    with pytest.raises(Problem, match="Kafka"):
+        await waiting.or_refuse(needs_witness=True)
+
+    await recovery.declare("behind")
+    recovery.note_answer(recovery.question)
+    await ticker.dispatch_once_caught_up(recovery)
+    with pytest.raises(Problem, match="catching up"):
+        await waiting.or_refuse(needs_witness=False)
+    assert await ran(db) == []
+
+    await db.call("execute", "UPDATE findings SET caught_up = true; DELETE FROM downtimes")
+    await recovery.refresh()
+    await waiting.or_refuse(needs_witness=True)
+    await ticker.dispatch_once_caught_up(recovery)
+    assert len(await ran(db)) == 1

@@ -174,8 +174,10 @@ async def preview_schedule_edit(
 
 @router.delete("/{id}", status_code=204, dependencies=[NOT_BEHIND])
 @needs("operate")
-async def delete_schedule(db: Db, partner: Partner, id: UUID) -> None:
+async def delete_schedule(db: Db, partner: Partner, id: UUID, waiting: OwnWaiting) -> None:
     """End the schedule, and cancel its runs that are still waiting. Its history stays, and `q` still finds it."""
+    if not waiting.is_open(needs_witness=True) and not await store.find(db, partner_id=partner.id, id=id):
+        await waiting.or_refuse(needs_witness=True)  # After a 404, it might yet be read back and run.
     async with db.transaction() as tx:
         last = showing.shown(await store.delete(tx, partner.id, id))
         await record(tx, "schedule.delete", id, before=auditing.settings(last))
