@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -16,6 +17,7 @@ from duely_platform.recovery.hold import COUNTED, Recovery
 # In a burst the count rises with each pass of the relay, and only the latest matters.
 _REST_SECONDS = 0.25
 _IDLE_SECONDS = 1.0
+_START_SECONDS = 5
 _CLOSE_SECONDS = 2
 # A backup with no stored offsets does not say how far behind its consumers were.
 _UNKNOWN_LAG = timedelta(days=1)
@@ -24,6 +26,7 @@ _UNKNOWN_LAG = timedelta(days=1)
 class KafkaWitness:
     def __init__(self, recovery: Recovery, kafka: KafkaTransport, topics: Sequence[str]) -> None:
         recovery.has_witness, recovery.has_stream = True, self.is_linked
+        recovery.ask_at_start = self._ask_at_start
         self._recovery, self._db, self._service = recovery, recovery.db, recovery.service
         self._kafka = kafka
         self._topics = topics
@@ -63,6 +66,13 @@ class KafkaWitness:
             if all(own.next >= spans[partition].end for partition, own in offsets.items() if partition in spans):
                 return
             await asyncio.sleep(_REST_SECONDS)
+
+    async def _ask_at_start(self) -> None:
+        """Before any request or loop can use an event id that was forgotten. If Kafka is away, the API must start."""
+        with suppress(Exception):  # The loop tries again, and reports why.
+            async with asyncio.timeout(_START_SECONDS):
+                while not self._recovery.asked:
+                    await self.ask_when_needed()
 
     async def _tell(self) -> None:
         told, count = self._told, self._recovery.seen

@@ -61,7 +61,7 @@ async def hear(kafka: KafkaTransport, service: str, topics: Sequence[str]) -> Te
 
 
 async def offsets_at(kafka: KafkaTransport, topics: Sequence[str], instant: datetime) -> dict[Partition, int]:
-    found = {}
+    found: dict[Partition, int] = {}
     with kafka.as_outage():
         async with asyncio.timeout(_ANSWER_SECONDS), kafka.reader() as reader:
             for topic in topics:

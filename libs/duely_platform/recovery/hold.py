@@ -39,6 +39,7 @@ class Recovery:
         self.resume_steps: list[Callable[[Transaction, Sequence[Finding]], Awaitable[None]]] = []
         self.announce: Callable[[Finding], Awaitable[None]] | None = None
         self.has_witness = False
+        self.ask_at_start: Callable[[], Awaitable[None]] | None = None
         # Whether the messages that this data has sent and received can be read again.
         self.has_stream: Callable[[], bool] = lambda: False
         # The witness has been asked when it has answered the latest question.
@@ -152,6 +153,8 @@ class Recovery:
             await sql.note_start(tx, value=value)
         self.was_empty = stored.is_new
         await self.refresh()
+        if self.ask_at_start:
+            await self.ask_at_start()
 
     async def refresh(self) -> None:
         async with self.db.connection() as connection:
