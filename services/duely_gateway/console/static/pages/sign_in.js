@@ -16,7 +16,9 @@ export function signIn() {
     // A header cannot carry anything else.
     if (!/^[!-~]+$/.test(key)) throw invalid("key", "that is not a key. A key starts with duely_");
     const reply = await request("GET", "/v1/me", { key }).catch((error) => {
-      throw error instanceof ApiError && [401, 403].includes(error.status) ? invalid("key", error.message.replace("this route", "the console")) : error;
+      throw error instanceof ApiError && [401, 403].includes(error.status)
+        ? invalid("key", error.message.replace("this route", "the console"))
+        : error;
     });
     if (JSON.parse(await reply.text()).role === "report") {
       throw invalid("key", "a report key cannot use the console, as it only sends reports and heartbeats. Ask for a read key");
