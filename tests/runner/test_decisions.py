@@ -88,7 +88,13 @@ def test_a_run_cancelled_in_flight_keeps_its_outcome_and_gets_no_further_attempt
     shop.job(api, idempotent=True)
     path = start(api)
     wait_for(lambda: shop.calls)
-    assert api.call("POST", f"{path}/cancel")["state"] == "started"
+    for _ in range(2):
+        assert api.call("POST", f"{path}/cancel")["state"] == "started"
+    assert api.call("POST", "/v1/runs/cancel", {"job": "checkout"}) == {"count": 1}
+    assert [entry["action"] for entry in api.items("/v1/audit") if entry["action"].startswith("run")] == [
+        "run.cancel",
+        "run.create",
+    ]
     cancelled.set()
     assert (at_rest(api, path)["state"], len(shop.calls)) == (state, 1)
 

@@ -71,7 +71,8 @@ def resolving(said: Resolution) -> Action:
 
 async def decide_one(tx: Transaction, partner: Identity, id_: UUID, action: Action, remark: Remark) -> None:
     before, after = _accepted(await decide_each(tx, partner, [(id_, action, remark)]))
-    await record(tx, f"run.{action.name}", id_, *audited(before, after, remark))
+    if after is not before:
+        await record(tx, f"run.{action.name}", id_, *audited(before, after, remark))
 
 
 async def retry_with(tx: Transaction, partner: Identity, id_: UUID, request: RetryRequest) -> None:
@@ -124,9 +125,11 @@ async def decide_matching(
                 for id_, case in cases.items()
                 if case.run.state in states or (case.run.forgotten and action.name == "cancel")
             ]
-            problems = [result.problem for result in await _decide(tx, partner, cases, asked)]
+            results = await _decide(tx, partner, cases, asked)
             if audit:
-                await record_many(tx, audit.action, problems.count(None), audit.about, subject=audit.subject)
+                changed = sum(one.run is not one.before for one in results)
+                await record_many(tx, audit.action, changed, audit.about, subject=audit.subject)
+        problems = [result.problem for result in results]
         moved += problems.count(None)
         forbidden = next((one for one in problems if one and one.status_code == 403), forbidden)
     if forbidden and not moved:
@@ -154,6 +157,9 @@ async def _decide(
             after = action.decide(case)
         except Problem as problem:
             results.append(Result(run, run, problem.with_traceback(None)))  # which would hold every case in a cycle
+            continue
+        if action.name == "cancel" and after == run:
+            results.append(Result(run, run, None))  # a repeat, while the first waits for the call to end
             continue
         outcome = remark.outcome if isinstance(remark, Resolution) else None
         who = (partner.key_id, remark.by, remark.note)
