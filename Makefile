@@ -3,6 +3,9 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check
 LOCK := $(BIN)/uv pip compile --quiet --no-config --universal --python-version 3.11 --generate-hashes --no-header
 
+# Without Python's compiled files, each of the hundreds of processes that the tests start would compile its libraries again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: help demo up test image-test client-test lint chaos bench kafka lock browsers
 .NOTPARALLEL:
 

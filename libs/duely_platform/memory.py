@@ -23,8 +23,6 @@ _trim = getattr(ctypes.CDLL(None), "malloc_trim", lambda _: 0)
 async def collect_garbage() -> None:
     """Runs until it is cancelled. Start it once the process has loaded its code, which is then never looked at."""
     gc.freeze()
-    # A pass makes thousands of short-lived objects, and by default each few hundred set off a collection.
-    gc.set_threshold(50_000, 10, 10)
     while True:
         kept, since = _resident_bytes(), time.monotonic()
         # In proportion, so that a process which really needs more memory pays for few collections.

@@ -1,5 +1,6 @@
 """The commands. Each command imports what it needs when it runs, so that a service loads only its own code."""
 
+import gc
 from enum import StrEnum
 from importlib import import_module
 from pathlib import Path
@@ -89,7 +90,9 @@ def options(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    pass
+    # Loading the code makes thousands of objects, as does each pass of a loop.
+    # By default each few hundred set off a collection.
+    gc.set_threshold(50_000, 10, 10)
 
 
 @app.command()

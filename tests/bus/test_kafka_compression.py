@@ -10,12 +10,12 @@ from tests.support.waiting import eventually
 
 
 async def through_a_compressed_topic(kafka, codec, sent):
-    prefix = new_prefix()
+    prefix, topic = new_prefix(), "batch.records"
     async with admin_of(kafka) as admin:
-        await admin.create_topics([NewTopic(f"{prefix}events", 1, 1, topic_configs={"compression.type": codec})])
+        await admin.create_topics([NewTopic(prefix + topic, 1, 1, topic_configs={"compression.type": codec})])
     async with open_transport(kafka.bootstrap, prefix) as transport:
-        assert await publish(transport, [Message(b"key", value) for value in sent]) == []
-        async with consuming(transport) as polls:
+        assert await publish(transport, [Message(b"key", value) for value in sent], topic) == []
+        async with consuming(transport, topic) as polls:
             await eventually(lambda: sent[-1] in values(polls))
     assert list(dict.fromkeys(values(polls))) == sent
     return polls

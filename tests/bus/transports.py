@@ -28,14 +28,14 @@ async def open_transport(bootstrap, prefix=None, **settings):
 
 
 @asynccontextmanager
-async def consuming(transport):
-    """Yields a list that gains the values of each poll of `events`, as a list."""
+async def consuming(transport, topic="events"):
+    """Yields a list that gains the values of each poll, as a list."""
     polls = []
 
     async def deliver(messages):
         polls.append([message.value for message in messages])
 
-    task = asyncio.create_task(Loop("inbox", partial(transport.consume, "events", "test", deliver)).run())
+    task = asyncio.create_task(Loop("inbox", partial(transport.consume, topic, "test", deliver)).run())
     try:
         yield polls
     finally:
@@ -46,9 +46,9 @@ def values(polls):
     return [value for poll in polls for value in poll]
 
 
-async def publish(transport, messages):
+async def publish(transport, messages, topic="events"):
     """Tries again as the relay does: a broker that has just started can take longer than one try may."""
     for _ in range(4):
         with suppress(OSError):
-            return await transport.publish("events", messages)
-    return await transport.publish("events", messages)
+            return await transport.publish(topic, messages)
+    return await transport.publish(topic, messages)

@@ -10,8 +10,11 @@ from msgspec import Raw
 from duely_contracts.batches import Call, Records
 from duely_contracts.files import FileRules
 from duely_contracts.job_directory import KnownJob
+from duely_outbound.signing import SigningSecrets
+from duely_platform.secrets.vault import Vault
 from duely_runner.jobs import internal_routes, routes
 from duely_runner.jobs.models import NewJob
+from duely_runner.jobs.store import JobSecrets
 from duely_runner.policy import settle
 from duely_runner.policy.run import Outcome, Run
 from duely_runner.queue import intake, moves
@@ -69,12 +72,12 @@ async def test_a_records_run_takes_its_external_id(database_url):
 
 
 async def test_a_jobs_target_changes_only_when_it_is_pointed_elsewhere(database_url):
-    id_, partner = uuid4(), uuid4()
+    id_, partner, secrets = uuid4(), uuid4(), JobSecrets(SigningSecrets("whsec_"), {})
     async with migrated(database_url, "runner") as db:
 
         async def saved(**fields):
             async with db.transaction() as tx:
-                await routes._store(tx, id_, partner, NewJob(name="pay", **fields), b"")
+                await routes._store(tx, id_, partner, NewJob(name="pay", **fields), secrets, Vault(["key"]))
             return msgspec.json.decode((await internal_routes.describe_job(db, partner, "pay")).body, type=KnownJob)
 
         first = await saved(handler="noop")
