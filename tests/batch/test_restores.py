@@ -209,6 +209,18 @@ async def test_a_redrive_that_was_cut_short_is_listed_and_a_later_one_is_left_al
     assert pay.paid == Counter("abcdefghi")
 
 
+async def test_a_damaged_manifest_stops_no_other_batch(pay):
+    await pay.back_up()
+    damaged, garbled, whole = [await pay.done(ref) for ref in "abc"]
+    folder = pay.folder / "manifests" / str(pay.partner)
+    manifest = json.loads((folder / str(damaged.id)).read_text())
+    (folder / str(damaged.id)).write_text(json.dumps(manifest | {"job_id": None}))
+    (folder / str(garbled.id)).write_bytes(b"\xff{")
+    assert await pay.restore() == {"batches_damaged": [str(damaged.id)]}
+    await pay.work()
+    assert [await shown(batch) for batch in (garbled, whole)] == [("done", "s", 0, 0)] * 2
+
+
 async def test_with_no_topics_a_forgotten_file_is_held_and_stands_against_its_repeat(pay):
     running = await pay.upload("123456")
     await pay.stages()

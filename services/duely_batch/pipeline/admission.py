@@ -34,9 +34,7 @@ class Admission:
         effort = Effort()
         watch = asyncio.create_task(self._call_off_when_cancelled(batch, effort))
         try:
-            # Before any record can be sent: when it is new, and after each approval or redrive.
-            if not (batch.unscreened and batch.state == "received"):
-                await manifests.write(self.scatter.db, self.scatter.objects, batch)
+            await self._write_manifest(batch)
             if not batch.unscreened:
                 return await self.scatter.perform(batch, effort)
             with suppress(Halted):
@@ -48,6 +46,13 @@ class Admission:
         finally:
             effort.called_off = True  # a thread does not end with the task that waits for it
             await end_tasks([watch])
+
+    async def _write_manifest(self, batch: StoredBatch) -> None:
+        """Before any record can be sent: when the batch is new, and after each approval or redrive."""
+        objects = self.scatter.objects
+        # Some stores would make a missing bucket for it, and so turn an outage into a lost file.
+        if batch.state != "received" or (not batch.unscreened and await objects.has(batch.input_key)):
+            await manifests.write(self.scatter.db, objects, batch)
 
     async def _has_gained_rule(self, batch: StoredBatch) -> bool:
         """Asked last, and at each release, so that a file cannot be put in line ahead of the rule."""

@@ -1,6 +1,6 @@
 """The last step of catching up: rebuild the recalled batches, and mend what the object store or the topics lack."""
 
-import asyncio
+import logging
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import UUID
@@ -16,8 +16,11 @@ from duely_batch.storage import manifests
 from duely_batch.storage.objects import Objects
 from duely_contracts.job_directory import JobDirectory
 from duely_platform.db.database import Database
+from duely_platform.db.errors import is_fault
 from duely_platform.recovery.findings import Finding, add_to_do
 from duely_platform.recovery.hold import Recovery
+
+log = logging.getLogger(__name__)
 
 
 class _Summary(Struct):
@@ -52,7 +55,7 @@ class CatchUp:
             await add_to_do(db, finding, "uploads_unknown", to_do.SENTENCES["uploads_unknown"])
         await sql.end_leases(db)
         for id in await sql.next_ids(db):
-            await Rebuild(db, self.objects, self.jobs, id, finding.until, is_blind).run()
+            await self._rebuild(Rebuild(db, self.objects, self.jobs, id, finding.until, is_blind))
         await self._fail_without_file(finding.until)
         await self._write_lost_summaries()
         await sql.queue_idle(db)
@@ -62,9 +65,20 @@ class CatchUp:
             if subjects := await sql.to_do(db, code=code):
                 await add_to_do(db, finding, code, sentence, subjects)
 
+    async def _rebuild(self, one: Rebuild) -> None:
+        """One batch that cannot be rebuilt must not keep every partner on hold."""
+        try:
+            await one.run()
+        except Exception as error:
+            if not is_fault(error):
+                raise
+            log.exception("batch %s could not be brought back", one.id)
+            await sql.end_leases(self.db)
+            await recall.sql.note_to_do(self.db, id=one.id, code="batches_damaged")
+
     async def _fail_without_file(self, until: datetime) -> None:
         for batch in await _unread(self.db, until=until):
-            if not await self._exists(batch.input_key):
+            if not await self.objects.has(batch.input_key):
                 async with self.db.transaction() as tx:
                     await stages.sql.release(tx, id=batch.id)
                     await batches.sql.fail(tx, id=batch.id, error=to_do.FILE_GONE)
@@ -76,9 +90,6 @@ class CatchUp:
         after = UUID(int=0)
         while page := await _summaries(self.db, after=after, retention=self.retention):
             for one in page:
-                if not await self._exists(one.summary_key):
+                if not await self.objects.has(one.summary_key):
                     await sql.gather_again(self.db, id=one.id)
             after = page[-1].id
-
-    async def _exists(self, key: str) -> bool:
-        return await asyncio.to_thread(self.objects.find, key) is not None

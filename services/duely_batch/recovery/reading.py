@@ -1,6 +1,5 @@
 """Reads a recalled batch's file during the hold, when the workers claim nothing."""
 
-import asyncio
 from collections.abc import Sequence
 
 from msgspec import structs
@@ -33,7 +32,7 @@ async def read(
     # A batch that had been stopped would not be read twice, and a small one's time is limited.
     batch = structs.replace(await _lease(db, id=batch.id), stop=None, large=True)
     scatter, outcome = Scatter(db, objects), Scattered(fault=to_do.FILE_GONE)
-    if await asyncio.to_thread(objects.find, batch.input_key):
+    if await objects.has(batch.input_key):
         outcome = await scatter.perform(batch, Effort())
     is_cut = False
     if outcome.fault and stretches:

@@ -20,6 +20,10 @@ SENTENCES = {
         "These batches may have been cancelled, redriven or run further than they show. Have their partners cancel "
         "what they had cancelled, and compare with their own records before they send a failed record again."
     ),
+    "batches_damaged": (
+        "These batches could not be brought back, for a cause that is in the log, and may have run further than they "
+        "show. Have their partners compare with their own records before they send any of those records again."
+    ),
     "uploads_unknown": (
         "No topic could say which files came in the forgotten stretch. Tell partners that a file which is missing from "
         "their batches may have run all the same, and that they must check their own records before they send it again."

@@ -100,6 +100,13 @@ class Objects:
                 return entry_of_file(key, status)
         return None
 
+    async def has(self, key: str) -> bool:
+        """An OSError if the whole bucket is missing, which says nothing of the object."""
+        if await asyncio.to_thread(self.find, key):
+            return True
+        await asyncio.to_thread(self._check_store_exists, key)
+        return False
+
     def can_address(self, key: str) -> bool:
         """obstore takes no control character, and in a folder it keeps names such as `a#1` for unfinished writes."""
         return not (_has_control(key) or (self.folder and _is_staging(key)))
