@@ -10,9 +10,9 @@ from msgspec import Raw
 from duely_contracts.activations import CancelSchedule
 from duely_contracts.outcomes import Outcomes, RunNews
 from duely_contracts.topics import ACTIVATIONS, EVENTS, SCHEDULES
-from duely_scheduler.outcomes.intake import INBOX
 from duely_platform.http.problems import Problem
 from duely_scheduler.dispatch import ticker
+from duely_scheduler.outcomes.intake import INBOX
 from duely_scheduler.recovery.waiting import Waiting
 from duely_scheduler.schedules import store
 from tests.scheduler import stage
