@@ -60,6 +60,7 @@ def test_a_backup_of_a_running_duely_is_restored_held_and_charges_nobody_twice(t
             assert "something was lost" in cli("recovery resume --nothing-lost", code=3).stderr
             held = cli.json("recovery show")
             assert (held["state"], len(held["services"]), held["runs_in_doubt"]) == ("held", 5, 2)
+            assert api.read(f"/v1/batches/{batch}")["created_at"] < held["since"] < held["until"]
             assert (len(shop.ledger), shop.asked) == (2, [])
 
             for _ in range(2):

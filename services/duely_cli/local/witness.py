@@ -12,11 +12,13 @@ from pathlib import Path
 
 from duely_cli.local import mark
 from duely_cli.local.folder import Notes, read_notes, write_notes
+from duely_platform.db.sql import load_sql
 from duely_platform.recovery.findings import Finding, add_to_do
 from duely_platform.recovery.hold import Recovery
 from duely_platform.settings import SettingsError
 
 log = logging.getLogger(__name__)
+sql = load_sql(__file__, "witness")
 
 _BEHIND = "The {service}'s database has gone back in time: the data folder has seen later work than it remembers."
 _NO_REPLAY = (
@@ -55,6 +57,8 @@ class FolderWitness:
         """After the migrations, and before any work."""
         # A database that is wholly new has no job, and so can call nobody.
         is_new = all(one.was_empty for one in self._services)
+        if self._copy:
+            await self._share_latest_memory()
         for one in self._services:
             if not is_new and one.seen < self._before.get(one.service, 0):
                 await one.declare("behind", _BEHIND.format(service=one.service), proves_loss=True)
@@ -76,6 +80,12 @@ class FolderWitness:
             self._write()
         except OSError as error:
             log.warning("the last notes could not be written to %s: %s", self._data, error.strerror)
+
+    async def _share_latest_memory(self) -> None:
+        """A copy shows all five at one instant, so an idle service has forgotten no more than the busiest."""
+        if moments := [at for one in self._services if (at := await sql.remembered_until(one.db))]:
+            for one in self._services:
+                await sql.remember_until(one.db, at=max(moments))
 
     def _counts(self) -> dict[str, int]:
         return {one.service: one.seen for one in self._services}
