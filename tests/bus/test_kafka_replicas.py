@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 
 import pytest
 
@@ -70,7 +71,7 @@ async def test_a_cluster_of_three_from_its_start_until_it_is_lost(tmp_path, capl
                 assert await created(cluster, small := new_prefix(), replication=1) == (1, 1)
                 assert "fewer replicas" not in caplog.text
                 assert await created(cluster, small) == (1, 1)
-                assert f"{small}events has fewer replicas than the 3 that Kafka could keep" in caplog.text
+                assert re.search(f"{small}events, .* has fewer replicas than the 3 that Kafka could keep", caplog.text)
 
                 (events,) = await partitions_of(cluster, f"{prefix}events")
                 cluster.brokers[events["leader"] - 1].stop(crash=True)
