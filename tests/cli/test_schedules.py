@@ -98,6 +98,9 @@ def test_a_price_and_a_pause_are_booked_ahead(cli, api):
         ["2043-03-31", "9.90"],
         ["2043-04-30", "10.50"],
     ]
+    cli(f"schedules pause {id} --from 2043-03-30")
+    assert cli(f"schedules upcoming {id} --paused --limit 4").stdout.count("paused") == 3
+    assert cli(f"schedules call-off-pause {id} --from 2043-03-30").stdout == "Called off the pause from 2043-03-30.\n"
 
 
 def test_a_rule_is_said_in_words_with_its_warnings_and_may_close_bank_days(cli, api):

@@ -75,6 +75,8 @@ def changes(duely, api, shop):
     yield "PATCH", path, {"payload": 2}
     yield "PUT", f"{path}/overrides/2090-01-01T09:00:00Z", {"skip": True}
     yield "DELETE", f"{path}/overrides/2090-01-01T09:00:00Z", None
+    api.call("POST", f"{path}/pause", {"from": "2091-01-01"})
+    yield "DELETE", f"{path}/pauses/2091-01-01", None
     yield "POST", f"{path}/trigger", None
     yield "DELETE", path, None
     path = "/v1/schedules/" + api.create("/v1/schedules", job="echo", recurrence={"every": 1})["id"]

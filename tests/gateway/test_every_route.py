@@ -44,7 +44,8 @@ def routes(duely):
 
 
 def filled(path, id):
-    return re.sub(r"\{\w+\}", id, path.replace("{nominal_at}", "2099-01-01T09:00:00Z").replace("{index}", "0"))
+    path = re.sub(r"\{(nominal_at|start)\}", "2099-01-01T09:00:00Z", path)
+    return re.sub(r"\{\w+\}", id, path.replace("{index}", "0"))
 
 
 def test_every_route_refuses_no_key_forged_headers_and_the_other_kind_of_key(duely, api, routes):

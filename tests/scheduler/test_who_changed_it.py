@@ -93,6 +93,7 @@ def test_an_operate_key_can_only_stop_the_orders_of_a_job_with_a_second_approver
             ("DELETE", override),
             ("POST", f"{path}/pause", {"until": "2089-01-01"}),
             ("POST", f"{path}/resume"),
+            ("DELETE", f"{path}/pauses/2089-01-01"),
             ("POST", f"{path}/trigger"),
             ("POST", f"{path}/backfill", TWO_YEARS),
         ]:

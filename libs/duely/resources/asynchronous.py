@@ -37,6 +37,7 @@ class AsyncSchedules(Bridged):
     dry_run = awaited(Schedules.dry_run)
     delete = awaited(Schedules.delete)
     pause = awaited(Schedules.pause)
+    call_off_pause = awaited(Schedules.call_off_pause)
     resume = awaited(Schedules.resume)
     trigger = awaited(Schedules.trigger)
     upcoming = paged(Schedules.upcoming)

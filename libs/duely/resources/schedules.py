@@ -117,6 +117,10 @@ class Schedules(Resource):
         body = {"from": since, "until": until}
         return cast(Schedule, self._api.send("POST", route("schedules", id, "pause"), body))
 
+    def call_off_pause(self, id: Id, since: Time) -> None:
+        """Call off the booked pause that starts then, and keep the others."""
+        self._api.send("DELETE", route("schedules", id, "pauses", since))
+
     def resume(self, id: Id) -> Schedule:
         """Also calls off every pause that is booked."""
         return cast(Schedule, self._api.send("POST", route("schedules", id, "resume")))
@@ -125,9 +129,9 @@ class Schedules(Resource):
         """One extra run, now."""
         return cast(PastOccurrence, self._api.create(route("schedules", id, "trigger"), None, idempotency_key))
 
-    def upcoming(self, id: Id, *, skipped: bool = False) -> Iterator[Upcoming]:
+    def upcoming(self, id: Id, *, skipped: bool = False, paused: bool = False) -> Iterator[Upcoming]:
         """What is to come, which may have no end: take what you need with `itertools.islice`."""
-        return self._api.pages(route("schedules", id, "upcoming"), {"skipped": skipped})
+        return self._api.pages(route("schedules", id, "upcoming"), {"skipped": skipped, "paused": paused})
 
     def occurrences(self, id: Id) -> Iterator[PastOccurrence]:
         """The past, latest first."""

@@ -114,6 +114,9 @@ class Upcoming(Times):
     local_date: str
     overridden: bool
     skip: bool
+    moved: bool
+    own_payload: bool
+    paused: bool
     payload: Any
 
 

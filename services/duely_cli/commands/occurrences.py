@@ -32,13 +32,17 @@ Nominal = Annotated[str, Argument(metavar="NOMINAL_AT", help="The occurrence, as
 
 @group.command("upcoming")
 def upcoming(
-    cli: Session, name: Named, limit: Annotated[int, Option(min=1, max=100_000, help="How many to list.")] = 10
+    cli: Session,
+    name: Named,
+    limit: Annotated[int, Option(min=1, max=100_000, help="How many to list.")] = 10,
+    paused: Annotated[bool, Option("--paused", help="Also list those that a pause skips.")] = False,
 ) -> None:
     """List what is to come, with what is skipped marked."""
     id = schedule_id(cli, name)
     schedule = cli.client.schedules.get(id)
     empty = f"Nothing is to come, and the schedule is {schedule['state']}. Resume it, or edit its timing."
-    cli.table(cli.client.schedules.upcoming(id, skipped=True), upcoming_columns(schedule["timezone"]), empty, limit)
+    ahead = cli.client.schedules.upcoming(id, skipped=True, paused=paused)
+    cli.table(ahead, upcoming_columns(schedule["timezone"]), empty, limit)
 
 
 @group.command("history")

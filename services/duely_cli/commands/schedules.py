@@ -212,6 +212,16 @@ def pause(
     cli.report(paused, " ".join(said))
 
 
+@group.command("call-off-pause")
+def call_off_pause(
+    cli: Session, name: Named, since: Annotated[str, Option("--from", metavar="TIME", help="When it would begin.")]
+) -> None:
+    """Call off one booked pause, and keep the others."""
+    id = schedule_id(cli, name)
+    cli.client.schedules.call_off_pause(id, since)
+    cli.report({"id": id, "from": since, "called_off": True}, f"Called off the pause from {since}.")
+
+
 @group.command("resume")
 def resume(cli: Session, name: Named) -> None:
     """Go on from the next time after now, and call off every pause that is booked."""

@@ -68,6 +68,8 @@ def upcoming_columns(timezone: str) -> list[Column]:
 def _note(one: Item) -> str | None:
     if one.get("skip"):
         return "skipped"
+    if one.get("paused"):
+        return "paused"
     if one.get("overridden"):
         return "overridden"
     return "shifted" if one["due_at"] != one["nominal_at"] else None

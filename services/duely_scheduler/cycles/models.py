@@ -34,6 +34,9 @@ class Upcoming(Times):
     local_date: date
     overridden: bool
     skip: bool
+    moved: bool = Field(description="An override has set its `due_at`.")
+    own_payload: bool = Field(description="An override has set its `payload`.")
+    paused: bool = Field(description="It falls due in a pause, and so will not run.")
     payload: JsonText
 
 

@@ -1,5 +1,6 @@
 """Which payload is in force when. A change applies to the cycles whose nominal local time is not before its own."""
 
+import json
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -49,7 +50,7 @@ def change(row: StoredSchedule, plan: Plan, payload: Raw, since: datetime | None
     start = local_name(since + timedelta(seconds=1) - TICK, zone)
     earlier = [one for one in plan.payloads if one.since < start]
     later = [one for one in plan.payloads if one.since > max(start, present)]
-    is_news = as_text(payload) != (as_text(earlier[-1].payload) if earlier else row.payload)
+    is_news = _value(as_text(payload)) != _value(as_text(earlier[-1].payload) if earlier else row.payload)
     plan.payloads = earlier + ([PayloadChange(start, payload)] if is_news else []) + later
     if len(plan.payloads) > MOST_CHANGES:
         oldest = plan.payloads.pop(0)
@@ -58,3 +59,8 @@ def change(row: StoredSchedule, plan: Plan, payload: Raw, since: datetime | None
         # A backfill could no longer give an earlier cycle its own payload.
         forgotten = instant_of_local(oldest.since, zone) - TICK
         row.payload, row.backfill_after = as_text(oldest.payload), max(forgotten, row.backfill_after or forgotten)
+
+
+def _value(payload: str) -> object:
+    """Sending the earlier payload again calls a change off, however it is spaced. 1.0 is still not 1.00."""
+    return json.loads(payload, parse_float=tuple, parse_int=tuple)

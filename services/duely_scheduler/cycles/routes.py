@@ -21,7 +21,7 @@ from duely_platform.http.roles import needs
 from duely_platform.http.routing import Db, new_router
 from duely_platform.recovery.routes import OwnRecovery
 from duely_recurrence import Occurrence
-from duely_scheduler.cycles import backfill, history, overrides, upcoming
+from duely_scheduler.cycles import backfill, history, overrides, paused, upcoming
 from duely_scheduler.cycles.changing import changing, load
 from duely_scheduler.cycles.models import Backfill, Backfilled, NewOverride, PastOccurrence, Reason, Upcoming
 from duely_scheduler.cycles.times import BEGINNING, LATEST, naming_the_field
@@ -48,6 +48,7 @@ async def list_upcoming(
     id: UUID,
     paging: Paging,
     skipped: Annotated[bool, Query(description="Also list those that an override skips.")] = False,
+    in_pauses: Annotated[bool, Query(alias="paused", description="Also list those that a pause skips.")] = False,
 ) -> Page[Upcoming]:
     """What is to come if nothing is changed, in the order in which it will run. Large payloads shorten a page."""
     due_at, nominal_at, listed = paging.position(tuple[CursorTime, CursorTime, int], (*BEGINNING, 0))
@@ -58,9 +59,12 @@ async def list_upcoming(
         row.runs += listed
         with naming_the_field():
             schedule.place()
-            ahead = (one for one in schedule.coming(Occurrence(due_at, nominal_at)) if skipped or not one.skip)
+            since = Occurrence(due_at, nominal_at)
+            coming = paused.among_coming(schedule, since) if in_pauses else schedule.coming(since)
+            ahead = (one for one in coming if skipped or not one.skip)
             cycles, more = await upcoming.first_of(schedule, ahead, paging.limit)
-        cursor = cursor_after(*cycles[-1].position, listed + sum(not one.skip for one in cycles)) if more else None
+        listed += sum(paused.will_run(schedule, one) for one in cycles)
+        cursor = cursor_after(*cycles[-1].position, listed) if more else None
         return Page(items=await upcoming.shown(tx, schedule, cycles), next_cursor=cursor)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from duely_platform.db.database import Transaction
 from duely_platform.http.paging import PAGE_BYTES
-from duely_scheduler.cycles import payloads, store
+from duely_scheduler.cycles import paused, payloads, store
 from duely_scheduler.cycles.locked_schedule import LockedSchedule
 from duely_scheduler.cycles.models import Upcoming
 from duely_scheduler.cycles.plan import Cycle
@@ -38,6 +38,9 @@ async def shown(tx: Transaction, schedule: LockedSchedule, cycles: Sequence[Cycl
             local_date=cycle.local_date,
             overridden=cycle.overridden,
             skip=cycle.skip,
+            moved=cycle.moved,
+            own_payload=cycle.own_bytes > 0,
+            paused=paused.covers(schedule, cycle.due_at),
             payload=own.get((row.id, cycle.name)) or payloads.of_cycle(row, schedule.plan, cycle),
         )
         for cycle in cycles

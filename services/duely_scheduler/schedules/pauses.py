@@ -32,6 +32,14 @@ def pause(schedule: LockedSchedule, since: str | None, until: str | None) -> Non
     schedule.plan.pauses = sorted([*booked, BookedPause(start, end)], key=lambda one: one.since)
 
 
+def call_off(schedule: LockedSchedule, since: str) -> None:
+    start = _read(schedule, since, "start")
+    kept = [one for one in schedule.plan.pauses if one.since != start]
+    if len(kept) == len(schedule.plan.pauses):
+        raise Problem(404, f"start: no pause is booked from {since}; if it has begun, resume the schedule")
+    schedule.plan.pauses = kept
+
+
 def resume(schedule: LockedSchedule) -> None:
     if schedule.row.state == "done":
         raise Problem(409, "state: the schedule is done; edit its timing or max_runs to go on")

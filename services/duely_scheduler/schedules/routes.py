@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Annotated, Any
 from uuid import UUID
 
-from fastapi import Depends, Response
+from fastapi import Depends, Path, Response
 
 from duely_contracts.identity import Partner
 from duely_contracts.job_directory import DRY_RUN_WITH_JOB, Jobs, KnownJob
@@ -54,6 +54,8 @@ from duely_scheduler.schedules.models import (
 from duely_scheduler.schedules.timing_models import Preview, PreviewRequest
 
 router = new_router("/v1/schedules", "Schedules")
+
+PauseStart = Annotated[str, Path(description="Its `from`, as `pauses` gives it.", examples=["2030-08-02T00:00:00Z"])]
 
 
 @router.post("", status_code=201, response_model=SavedSchedule, dependencies=[DRY_RUN_WITH_JOB, NOT_BEHIND])
@@ -192,6 +194,14 @@ async def pause_schedule(db: Db, partner: Partner, jobs: Jobs, id: UUID, pause: 
     job = await approval.check_schedule(db, jobs, partner, id) if until is not None else None
     await _change_pauses(db, partner, id, job, "schedule.pause", lambda one: pauses.pause(one, since, until))
     return await get_schedule(db, partner, id)
+
+
+@router.delete("/{id}/pauses/{start}", status_code=204, dependencies=[UP_TO_DATE])
+@needs("operate")
+async def call_off_pause(db: Db, partner: Partner, jobs: Jobs, id: UUID, start: PauseStart) -> None:
+    """Call off one booked pause, and keep the others."""
+    job = await approval.check_schedule(db, jobs, partner, id)
+    await _change_pauses(db, partner, id, job, "schedule.call_off_pause", lambda one: pauses.call_off(one, start))
 
 
 @router.post("/{id}/resume", dependencies=[UP_TO_DATE])
