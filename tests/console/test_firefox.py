@@ -90,3 +90,16 @@ def test_a_day_in_firefox(firefox, duely, api, shop):
     firefox.find("h1", "rent-2")
     driver.back()
     assert firefox.find("label", "State").get_property("value") == "done"
+
+    firefox.press("Schedules")
+    firefox.press("New schedule")
+    firefox.type("Payload", '{"amount": 19.990}')
+    firefox.find("option", "Every month, on the last working day").click()
+    firefox.find("p", "At 09:00 on the")
+    firefox.press("Create schedule")
+    firefox.press("Change price")
+    firefox.type("amount", "21.50", Keys.ENTER)
+    firefox.find("p", "Edited")
+    (made,) = api.items("/v1/schedules")
+    assert made["recurrence"] == {"cron": "0 9 LW * *"}
+    assert re.search(r'"amount": ?21\.50', api.get(f"/v1/schedules/{made['id']}/upcoming?limit=1").text)

@@ -19,10 +19,10 @@ def test_edits_keep_the_fields_that_they_do_not_touch(tab, api, shop):
 
     schedule = api.create("/v1/schedules", job="checkout", recurrence={"at": "2090-01-01"}, pause_after_failures=3)
     tab.open(f"/schedules/{schedule['id']}/edit")
-    tab.main.get_by_label("External id").fill("rent")
+    tab.main.get_by_label("Reference").fill("rent")
     press(tab.main, "Save changes")
     expect(tab.main.get_by_role("heading", level=1)).to_have_text("rent")
-    expect(tab.main).to_contain_text("After 3 failed runs in a row")
+    expect(tab.main).to_contain_text("After 3 failed orders in a row")
 
 
 def test_a_batch_shows_a_reversed_record_and_offers_no_redrive_of_it(tab, api, shop):

@@ -61,7 +61,7 @@ def test_labels_and_a_second_approver_are_shown_and_outlast_an_edit(tab, duely, 
     labels = {"note": MARKUP}
     schedule = api.create("/v1/schedules", job="checkout", recurrence={"cron": "0 9 1 * *"}, labels=labels)
     tab.open(f"/schedules/{schedule['id']}/edit")
-    tab.main.get_by_label("External id").fill("order-1")
+    tab.main.get_by_label("Reference").fill("order-1")
     press(tab.main, "Save changes")
     expect(tab.main.get_by_role("heading", level=1)).to_have_text("order-1")
     tab.shows_markup_as_text()

@@ -1,76 +1,85 @@
 // The form that creates a schedule or edits one.
 
-import { all, get, newIdempotencyKey, post } from "../api.js";
+import { all, get, newIdempotencyKey, patch, post } from "../api.js";
 import { changes, guardedSave } from "../changes.js";
+import { showWarnings } from "../dialogs.js";
 import { h } from "../dom.js";
-import { form, showWarnings } from "../forms.js";
+import { Form } from "../forms.js";
 import { mayOrder, newJobButton } from "../roles.js";
-import { empty, heading, toast } from "../widgets.js";
-import { apiFields, scheduleFields, withJson } from "./schedule_fields.js";
+import { empty, heading, linkButton, notice, toast } from "../widgets.js";
+import { scheduleFields } from "./schedule_fields.js";
 import { livePreview } from "./schedule_preview.js";
-
-const NAMED = {
-  job_id: "job",
-  external_id: "external id",
-  labels: "labels",
-  payload: "payload",
-  recurrence: "rule",
-  timezone: "zone",
-  start_at: "start",
-  end_at: "end",
-  calendar: "closed days",
-  jitter: "jitter",
-  max_runs: "most runs",
-  on_missed: "after a downtime",
-  missed_after: "missed after",
-  overlap: "overlap",
-  remind_before: "reminder",
-  pause_after_failures: "pause after failures",
-  expect_done_within: "expected done within",
-  owner: "owner",
-  changes: "changes that wait",
-  state: "state",
-  pauses: "booked pauses",
-};
+import { FIELD_WORDS, nameOf } from "./schedule_standing.js";
+import { apiFields, carryOver, valuesOf } from "./schedule_values.js";
+import { boundary } from "./wall_clock.js";
 
 export const noJobYet = () => empty("Create a job first", "A job says what to call. A schedule says when.", newJobButton());
 
-export async function show(page) {
-  const [every, stored] = await Promise.all([all("/v1/jobs"), page.id && get(`/v1/schedules/${page.id}`)]);
+/** @param {Page} page */
+export async function open(page) {
+  const { id } = page;
+  const read = () => get("/v1/schedules/{id}", { id });
+  const [every, stored] = await Promise.all([all("/v1/jobs"), id ? read() : null]);
   const jobs = every.filter(mayOrder);
-  const back = stored ? [`/schedules/${stored.id}`, stored.external_id ?? stored.job] : ["/schedules", "Schedules"];
-  const title = heading(stored ? "Edit schedule" : "New schedule", { back });
-  if (!stored && !every.length) return [title, noJobYet()];
-  if (!stored && !jobs.length) return [title, empty("This needs the role admin", "Each of your jobs has a second approver.")];
+  const back = stored ? [`/schedules/${id}`, nameOf(stored)] : ["/schedules", "Schedules"];
+  const title = () => heading(stored ? "Edit schedule" : "New schedule", { back });
+  if (!stored && !every.length) return () => [title(), noJobYet()];
+  if (stored ? every.some((one) => one.id === stored.job_id && !mayOrder(one)) : !jobs.length) {
+    return () => [
+      title(),
+      empty("This needs the role admin", stored ? "Its job has a second approver." : "Each of your jobs has a second approver."),
+    ];
+  }
 
+  const job = page.query.job ? jobs.find((one) => [one.id, one.name].includes(page.query.job)) : jobs.length === 1 ? jobs[0] : undefined;
+  const form = new Form(valuesOf(stored ?? { job_id: job?.id }), { onchange });
+  const untouched = apiFields(form);
+  let [latest, repeat] = [stored, form.values.repeat];
+  const toSend = () => (latest ? changes(untouched, apiFields(form), latest) : apiFields(form));
+  const preview = livePreview(form, stored, toSend);
   const key = newIdempotencyKey();
-  const send = stored && guardedSave(`/v1/schedules/${stored.id}`, stored, NAMED);
-  let latest = stored;
+  const write = (/** @type {object} */ fields, /** @type {string} */ etag) => patch("/v1/schedules/{id}", { id }, fields, { etag });
+  const save = stored && guardedSave(stored, FIELD_WORDS, { read, write });
 
-  async function reviewed() {
-    const fields = withJson(toSend());
-    if (!Object.keys(fields).length) return fields;
-    update();
-    return { ...fields, accept: await preview.review() };
+  /** @param {string} name */
+  function onchange(name) {
+    if (name === "repeat") carryOver(form.values, repeat);
+    repeat = form.values.repeat;
+    preview.update();
+  }
+
+  /** @param {typeof stored} newest @returns {Promise<any>} */
+  async function reviewed(newest) {
+    latest = newest;
+    const fields = toSend();
+    return Object.keys(fields).length ? { ...fields, accept: await preview.review() } : fields;
   }
 
   async function submit() {
-    const saved = await (stored ? send((read) => ((latest = read), reviewed())) : post("/v1/schedules", await reviewed(), key));
+    const saved = await (save ? save(reviewed) : post("/v1/schedules", {}, await reviewed(null), { idempotencyKey: key }));
     toast(!saved ? "Nothing was changed." : stored ? "The schedule is saved." : "The schedule is created.");
     if (saved) await showWarnings("The schedule has been saved, but check this", preview.unseen(saved.warnings));
-    page.go(`/schedules/${(saved ?? stored).id}`);
+    page.go(`/schedules/${saved?.id ?? id}`);
   }
 
-  const job = page.query.job ? jobs.find((one) => [one.id, one.name].includes(page.query.job)) : jobs.length === 1 && jobs[0];
-  const preview = livePreview(page, stored);
-  const editor = form(
-    h("div", { class: "editor" }, h("div", { class: "stack" }, scheduleFields(stored ?? { job_id: job?.id }, jobs)), preview.element),
-    { action: stored ? "Save changes" : "Create schedule", submit, beside: h("a", { class: "button", href: `#${back[0]}` }, "Cancel") });
-  const typed = () => apiFields(Object.fromEntries(new FormData(editor)));
-  const untouched = typed();
-  const toSend = () => (stored ? changes(untouched, typed(), latest) : typed());
-  const update = () => preview.update(toSend(), editor.querySelector(".rule-fields input:invalid, [type=datetime-local]:invalid"));
-  editor.addEventListener("input", update);
-  update();
-  return [title, editor];
+  preview.update();
+  const waiting = stored?.changes.filter(({ changed }) => changed.includes("timing")).at(-1);
+  return () => [
+    title(),
+    stored &&
+      waiting &&
+      notice(
+        "busy",
+        `This is the timing that takes over on ${boundary(waiting.effective_at, stored.timezone)}. The earlier one holds until then.`,
+      ),
+    form.view(
+      h(
+        "div",
+        { class: "schedule-editor" },
+        h("div", { class: "stack" }, scheduleFields(form, jobs, stored)),
+        h("section", { class: "card preview", "aria-label": "Preview" }, h("h2", null, "Preview"), preview.view()),
+      ),
+      { action: stored ? "Save changes" : "Create schedule", submit, beside: linkButton(back[0], "Cancel") },
+    ),
+  ];
 }

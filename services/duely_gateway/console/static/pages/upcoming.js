@@ -1,103 +1,165 @@
-// What a schedule has to come: a month at a time, with the list of a month's or a day's occurrences.
+// What a schedule has to come: its next orders, beside a calendar.
 
-import { get, withQuery } from "../api.js";
-import { fill, h } from "../dom.js";
-import { button } from "../forms.js";
-import { may } from "../roles.js";
+import { get, nullIfGone } from "../api.js";
+import { button } from "../dialogs.js";
+import { h } from "../dom.js";
 import { card, empty, notice } from "../widgets.js";
 import { count } from "../words.js";
 import { monthGrid } from "./month_grid.js";
-import { MARKS, mark, marked, occurrenceButtons, occurrenceLine } from "./occurrences.js";
-import { dateAndClock, dayName, monthAfter, monthName, wallAt, zoneWords } from "./wall_clock.js";
+import { occurrenceButtons } from "./occurrence_actions.js";
+import { MARKS, mark, marked, occurrenceLine } from "./occurrences.js";
+import { isPausedAt } from "./schedule_pauses.js";
+import { dateOf, dayAndClock, dayName, monthAfter, monthName, todayIn, zoneWords } from "./wall_clock.js";
+
+/** @typedef {import("./occurrences.js").Order} Order */
+/** @typedef {import("./schedule_standing.js").Shown} Shown */
+/** `more` says that the orders go on after `items`. @typedef {{ items: Order[], more: boolean }} Coming */
 
 const LINES = 8;
+const FIRST_PAGE = 100;
 // The API lists from now on, so a far day of an every-second rule is out of reach. This covers a month of quarter-hours.
 const PAGES_AT_ONCE = 3;
 
-export async function upcoming(page, schedule, orders) {
-  const items = [];
-  let cursor;
-  async function read(limit) {
-    const reply = await get(`/v1/schedules/${schedule.id}/upcoming`, { skipped: true, limit, cursor });
-    items.push(...reply.items.map((one) => marked(one, schedule)));
-    cursor = reply.next_cursor;
+/** @param {Page} page @param {() => Shown} shown */
+export async function upcoming(page, shown) {
+  /** @type {{ month?: string, day?: string }} */
+  let chosen = {};
+  let [lines, pages] = [LINES, PAGES_AT_ONCE];
+  /** @param {Order[]} items */
+  const monthOf = (items) => chosen.month ?? items[0].due.slice(0, 7);
+  /** @param {Coming} coming */
+  const fallsShort = ({ items, more }) => more && items[items.length - 1].due.slice(0, 7) <= monthOf(items);
+
+  async function read() {
+    const { schedule } = shown();
+    /** @type {Coming} */
+    const found = { items: [], more: false };
+    /** @type {string | null | undefined} */
+    let cursor;
+    // A rule that cannot be computed has nothing to list.
+    if (schedule.description.startsWith("It cannot run") || schedule.state === "deleted") return found;
+    for (let read = 0; read === 0 || (read <= pages && (fallsShort(found) || (found.more && found.items.length < lines))); read++) {
+      const query = { id: schedule.id, skipped: true, paused: true, limit: read ? 1000 : FIRST_PAGE, cursor };
+      /** @type {Reply<"get", "/v1/schedules/{id}/upcoming"> | null} */
+      const reply = await get("/v1/schedules/{id}/upcoming", query).catch(nullIfGone);
+      found.items.push(...(reply?.items ?? []).map((one) => marked(one, schedule)));
+      cursor = reply?.next_cursor;
+      found.more = Boolean(cursor);
+    }
+    return found;
   }
-  await read(100);
-  if (!items.length) return card("Coming up", nothingComing(schedule));
+  const coming = await page.load(read, { every: ({ items }) => (items.length > FIRST_PAGE ? 60 : 10) });
 
-  const today = wallAt(Date.now(), schedule.timezone).slice(0, 10);
-  const fallsShort = (month) => cursor && items.at(-1).due.slice(0, 7) <= month;
-  const [title, grid, rest, list] = [h("h3", { "aria-live": "polite" }), h("div"), h("div"), h("div", { class: "stack" })];
-  let view = {};
-  let lastVisit = Promise.resolve();
-
-  // Visits run one at a time, since each visit goes on from the cursor of the one before.
-  const queueVisit = (next) => (lastVisit = lastVisit.catch(() => {}).then(() => visit(next())));
-  const earlier = button("←", () => queueVisit(() => ({ month: monthAfter(view.month, view.month > today.slice(0, 7) ? -1 : 0) })));
-  const later = button("→", () => queueVisit(() => ({ month: monthAfter(view.month, 1) })));
-  [earlier.ariaLabel, later.ariaLabel] = ["Previous month", "Next month"];
-
-  async function visit(next) {
-    for (let pages = 0; pages < PAGES_AT_ONCE && fallsShort(next.month); pages++) await read(1000);
-    draw(next);
-  }
-
-  function draw({ month, day, lines = LINES }) {
-    if (page.signal.aborted) return;
-    // The view is kept in the address, so that the page comes back here after a skip.
-    if (view.month) history.replaceState(null, "", `#${withQuery(page.path, { month, day })}`);
-    view = page.query = { month, day };
-    const focused = element.contains(document.activeElement) && document.activeElement;
-    const cut = cursor ? items.at(-1).due.slice(0, 10) : undefined;
-    const shown = items.filter((one) => one.due.startsWith(day ?? month));
-    earlier.ariaDisabled = String(month <= today.slice(0, 7));
-    fill(title, monthName(month));
-    fill(grid, monthGrid(items, { month, day, today, cut, choose: (day) => draw({ month, day }) }));
-    fill(rest, fallsShort(month) && notice("plain",
-      h("p", null, `The next ${count(items.length)} occurrences are listed, up to ${dateAndClock(items.at(-1).due)}. More follow.`),
-      button("List more", () => queueVisit(() => view))));
-    fill(list,
-      h("h3", null, day ? dayName(day) : `In ${monthName(month)}`),
-      shown.length
-        ? h("ol", { class: "occurrences" }, shown.slice(0, lines).map((one) => occurrenceLine(one, may("operate") && occurrenceButtons(schedule, one, page.reload, orders))))
-        : nothingIn(month),
-      shown.length > lines && button("Show more", () => {
-        draw({ month, day, lines: lines * 4 });
-        const first = list.querySelectorAll("li")[lines];
-        (first.querySelector("button") ?? Object.assign(first, { tabIndex: -1 })).focus();
-      }));
-    if (focused && !focused.isConnected) (element.querySelector(`[name="${focused.name}"]`) ?? later).focus();
+  /** @param {typeof chosen} next */
+  async function choose(next) {
+    [chosen, lines] = [next, LINES];
+    if (fallsShort(coming.value)) await coming.reload();
   }
 
-  function nothingIn(month) {
-    const next = items.find((one) => one.due.slice(0, 7) > month)?.due.slice(0, 7);
-    return [
-      h("p", { class: "muted" }, fallsShort(month) ? "These are not listed yet." : next ? "Nothing is to come." : "Nothing more is to come."),
-      next && button(`Go to ${monthName(next)}`, () => queueVisit(() => ({ month: next }))),
-    ];
+  function calendar() {
+    const { schedule } = shown();
+    const { items, more } = coming.value;
+    const [month, today, last] = [monthOf(items), todayIn(schedule.timezone), items[items.length - 1].due];
+    const isFirst = month <= today.slice(0, 7);
+    /** @param {string} date */
+    const isPaused = (date) => isPausedAt(schedule, `${date}T00:00:00`) && isPausedAt(schedule, `${date}T23:59:59`);
+    const kinds = new Set(items.map(({ kind }) => kind));
+    async function listMore() {
+      pages += PAGES_AT_ONCE;
+      await coming.reload();
+    }
+    return h(
+      "div",
+      { class: "stack" },
+      h(
+        "div",
+        { class: "row months" },
+        h("h3", { "aria-live": "polite" }, monthName(month)),
+        h(
+          "button",
+          {
+            type: "button",
+            "aria-label": "Previous month",
+            "aria-disabled": isFirst,
+            onclick: () => isFirst || choose({ month: monthAfter(month, -1) }),
+          },
+          "←",
+        ),
+        h("button", { type: "button", "aria-label": "Next month", onclick: () => choose({ month: monthAfter(month, 1) }) }, "→"),
+      ),
+      monthGrid(items, {
+        month,
+        day: chosen.day,
+        today,
+        cut: more ? dateOf(last) : undefined,
+        isPaused,
+        choose: (day) => choose({ month, day }),
+      }),
+      kinds.size > 1 &&
+        h(
+          "div",
+          { class: "row", role: "group", "aria-label": "Legend" },
+          Object.keys(MARKS)
+            .filter((kind) => kinds.has(kind))
+            .map((kind) => mark(kind)),
+        ),
+      fallsShort(coming.value) &&
+        notice(
+          "plain",
+          h("p", null, `The next ${count(items.length)} orders are listed, up to ${dayAndClock(last)}.`),
+          button("List more", listMore),
+        ),
+    );
   }
 
-  const element = card("Coming up",
-    h("div", { class: "upcoming" },
-      h("div", { class: "stack" },
-        h("div", { class: "row" }, earlier, later, title, h("span", { class: "muted" }, zoneWords(schedule.timezone))),
-        grid, legend(schedule), rest),
-      list));
-  const { month, day } = page.query;
-  const asked = /^\d{4}-(0[1-9]|1[0-2])$/.test(month) && month >= today.slice(0, 7);
-  await visit(asked ? { month, day: day?.startsWith(month) ? day : undefined } : { month: items[0].due.slice(0, 7) });
-  return element;
-}
+  function list() {
+    const { schedule } = shown();
+    const { items, more } = coming.value;
+    const { month = "", day } = chosen;
+    const wanted = items.filter(({ due }) => (day ? due.startsWith(day) : due >= month));
+    const later = wanted.length > 0 && wanted[0] !== items[0];
+    async function showMore() {
+      lines *= 3;
+      if (more && items.length < lines) await coming.reload();
+    }
+    return h(
+      "div",
+      { class: "stack" },
+      h(
+        "div",
+        { class: "row months" },
+        h("h3", null, day ? dayName(day) : later || !wanted.length ? `From ${monthName(month)}` : "Next orders"),
+        h("span", { class: "muted" }, zoneWords(schedule.timezone)),
+      ),
+      wanted.length
+        ? h(
+            "ol",
+            { class: "occurrences", "aria-label": "Next orders" },
+            wanted.slice(0, lines).map((one) => occurrenceLine(one, schedule.payload, occurrenceButtons(page, shown(), one, items))),
+          )
+        : h("p", { class: "muted" }, more ? "These are not listed yet." : "No order is left to come."),
+      h(
+        "div",
+        { class: "row" },
+        wanted.length > lines && button("Show more", showMore),
+        (day || wanted[0] !== items[0]) && button("Back to the next orders", () => choose({})),
+      ),
+    );
+  }
 
-function legend({ calendar }) {
-  return h("div", { class: "row legend", role: "group", "aria-label": "Legend" },
-    Object.keys(MARKS).map((kind) => mark(kind)),
-    h("small", null, "→ Went to another day"),
-    calendar?.roll === "skip" && h("small", null, "Closed days have no occurrence, so they are blank."));
-}
+  function nothing() {
+    const { error, state } = shown().schedule;
+    return empty(
+      "No order is left to come",
+      state !== "done" && error ? "Edit the timing to start it again." : "To go on, edit its rule, its end or its number of orders.",
+    );
+  }
 
-function nothingComing({ state, error }) {
-  if (error) return empty("Nothing is to come", "Edit the timing to start it again.");
-  if (state === "paused") return empty("Nothing runs while it is paused", "Resume it to see what is to come.");
-  return empty("Nothing more is to come", "To go on, edit its rule, its end or its most runs.");
+  return {
+    get coming() {
+      return coming.value;
+    },
+    reload: coming.reload,
+    view: () => card("Coming up", coming.value.items.length ? h("div", { class: "upcoming" }, list(), calendar()) : nothing()),
+  };
 }
