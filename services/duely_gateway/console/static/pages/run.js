@@ -31,7 +31,9 @@ export async function open(page) {
   return () => {
     const run = loaded.value;
     const actions = [decisions(run, after), next.value && linkButton(next.value, "Next in review")];
-    const note = [money(run.amounts), run.job, `due ${moment(run.due_at)}`].filter(Boolean).join(" · ");
+    const note = [`A run of ${run.job}`, run.amounts.length && `for ${money(run.amounts)}`, `due ${moment(run.due_at)}`]
+      .filter(Boolean)
+      .join(", ");
     return [
       heading(nameOf(run), { back: isFromReview ? ["/review", "Review"] : ["/runs", "Runs"], state: stateOf(run), note, actions }),
       advice(run),

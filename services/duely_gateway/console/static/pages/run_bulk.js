@@ -8,58 +8,18 @@ import { may } from "../roles.js";
 import { table } from "../table.js";
 import { link, notice, toast } from "../widgets.js";
 import { count, counted } from "../words.js";
+import { allows, KINDS } from "./run_bulk_kinds.js";
 import { moneyOfJobs } from "./run_money.js";
 import { asFilter, nameOf, reason } from "./run_table.js";
-import { jobNotice, plainRefusal, remarkFields, remarkOf, VERDICTS, verdictOf } from "./run_words.js";
+import { jobNotice, plainRefusal, remarkFields, remarkOf, verdictOf } from "./run_words.js";
 
 /** @typedef {import("./run_table.js").Row} Row */
 /** @typedef {import("./run_words.js").Choice} Choice */
-/** @typedef {"resolve" | "reconcile" | "retry" | "cancel"} Kind */
+/** @typedef {import("./run_bulk_kinds.js").Kind} Kind */
 /** @typedef {Schema<"ResolvedItem">} Result */
 
 const MOST_RUNS = 10_000;
 const AT_ONCE = 250;
-
-/** @type {Record<Kind, { verb: string, done: string, states: string[], choices: Choice[], means?: string, passedOver: string }>} */
-const KINDS = {
-  resolve: {
-    verb: "Resolve",
-    done: "Resolved",
-    states: ["needs_review", "reconciling", "waiting"],
-    choices: VERDICTS,
-    passedOver:
-      "A run cannot take this answer if it is not in doubt, if its call may still take effect, if it has expired, or if it needs a look of its own.",
-  },
-  reconcile: {
-    verb: "Check",
-    done: "Asked the check about",
-    states: ["needs_review"],
-    choices: ["reconcile"],
-    means: "Duely asks each run's check whether it took effect. A run that did not may be called again.",
-    passedOver: "Only a run in review can be checked, if its job has a check and no report contradicts it.",
-  },
-  retry: {
-    verb: "Retry",
-    done: "Retried",
-    states: ["failed", "retrying"],
-    choices: ["retry"],
-    means: "A failed run is called again, with a fresh allowance of attempts. A run that waits for a retry is brought forward.",
-    passedOver:
-      "A run that a person has closed, or that waits after a decline or had a final one, is retried from its own page. A file's failed record is retried from its batch.",
-  },
-  cancel: {
-    verb: "Cancel",
-    done: "Cancelled",
-    states: ["scheduled", "started", "waiting", "retrying", "reconciling"],
-    choices: ["cancel"],
-    means:
-      "They get no further attempt. A call that is under way cannot be taken back, and a run that may have taken effect goes to review.",
-    passedOver: "A run cannot be cancelled once it has ended, is in review, or has been cancelled.",
-  },
-};
-
-/** @param {Row} run @param {Choice[]} choices */
-const allows = (run, choices) => choices.some((choice) => run.bulk_actions.includes(choice));
 
 /**
  * The parts of a list's view that let its runs be selected and acted on.
@@ -122,6 +82,7 @@ export async function decideMany(page, kind, found) {
   const verdict = () => /** @type {Choice} */ (form.values.verdict);
   const taken = once(() => runs.filter((run) => allows(run, verdict() ? [verdict()] : choices)), verdict);
   const summary = once(() => summaryOf(taken()), verdict);
+  const leftOut = once(() => passedOverNotice(runs, taken(), passedOver), verdict);
   /** Kept when a request fails, so that a second press sends only the rest. @type {Map<string, Result>} */
   const results = new Map();
 
@@ -150,8 +111,7 @@ export async function decideMany(page, kind, found) {
     summary(),
     found.length > MOST_RUNS && notice("warn", `More runs match. These are the latest ${count(MOST_RUNS)}, so repeat this for the rest.`),
     kind === "resolve" ? form.radios("verdict", "Did they take effect?", answers(runs), { required: true }) : h("p", null, means),
-    taken().length < runs.length &&
-      notice("plain", h("strong", null, `${counted(runs.length - taken().length, "other run")} will be left unchanged. `), passedOver),
+    leftOut(),
     (kind === "retry" || verdict() === "not_applied_retry") && jobNotice(taken()),
     verdict() === "not_applied_retry" && form.check("sure", "I have checked that none of these took effect", { required: true }),
     remarkFields(form),
@@ -196,6 +156,21 @@ function summaryOf(runs) {
     { class: "run-summary", role: "status" },
     h("strong", null, counted(runs.length, "run"), sum && ` for ${sum}`),
     h("ul", { class: "muted" }, lines.slice(0, 5), lines.length > 5 && h("li", null, `and ${counted(lines.length - 5, "smaller group")}`)),
+  );
+}
+
+/** @param {Row[]} runs @param {Row[]} taken @param {string} why */
+function passedOverNotice(runs, taken, why) {
+  const chosen = new Set(taken);
+  const others = runs.filter((run) => !chosen.has(run));
+  const names = `${others.slice(0, 3).map(nameOf).join(", ")}${others.length > 3 ? " and more" : ""}`;
+  return (
+    others.length > 0 &&
+    notice(
+      "plain",
+      h("p", null, h("strong", null, `${counted(others.length, "other run")} will be left unchanged: `), names),
+      h("p", null, why),
+    )
   );
 }
 

@@ -171,7 +171,7 @@ function decide(run, form, title, content, { send, done, ...options }) {
     await send().catch((error) => {
       throw hasStatus(error, 409) ? new ApiError(409, plainRefusal(error.message)) : error;
     });
-    toast(`${done} ${nameOf(run)}.`);
+    toast(`${done} “${nameOf(run)}”.`);
   }
   return confirm(title, () => [about, content(), remarkFields(form)], { form, submit, ...options });
 }
