@@ -32,7 +32,7 @@ def test_an_outage_is_settled_by_cause_and_nobody_is_charged_twice(tab, duely, a
     (early,) = in_doubt(1, "'HTTP 502'", "early", deadline=LATER)
     paid = in_doubt(3, "'no reply came within 30 s'", "gym")
     unknown = in_doubt(2, "'HTTP 500'", "club")
-    (restored,) = in_doubt(1, "'Duely was restored from a backup'", "lost", attempt="0", started_at="NULL")
+    (restored,) = in_doubt(1, "'a restore may have forgotten a call'", "lost", attempt="0", started_at="NULL")
     shop.ledger += [*paid, unknown[0]]
     tab.open("/review")
     causes = tab.main.get_by_role("table", name="Causes").locator("tbody tr")
