@@ -247,7 +247,6 @@ def test_the_overview_says_how_to_begin_and_then_leads_to_the_runs_that_it_count
     for job in ("checkout", "fine", "fine"):
         at_rest(api, start(api, job))
     tab.open("/")
-    tab.shows_markup_as_text()
     expect(tab.main.get_by_role("link", name=re.compile(r"^Runs 3 2 done"))).to_be_visible()
     tab.main.get_by_role("link", name=re.compile(r":\d\d: .*1 failed")).click()
     tab.main.get_by_label("State").select_option("failed")

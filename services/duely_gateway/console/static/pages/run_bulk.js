@@ -60,7 +60,9 @@ export function bulkActions(page, { rows, fixed, groups }) {
 /** The runs of a filter that are in a state for this, with one more if there are too many. @param {Kind} kind @param {Record<string, string>} query */
 export async function matching(kind, query) {
   const filter = asFilter(query);
-  const state = KINDS[kind].states.filter((one) => filter.state?.includes(one) ?? true);
+  // Of the runs in review, only those that a restore put there can be cancelled.
+  const states = kind === "cancel" && query.state === "needs_review" ? [query.state] : KINDS[kind].states;
+  const state = states.filter((one) => filter.state?.includes(one) ?? true);
   return state.length ? /** @type {Row[]} */ (await all("/v1/runs", { ...filter, state, include: "actions" }, MOST_RUNS + 1)) : [];
 }
 

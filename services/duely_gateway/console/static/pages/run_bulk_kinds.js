@@ -40,7 +40,7 @@ export const KINDS = {
     choices: ["cancel"],
     means:
       "They get no further attempt. A call that is under way cannot be taken back, and a run that may have taken effect goes to review.",
-    passedOver: "A run cannot be cancelled once it has ended, is in review, or has been cancelled.",
+    passedOver: "A run cannot be cancelled once it has ended or has been cancelled, nor in review unless a restore put it there.",
   },
 };
 

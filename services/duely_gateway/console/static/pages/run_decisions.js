@@ -142,12 +142,13 @@ function retry(run) {
 /** @param {Run} run */
 function cancel(run) {
   const form = new Form({ note: "", by: "" });
+  const inReview = run.state === "needs_review" && "It is not called again. It stays in review until you say whether it took effect.";
   const what =
     run.state === "waiting"
       ? "Its call has been accepted, and may still take effect. The run goes on waiting for its report, and gets no further try."
       : "It gets no further attempt. A call that is under way cannot be taken back. If it may have taken effect, it goes to review.";
   const send = () => post("/v1/runs/{id}/cancel", { id: run.id }, remarkOf(form));
-  return decide(run, form, "Cancel this run?", () => h("p", null, what), {
+  return decide(run, form, "Cancel this run?", () => h("p", null, inReview || what), {
     action: "Cancel the run",
     send,
     done: "Cancelled",
