@@ -73,10 +73,17 @@ class Batches(Resource):
         raise StillRunning(f"after {timeout:g} s the state of batch {id} is still {batch['state']}")
 
     def records(
-        self, id: Id, *, state: AnyOf[RecordState] = None, index: AnyOf[int] = None, q: str | None = None
+        self,
+        id: Id,
+        *,
+        state: AnyOf[RecordState] = None,
+        index: AnyOf[int] = None,
+        q: str | None = None,
+        counted_as: AnyOf[str] = None,
     ) -> Iterator[Record]:
         """The records as they stand now, in input order. `q` is any part of any of a record's values."""
-        return self._api.pages(route("batches", id, "records"), {"state": state, "index": index, "q": q})
+        query = {"state": state, "index": index, "q": q, "counted_as": counted_as}
+        return self._api.pages(route("batches", id, "records"), query)
 
     def save_summary(
         self,

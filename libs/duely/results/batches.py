@@ -34,6 +34,7 @@ class Batch(TypedDict):
     job_id: str
     labels: dict[str, str]
     state: BatchState
+    started: bool
     stopping: bool
     waiting_for: str | None
     counts: Counts
@@ -61,5 +62,6 @@ class Record(TypedDict):
     row: int | None
     run_id: str | None
     state: RecordState
+    counted_as: str
     request: Any
     response: Any

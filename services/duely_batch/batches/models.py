@@ -16,6 +16,7 @@ from duely_platform.http.warnings import Accept, Caution
 from duely_platform.json_text import JsonText
 
 RecordState = Literal["pending", "succeeded", "failed", "needs_review"]
+Standing = Literal["pending", "succeeded", "failed", "needs_review", "not_run", "duplicates", "reversed"]
 
 
 class Counts(BaseModel):
@@ -55,6 +56,7 @@ class Batch(BaseModel):
     job_id: UUID
     labels: dict[str, str]
     state: BatchState
+    started: bool = Field(description="It has been let run. One that ended without this cannot be redriven.")
     stopping: bool = Field(description="It was cancelled or passed `max_failed`, and has yet to come to rest.")
     waiting_for: str | None = Field(description="Why it is unfinished and no record is being called, in a sentence.")
     counts: Counts
@@ -89,6 +91,7 @@ class Batch(BaseModel):
             job_id=row.job_id,
             labels=row.own_labels() or {},
             state=row.state,
+            started=row.started,
             stopping=row.stop is not None and row.state not in ENDED,
             waiting_for=waiting.of_own(row, is_held) or waiting.of_records(row, waiting_for),
             counts=Counts(**counts(row)),
@@ -119,6 +122,7 @@ class Record(BaseModel):
     row: int | None = Field(description="Its row in the table, or its line in JSON Lines.")
     run_id: UUID | None = Field(description="Of its latest call, once it has an outcome.")
     state: RecordState
+    counted_as: Standing = Field(description="Its `state`, or the part of `failed` in `counts` that it belongs to.")
     request: JsonText
     response: JsonText = Field(description="Null while the record is pending.")
 

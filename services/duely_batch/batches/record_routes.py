@@ -13,7 +13,7 @@ from pydantic import Field
 
 from duely_batch import formats
 from duely_batch.batches import store as batches
-from duely_batch.batches.models import Record, RecordState, Summary
+from duely_batch.batches.models import Record, RecordState, Standing, Summary
 from duely_batch.storage import record_pages, summaries
 from duely_batch.storage.objects import Store
 from duely_batch.storage.record_pages import Filter
@@ -30,6 +30,7 @@ from duely_platform.http.routing import Db, new_router
 router = new_router("/v1/batches", "Batches")
 
 OnlyState = Annotated[list[RecordState] | None, any_of("Only the records in this state.")]
+OnlyStanding = Annotated[list[Standing] | None, any_of("Like `state`, with the parts of `failed` told apart.")]
 OnlyIndex = Annotated[
     list[Annotated[int, Field(ge=1, lt=2**31)]] | None, any_of("A record's place, such as a run's `index`.")
 ]
@@ -51,20 +52,22 @@ async def list_batch_records(
     state: OnlyState = None,
     index: OnlyIndex = None,
     q: Holding = None,
+    counted_as: OnlyStanding = None,
 ) -> Page[Record]:
     """The records as they stand now, in input order. A page of large records holds fewer than `limit`.
 
-    With `q`, a page ends after half a second of searching. It may then be empty, and still have a `next_cursor`.
+    With `q` or `counted_as`, a page ends after half a second. It may then be empty, and still have a `next_cursor`.
     """
     [after] = paging.position(tuple[_Index], (0,))
     batch = await batches.find(db, partner.id, id)
-    entries, last = await record_pages.page(db, batch, Filter(state, index, q), after, paging.limit)
+    entries, last = await record_pages.page(db, batch, Filter(state, index, q, counted_as), after, paging.limit)
     items = [
         Record.model_construct(
             index=index,
             row=row,
             run_id=record_run_id(id, task.call, task.redrive) if task.sequence > 0 else None,
             state=cast(RecordState, SHOWN[task.state]),
+            counted_as=cast(Standing, record_pages.standing(task)),
             request=Raw(request),
             response=Raw(response),
         )

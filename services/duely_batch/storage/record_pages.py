@@ -10,7 +10,7 @@ from duely_batch.batches.store import StoredBatch
 from duely_batch.storage import chunks, records
 from duely_batch.storage.chunks import StoredChunk
 from duely_batch.storage.records import Entry
-from duely_batch.storage.tasks import SHOWN
+from duely_batch.storage.tasks import SHOWN, Task
 from duely_batch.storage.values import has_value
 from duely_contracts.search import folded
 from duely_platform.db.database import Database
@@ -20,11 +20,23 @@ PAGE_SECONDS = 0.5
 _PAGE_BYTES = 4 * 1024 * 1024
 
 
+def standing(task: Task) -> str:
+    return task.count if SHOWN[task.state] == "failed" else SHOWN[task.state]
+
+
 @dataclass(frozen=True)
 class Filter:
     states: Sequence[str] | None = None
     indexes: Sequence[int] | None = None
     text: str | None = None
+    standings: Sequence[str] | None = None
+
+    @property
+    def chunk_states(self) -> Sequence[str] | None:
+        """A chunk knows only which states it has."""
+        if self.states or not self.standings:
+            return self.states
+        return [one if one in SHOWN.values() else "failed" for one in self.standings]
 
     def next_index(self, after: int) -> int | None:
         return min((one for one in self.indexes if one > after), default=None) if self.indexes else after + 1
@@ -40,6 +52,7 @@ class Filter:
             if index > after
             and (not self.indexes or index in self.indexes)
             and (not self.states or SHOWN[task.state] in self.states)
+            and (not self.standings or standing(task) in self.standings)
             and (not text or has_value(record, text))
         }
 
@@ -52,7 +65,7 @@ async def page(
     size, deadline = 0, time.monotonic() + PAGE_SECONDS
     async with db.snapshot() as tx:
         while (start := wanted.next_index(after)) and start <= batch.total:
-            chunk = await chunks.next_with(tx, batch_id=batch.id, start=start, states=wanted.states)
+            chunk = await chunks.next_with(tx, batch_id=batch.id, start=start, states=wanted.chunk_states)
             if chunk is None:
                 break
             if left := await asyncio.to_thread(wanted.matches, chunk, after):
@@ -67,6 +80,6 @@ async def page(
                             found.append(entry)
                             size += len(entry[2]) + len(entry[3])
             after = chunk.first_index + chunk.total - 1
-            if wanted.text and after < batch.total and time.monotonic() >= deadline:
+            if (wanted.text or wanted.standings) and after < batch.total and time.monotonic() >= deadline:
                 return found, after
     return found, None

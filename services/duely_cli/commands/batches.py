@@ -112,12 +112,16 @@ def records(
         list[int] | None, Option(min=1, metavar="N", help="A record's number, as its run gives it.")
     ] = None,
     q: Annotated[str | None, search("Any part of any of a record's values.")] = None,
+    counted_as: Annotated[
+        list[str] | None, Option(metavar="COUNT", help="A name in the batch's counts, such as not_run.")
+    ] = None,
     limit: Limit = 50,
 ) -> None:
     """List its records as they stand now, in the file's order."""
     empty = f"No such records. For the counts: {cli.line('batches', 'show', id)}"
     columns = ["index", "row", "state", "request", "response"]
-    cli.table(cli.client.batches.records(id, **given(state=state, index=index, q=q)), columns, empty, limit)
+    found = cli.client.batches.records(id, **given(state=state, index=index, q=q, counted_as=counted_as))
+    cli.table(found, columns, empty, limit)
 
 
 @group.command("summary")
