@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import threading
 
 from playwright.sync_api import expect
@@ -15,180 +16,196 @@ DROP = """(zone, files) => {
     if (zone.dispatchEvent(new DragEvent(type, { dataTransfer, bubbles: true, cancelable: true }))) throw Error(type);
   }
 }"""
+MONEY = {"amount": "amount", "currency": "ccy"}
 
 
 def drop(tab, *files):
     tab.main.get_by_text("Drop a file here").evaluate(DROP, [list(file) for file in files])
 
 
-def download(tab, what):
-    with tab.page.expect_download() as saved:
-        press(tab.main, f"Download the {what}")
-    return saved.value.path().read_text(encoding="utf-8-sig")
+def choose(tab, button, name, content):
+    with tab.page.expect_file_chooser() as picker:
+        press(tab.main, button)
+    picker.value.set_files({"name": name, "mimeType": "text/csv", "buffer": content})
 
 
-def test_a_dropped_file_goes_through_its_failures_and_a_redrive_to_its_summary(tab, api, receiver):
-    mended = threading.Event()
+def saved(tab, place, button):
+    with tab.page.expect_download() as download:
+        press(place, button)
+    return download.value.path().read_text(encoding="utf-8-sig")
 
-    def answer(call):
-        refused = call.json["payload"]["item"] == MARKUP and not mended.is_set()
-        call.reply(200, {"success": not refused, "message": f"no {MARKUP}" if refused else "Ok."})
 
-    api.create("/v1/jobs", name=MARKUP, http={"url": receiver.url("/price", answer)})
+def state(tab):
+    return tab.main.locator(".heading .badge")
+
+
+def rows(tab):
+    return tab.main.get_by_role("table", name="records").locator("tbody tr")
+
+
+def test_a_payout_file_is_mended_looked_over_paid_and_its_failures_run_again(tab, api, shop):
+    closed = {"Renée Roux", "Ada King", f"=1+1{MARKUP}"}
+
+    def pay(shop, call):
+        if call.json["payload"]["name"] in closed:
+            return call.reply(200, {"success": False, "reason": f"Account closed {MARKUP}"})
+        return call.reply(200, shop.charge(call))
+
+    shop.script = [pay]
+    job = shop.job(api, name="payout", files=MONEY)
     api.create("/v1/jobs", name="another", handler="noop")
     text = io.StringIO()
-    csv.writer(text).writerows([["item", "price"], ["007", "19.90"], [MARKUP, "4.50"], ["009", "1"]])
+    people = [["Renée Roux", "1200.10"], ["Ada King", "90071992547409.93"], [f"=1+1{MARKUP}", "4.50"]]
+    csv.writer(text).writerows([["name", "amount", "ccy"], *([*one, "EUR"] for one in people), ["Total", "", ""]])
+    content = text.getvalue().encode("cp1252")
     tab.open("/batches")
-    drop(tab, (f"{MARKUP}.csv", text.getvalue()))
-    expect(tab.dialog).to_contain_text(f"{MARKUP}.csv")
-    expect(tab.dialog.get_by_label("Job")).to_have_value("")
-    tab.dialog.get_by_label("Job").select_option(label=MARKUP)
-    assert api.items("/v1/batches") == []
-    press(tab.dialog, "Upload and run")
+    tab.inspect("batches-empty")
+    choose(tab, "Choose a file", "march.csv", content)
+    press(tab.dialog, "Upload and check")
+    expect(tab.dialog.get_by_role("alert")).to_have_text("Choose one.")
+    tab.dialog.get_by_label("Job").select_option(label="payout")
+    tab.dialog.get_by_text("Options").press("Enter")
+    tab.inspect("upload")
+    press(tab.dialog, "Upload and check")
 
-    [row] = csv.DictReader(io.StringIO(download(tab, "failures as CSV")))
-    assert (row["item"], row["price"], row["duely_index"]) == (MARKUP, "4.50", "2")
-    expect(tab.main.get_by_role("progressbar")).to_have_attribute("aria-valuenow", "3")
-    expect(tab.main.get_by_role("link", name="1 Failed")).to_be_visible()
-    expect(tab.main.locator("tbody tr")).to_contain_text([f"no {MARKUP}"])
+    # Each remedy keeps the one before it.
+    expect(state(tab)).to_have_text("Refused")
+    tab.inspect("batch-refused")
+    press(tab.main, "Read it as Windows text")
+    press(tab.main, "Leave out the last row")
+    expect(tab.main).to_contain_text("3 records for 90,071,992,548,614.53 EUR")
+    expect(rows(tab)).to_contain_text([re.compile(r"^2Renée Roux1200\.10EUR$"), "3Ada King", "4=1+1"])
     tab.shows_markup_as_text()
+    expect(state(tab)).to_have_text("Awaiting approval")
+    tab.inspect("batch-held")
+    listed = saved(tab, tab.main, "Download this list")
+    assert [row["name"] for row in csv.DictReader(io.StringIO(listed))][::2] == ["Renée Roux", f"'=1+1{MARKUP}"]
+    again = api.post("/v1/batches?job=another&name=list.csv", content=listed).json()
+    assert "may have been paid" in api.until(f"/v1/batches/{again['id']}", "failed", "done")["error"]
+    press(tab.main, "Approve")
+    expect(tab.dialog).to_contain_text("3 records for 90,071,992,548,614.53 EUR")
+    tab.inspect("approve")
+    assert not shop.calls
+    press(tab.dialog, "Run 3 records")
+    expect(state(tab)).to_have_text("All failed")
 
-    # A colleague redrives the same revision while this dialog is open, and the record fails again.
-    [batch] = api.items("/v1/batches")
-    path = f"/v1/batches/{batch['id']}"
-    press(tab.main, "Redrive failed records")
-    expect(tab.dialog).to_contain_text("Run 1 failed record again?")
-    api.post(f"{path}/redrive", headers={"Idempotency-Key": f"redrive-{batch['id']}-1"}).raise_for_status()
-    wait_for(lambda: api.read(path)["revision"] == 2)
-    press(tab.dialog, "Redrive")
+    # A colleague redrives the same revision while this dialog is open.
+    closed.remove("Renée Roux")
+    id = api.items("/v1/batches", job=job["id"])[0]["id"]
+    press(tab.main, "Run the failed records again…")
+    expect(tab.dialog).to_contain_text("3 that failed")
+    api.post(f"/v1/batches/{id}/redrive", headers={"Idempotency-Key": f"redrive-{id}-1"}).raise_for_status()
+    wait_for(lambda: api.read(f"/v1/batches/{id}")["revision"] == 2)
+    press(tab.dialog, "Run 3 records")
     expect(tab.dialog).to_have_count(0)
-    expect(tab.main).to_contain_text("Summary, revision 2")
-    assert len(receiver.calls) == 4
+    expect(state(tab)).to_have_text("Done, with failures")
+    assert (len(shop.calls), len(shop.ledger)) == (6, 1)
+    expect(rows(tab).first).to_contain_text("Succeeded")
+    tab.inspect("batch-done")
 
-    mended.set()
-    press(tab.main, "Redrive failed records")
-    press(tab.dialog, "Redrive")
-    expect(tab.main).to_contain_text("Summary, revision 3")
-    records = json.loads(download(tab, "summary as JSON"))["records"]
-    assert [(one["request"]["item"], one["response"]["success"]) for one in records] == [
-        ("007", True),
-        (MARKUP, True),
-        ("009", True),
+    tab.main.get_by_role("link", name="2 Failed").press("Enter")
+    expect(rows(tab)).to_have_count(2)
+    tab.main.get_by_label("Find in this file").fill("king")
+    tab.page.keyboard.press("Enter")
+    expect(rows(tab)).to_contain_text(["Account closed <img"])
+    expect(rows(tab)).to_have_count(1)
+    press(tab.main, "Row 3")
+    tab.inspect("record")
+    tab.dialog.get_by_role("link", name="Open run").press("Enter")
+    tab.main.get_by_role("link", name="Record 2 of its file").press("Enter")
+    expect(rows(tab)).to_contain_text(["Ada King"])
+
+    press(tab.main, "Download summary")
+    tab.dialog.get_by_label("Those that did not succeed (2)").check()
+    tab.dialog.get_by_label("Format").select_option("jsonl")
+    tab.inspect("summary")
+    assert [json.loads(line)["request"]["amount"] for line in saved(tab, tab.dialog, "Download").splitlines()] == [
+        amount for _, amount in people[1:]
     ]
-    assert [json.loads(line) for line in download(tab, "summary as JSON Lines").splitlines()] == records
-    assert sorted(call.json["index"] for call in receiver.calls) == [1, 2, 2, 2, 3]
+    closed.clear()
+    press(tab.main, "Run the failed records again…")
+    press(tab.dialog, "Run 2 records")
+    expect(state(tab)).to_have_text("Done")
+    assert len(shop.ledger) == 3
 
+    # After a reload the browser no longer has the file, so the remedy asks for it.
     tab.open("/batches")
-    tab.shows_markup_as_text()
-    drop(tab, (f"{MARKUP}.csv", text.getvalue()))
-    expect(tab.dialog).to_contain_text("Records that are in both files can run twice")
+    tab.inspect("batches-full")
+    tab.main.get_by_role("link", name="march.csv").last.press("Enter")
+    choose(tab, "Read it as Windows text…", "march.csv", content.replace(b"Total,,", b"Bo Li,7,EUR"))
+    press(tab.dialog, "Upload and check")
+    expect(tab.main.locator(".warnings")).to_contain_text("This file is a repeat")
+    press(tab.main, "Approve")
+    tab.dialog.get_by_label("I have read the warnings").check()
+    tab.inspect("approve-repeat")
+    press(tab.dialog, "Run the new records")
+    expect(tab.main).to_contain_text("4 records: 1 succeeded, 3 left out")
+    expect(state(tab)).to_have_text("Done")
+    expect(tab.main.get_by_role("button", name="Run the failed")).to_have_count(0)
+    assert len(shop.ledger) == 4
 
 
-def test_a_file_sent_again_after_a_lost_reply_is_one_batch(tab, api):
-    api.create("/v1/jobs", name="price", handler="echo")
+def test_a_clerk_discards_one_file_and_stops_another_and_the_rest_is_sent_only_on_purpose(tab, api, shop):
+    release = threading.Event()
+    shop.script = [lambda shop, call: release.wait(60) and call.reply(200, shop.charge(call))]
+    job = shop.job(api, concurrency=1, timeout=60, files=MONEY | {"decimal": ","})
+    tab.sign_in(api.create("/v1/keys", role="operate")["api_key"])
     tab.open("/batches")
     drop(tab, ("a.json", "[1]"), ("b.json", "[2]"))
     expect(tab.main.get_by_role("alert")).to_contain_text("That is 2 files")
+    content = '[{"amount": 19.990, "ccy": "EUR"}]'
 
     def lose_the_reply(route):
         headers = {"Idempotency-Key": route.request.headers["idempotency-key"]}
-        assert api.post(route.request.url, content="[1]", headers=headers).status_code == 202
+        assert api.post(route.request.url, content=content, headers=headers).status_code == 202
         route.abort()
 
-    tab.page.route("**/v1/batches?job=*", lose_the_reply, times=1)
-    drop(tab, ("a.json", "[1]"))
-    press(tab.dialog, "Upload and run")
+    tab.page.route("**/v1/batches?job=*name=*", lose_the_reply, times=1)
+    drop(tab, ("a.json", content))
+    press(tab.dialog, "Upload and check")
     expect(tab.dialog.get_by_role("alert")).to_contain_text("it will not run twice")
-    press(tab.dialog, "Cancel")
+    press(tab.dialog, "Go back")
     expect(tab.dialog).to_have_count(0)
-    drop(tab, ("a.json", "[1]"))
-    expect(tab.dialog).to_contain_text("your upload that had no answer")
-    press(tab.dialog, "Upload and run")
-    expect(tab.main.get_by_role("heading", level=1)).to_have_text("a.json")
+    drop(tab, ("a.json", content))
+    press(tab.dialog, "Upload and check")
+    expect(rows(tab)).to_contain_text(["19.990"])
     assert len(api.items("/v1/batches")) == 1
-
-
-def test_closing_the_dialog_stops_the_upload_of_a_summary_that_was_warned_of(tab, api):
-    api.create("/v1/jobs", name="price", handler="echo")
-    tab.open("/batches")
-    tab.page.route("**/v1/batches?job=*", lambda route: None)
-    drop(tab, ("prices.summary.csv", "item\n1\n"))
-    expect(tab.dialog).to_contain_text("This looks like a whole summary")
-    press(tab.dialog, "Upload and run")
-    expect(tab.dialog.get_by_role("button", name="Stop")).to_be_visible()
-    tab.page.keyboard.press("Escape")
-    tab.page.keyboard.press("Escape")
-    expect(tab.dialog.get_by_role("alert")).to_contain_text("You stopped the upload")
-
-
-def test_a_picked_file_is_read_with_its_options_and_its_fault_is_shown(tab, api):
-    api.create("/v1/jobs", name="price", handler="echo")
-    tab.open("/batches")
-    with tab.page.expect_file_chooser() as picker:
-        press(tab.main, "Choose a file")
-    picker.value.set_files({"name": "prices.txt", "mimeType": "text/plain", "buffer": b"a|b\n1|2\n3|4|5\n"})
-    tab.dialog.get_by_text("Options").press("Enter")
-    tab.dialog.get_by_label("Format").select_option("csv")
-    tab.dialog.get_by_label("Delimiter").fill("|")
-    tab.page.keyboard.press("Enter")
-    expect(tab.main).to_contain_text("No record has run")
-    [batch] = api.items("/v1/batches")
-    assert " 3" in batch["error"]
-    expect(tab.main).to_contain_text(batch["error"])
-
-
-def test_the_keyboard_goes_on_from_the_last_records_that_were_fetched(tab, api):
-    api.create("/v1/jobs", name="price", handler="noop", records_per_call=100)
-    batch = api.post("/v1/batches?job=price", json=list(range(51))).json()
-    api.until(f"/v1/batches/{batch['id']}", "done")
-    tab.open(f"/batches/{batch['id']}")
-    press(tab.main, "Show more")
-    expect(tab.main.locator("tbody tr").nth(50).locator("summary").first).to_be_focused()
-
-
-def test_a_cancelled_batch_ends_without_taking_away_the_open_record(tab, api, receiver):
-    release = threading.Event()
-    url = receiver.url("/slow", lambda call: release.wait(60) and call.reply(500))
-    api.create("/v1/jobs", name="slow", http={"url": url}, concurrency=1, timeout=60)
-    batch = api.post("/v1/batches?job=slow", content='[{"price": 19.990}, {"price": 2}]').json()
-    wait_for(lambda: receiver.calls)
-    tab.open(f"/batches/{batch['id']}")
-    press(tab.main, "Cancel batch")
-    press(tab.dialog, "Stop the batch")
-    expect(tab.main).to_contain_text("No more records start")
-    wait_for(lambda: api.read(f"/v1/batches/{batch['id']}")["counts"]["failed"] == 1)
-    tab.open(f"/batches/{batch['id']}?state=total")
-    tab.main.locator("tbody summary").first.press("Enter")
-    release.set()
-
-    inbox = tab.main.get_by_role("link", name="Resolve them in the review inbox")
-    expect(inbox).to_have_attribute("href", f"#/review?batch_id={batch['id']}")
-    expect(tab.main.get_by_role("button", name="Show the latest")).to_be_visible()
-    expect(tab.main.locator("details[open] pre")).to_contain_text("19.990")
-    expect(tab.main.locator("tbody summary").first).to_be_focused()
-    assert len(receiver.calls) == 1
-
-
-def test_a_batchs_warnings_are_shown_as_text(tab, api):
-    job = api.create("/v1/jobs", name=MARKUP, handler="noop")
     api.call("POST", f"/v1/jobs/{job['id']}/pause")
-    tab.open(f"/batches/{api.call('POST', '/v1/batches', [1], job=MARKUP)['id']}")
-    expect(tab.main.locator(".warnings")).to_contain_text(f"The job {MARKUP} was paused")
-    tab.shows_markup_as_text()
+    press(tab.main, "Discard file")
+    press(tab.dialog, "Keep it")
+    expect(tab.main).to_contain_text("Its job is paused")
+    api.call("POST", f"/v1/jobs/{job['id']}/resume")
+    press(tab.main, "Discard file")
+    press(tab.dialog, "Discard file")
+    expect(state(tab)).to_have_text("Discarded")
+    expect(tab.main.locator(".heading").get_by_role("button")).to_have_count(0)
 
+    tab.open("/batches")
+    drop(tab, ("wrong.csv", "ref;amount;ccy\n" + "".join(f"r{n};1.000,50;EUR\n" for n in range(3))))
+    press(tab.dialog, "Upload and check")
+    press(tab.main, "Run this file")
+    assert not shop.calls
+    press(tab.dialog, "Run 3 records")
+    wait_for(lambda: tab.page.evaluate("0") or shop.calls)
+    press(tab.main, "Stop batch")
+    expect(tab.dialog.get_by_role("button")).to_have_text(["Keep sending", "Stop sending"])
+    press(tab.dialog, "Stop sending")
+    expect(tab.main).to_contain_text("3 records: 2 never sent, 1 pending")
+    release.set()
+    expect(state(tab)).to_have_text("Stopped")
+    expect(tab.main).to_contain_text("3 records: 1 succeeded, 2 never sent")
+    expect(tab.main.locator(".primary")).to_have_text(["Download summary"])
+    tab.main.get_by_role("link", name="2 Never sent").press("Enter")
+    expect(rows(tab)).to_have_text([re.compile("Never sent")] * 2)
+    tab.inspect("batch-stopped")
 
-def test_a_held_repeat_shows_its_totals_and_is_approved_with_its_warning(tab, api, shop):
-    shop.job(api, files={"amount": "sum", "currency": "ccy", "hold": "on_warning"})
-    rows = [{"sum": "10.10", "ccy": "EUR"}, {"sum": "90071992547409.93", "ccy": "EUR"}]
-    api.until(f"/v1/batches/{api.call('POST', '/v1/batches', rows[:1], job='checkout')['id']}", "done")
-    tab.open(f"/batches/{api.call('POST', '/v1/batches', rows, job='checkout')['id']}")
-    expect(tab.main).to_contain_text("2 records read and checked. None has run.")
-    press(tab.main, "Approve")
-    expect(tab.dialog).to_contain_text("90071992547420.03")
-    expect(tab.dialog.locator(".warnings")).to_be_visible()
+    press(tab.main, "Send the rest after all…")
+    expect(tab.dialog).to_contain_text("2 records for 2,001.00 EUR")
+    press(tab.dialog, "Run 2 records")
+    expect(tab.dialog.get_by_role("alert")).to_have_text("Tick this to go on.")
+    tab.inspect("send-the-rest")
     assert len(shop.ledger) == 1
-    press(tab.dialog, "Approve despite the warnings")
-    expect(tab.main).to_contain_text("Of the failed records: 1 left out as repeats.")
-    expect(tab.main.get_by_role("button", name="Download the summary as xlsx")).to_be_visible()
-    expect(tab.main.get_by_role("button", name="Redrive failed records")).to_have_count(0)
-    assert len(shop.ledger) == 2
+    tab.page.keyboard.press("Space")
+    press(tab.dialog, "Run 2 records")
+    expect(state(tab)).to_have_text("Done")
+    assert sorted(call.json["payload"]["ref"] for call in shop.calls) == ["r0", "r1", "r2"]

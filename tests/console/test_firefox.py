@@ -50,7 +50,7 @@ def firefox():
         print(driver.find_element("tag name", "body").text)
 
 
-def test_a_day_in_firefox(firefox, duely, api, shop):
+def test_a_day_in_firefox(firefox, duely, api, shop, tmp_path):
     driver = firefox.driver
     job = shop.job(api)
     order = """'{"amount": 19.990}'"""
@@ -103,3 +103,16 @@ def test_a_day_in_firefox(firefox, duely, api, shop):
     (made,) = api.items("/v1/schedules")
     assert made["recurrence"] == {"cron": "0 9 LW * *"}
     assert re.search(r'"amount": ?21\.50', api.get(f"/v1/schedules/{made['id']}/upcoming?limit=1").text)
+
+    # A file is mended, looked over and approved.
+    (file := tmp_path / "payouts.csv").write_bytes("name,amount\nRenée,5.10\n".encode("cp1252"))
+    firefox.press("Batches")
+    firefox.find("input[type=file]", "").send_keys(str(file))
+    firefox.find("option", "checkout").click()
+    firefox.press("Upload and check")
+    firefox.press("Read it as Windows text")
+    firefox.find("td", "Renée")
+    firefox.press("Approve")
+    firefox.press("Run 1 record")
+    firefox.find("p", "1 record: 1 succeeded")
+    assert shop.calls[-1].json["payload"] == {"name": "Renée", "amount": "5.10"}

@@ -5,7 +5,7 @@ from tests.support.runs import handler_job, in_review_cheaply
 
 CHANGES = [
     *("New job", "Edit", "Rotate secret", "Delete job", "Pause", "Run now", "New schedule", "Delete", "Skip"),
-    *("Upload a file", "Choose a file", "Approve", "Cancel batch", "Resolve", "Ask the check again", "Disable"),
+    *("Upload a file", "Choose a file", "Approve", "Discard file", "Resolve", "Ask the check again", "Disable"),
 ]
 
 
@@ -40,7 +40,7 @@ def test_each_role_is_offered_only_what_it_may_do(tab, duely, api, receiver):
     assert offered(tab, pages) == set(CHANGES)
     for role, expected in {
         "operate": set(CHANGES) - {"New job", "Rotate secret", "Delete job", "Approve", "Disable"},
-        "approve": {"Approve", "Cancel batch", "Resolve"},
+        "approve": {"Approve", "Discard file", "Resolve"},
         "read": set(),
     }.items():
         become(tab, api.create("/v1/keys", role=role, name="Desk 4")["api_key"])
@@ -90,5 +90,5 @@ def test_labels_and_a_second_approver_are_shown_and_outlast_an_edit(tab, duely, 
     become(tab, api.create("/v1/keys", role="approve", name="Treasury")["api_key"])
     tab.open(f"/batches/{batch['id']}")
     press(tab.main, "Approve")
-    press(tab.dialog, "Approve")
+    press(tab.dialog, "Run 1 record")
     expect(tab.main).to_contain_text("with the key Treasury")

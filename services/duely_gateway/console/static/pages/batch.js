@@ -1,163 +1,159 @@
-// One batch, followed while it runs.
+// One batch: looked over before it runs, followed while it runs, and mended afterwards.
 
-import { get, path, post, request, withQuery } from "../api.js";
-import { fill, h } from "../dom.js";
-import { button, confirm } from "../forms.js";
-import { may, me } from "../roles.js";
-import { card, facts, heading, labelList, link, notice, time, toast, warningList } from "../widgets.js";
-import { count, counted, secondsBetween, span } from "../words.js";
-import { approve, totalsTable } from "./batch_approval.js";
-import { hasEnded, isWaiting, nameOf, neverRan, progressBar, progressWords, redrivable, stateOf, failureWords } from "./batch_progress.js";
+import { get, nullIfGone } from "../api.js";
+import { button } from "../dialogs.js";
+import { h } from "../dom.js";
+import { inWords } from "../durations.js";
+import { table } from "../table.js";
+import { card, code, facts, heading, labelList, link, linkButton, notice, time } from "../widgets.js";
+import { amount, capital, count, counted, secondsBetween, span } from "../words.js";
+import { decisions, jobNotice, mayStart, needsAnotherKey, warningsOf } from "./batch_decisions.js";
+import { offerSummary } from "./batch_downloads.js";
+import {
+  hasEnded,
+  isWaiting,
+  nameOf,
+  neverRan,
+  outcomeWords,
+  progressBar,
+  standings,
+  stateOf,
+  toRun,
+  wasStopped,
+} from "./batch_progress.js";
 import { recordList } from "./batch_records.js";
-import { tally } from "../tally.js";
+import { refusalOf } from "./batch_refusal.js";
+import { Sending } from "./batch_sending.js";
 
-const FORMATS = { csv: "CSV", xlsx: "xlsx", json: "JSON", jsonl: "JSON Lines" };
+/** @typedef {Schema<"Batch">} Batch */
+/** @typedef {import("./batch_decisions.js").Job} Job */
 
-export async function show(page) {
-  const target = path`/v1/batches/${page.id}`;
-  const counts = tally(["total", "succeeded", "failed", "needs_review", "pending"], (state) => withQuery(page.path, { state }));
-  const records = recordList(page);
-  const progress = part(figures, (batch) => [batch.state, batch.counts, batch.totals]);
-  const progressCard = card(null, progress.element, counts.element);
-  // These parts contain buttons, so they must not be drawn again for each record that ends.
-  const stage = ({ counts, totals, ...batch }) => [batch, counts.needs_review > 0, hasEnded(batch) && counts.failed];
-  const [top, downloads, about] = [(batch) => [head(page, batch), notices(batch), warningList(batch.warnings)], summary, details].map((draw) => part(draw, stage));
+/** @param {Batch} batch */
+const pace = (batch) => (batch.state === "received" ? 0.5 : hasEnded(batch) || isWaiting(batch) ? 4 : 1);
 
-  async function look() {
-    const batch = await get(target);
-    for (const one of [top, progress, downloads, about]) one.update(batch);
-    progressCard.hidden = neverRan(batch);
-    await records.update(batch);
-    counts.update(batch.counts, records.state);
-  }
-  await look();
-  page.every(2, look);
-  return [top.element, progressCard, h("div", { class: "columns even" }, downloads.element, about.element), records.element];
+/** @param {Page} page */
+export async function open(page) {
+  const loaded = await page.load(() => get("/v1/batches/{id}", { id: page.id }), { every: pace });
+  const [itsJob, records] = await Promise.all([
+    page.load(() => get("/v1/jobs/{job}", { job: loaded.value.job_id }).catch(nullIfGone), { every: 10 }),
+    recordList(page, loaded),
+  ]);
+  const sending = new Sending();
+
+  return () => {
+    const [batch, job] = [loaded.value, itsJob.value];
+    const isRefused = neverRan(batch) && batch.state === "failed";
+    const { failed, not_run } = standings(batch);
+    const actions = [
+      batch.started && linkButton(`/runs?batch_id=${batch.id}`, "See its runs"),
+      decisions(page, batch, job),
+      batch.started && batch.revision > 0 && button("Download summary", () => offerSummary(batch), hasEnded(batch) ? "primary" : ""),
+    ];
+    const note = [job ? link(`/jobs/${job.id}`, job.name) : batch.job, " · uploaded ", time(batch.created_at)];
+    return [
+      heading(nameOf(batch), { back: ["/batches", "Batches"], state: stateOf(batch), note, actions }),
+      isRefused ? refusalOf(page, batch, job, sending) : notices(batch, job),
+      (!hasEnded(batch) || (batch.started && failed + not_run > 0)) && jobNotice(job),
+      !hasEnded(batch) && warningsOf(batch),
+      !neverRan(batch) && figures(batch),
+      batch.counts.total > 0 && records(job),
+      details(batch),
+    ];
+  };
 }
 
-// A piece of the page that is drawn again only when what it shows has changed.
-function part(draw, shownOf) {
-  const element = h("div", { class: "batch-part" });
-  let shown;
-  function update(batch) {
-    const now = JSON.stringify(shownOf(batch));
-    if (now === shown) return;
-    shown = now;
-    const focused = element.contains(document.activeElement) && document.activeElement.outerHTML;
-    fill(element, draw(batch));
-    if (!focused) return;
-    const same = [...element.querySelectorAll("a, button")].find((one) => one.outerHTML === focused);
-    (same ?? document.querySelector("h1")).focus({ preventScroll: true });
+/** @param {Batch} batch @param {Job} job */
+function notices(batch, job) {
+  const error = batch.error?.replace("max_failed", "the upload allowed").replace("hold_for", "the job's limit");
+  const cause = error && h("p", null, h("strong", null, capital(inWords(error)).replace(/\.?$/, ".")));
+  const { not_run, needs_review } = batch.counts;
+  if (neverRan(batch)) return notice("plain", cause, h("p", null, "No record has run. To run the file, upload it again."));
+  if (isWaiting(batch) && batch.state === "held") {
+    const who = needsAnotherKey(batch, job)
+      ? "It must be approved with another key, since yours uploaded it."
+      : "Someone with the role approve or admin must approve it.";
+    return notice(
+      "busy",
+      h("strong", null, "Nothing has been sent. "),
+      job && (mayStart(batch, job) ? "Look over the rows and the totals first." : who),
+      " If nobody decides, it is cancelled on ",
+      time(batch.held_until),
+      ".",
+    );
   }
-  return { element, update };
-}
-
-const figures = (batch) => [
-  h("p", null, progressWords(batch), " ", failureWords(batch)),
-  progressBar(batch),
-  totalsTable(batch.totals, !isWaiting(batch)),
-];
-
-const needsAnotherKey = (batch) => batch.second_approver && batch.uploaded_by === me.key_id;
-
-// Stopping a batch withdraws its second approval.
-function mayRedrive(batch) {
-  const isApproved = batch.approved_at && batch.approved_by !== batch.uploaded_by && batch.state === "done";
-  return !batch.second_approver || isApproved ? may("operate") : may("admin") && !needsAnotherKey(batch);
-}
-
-function head(page, batch) {
-  const actions = [
-    batch.state === "held" && may("approve") && !needsAnotherKey(batch) && button("Approve", () => void approve(page, batch), "primary"),
-    !neverRan(batch) && !isWaiting(batch) && h("a", { class: "button", href: `#/runs?batch_id=${batch.id}` }, "See its runs"),
-    hasEnded(batch) && !neverRan(batch) && redrivable(batch) > 0 && mayRedrive(batch) && button("Redrive failed records", () => void redrive(page, batch), "primary"),
-    !hasEnded(batch) && !batch.stopping && may("approve", "operate") && button("Cancel batch", () => void cancel(page, batch), "danger"),
-  ];
-  return heading(nameOf(batch), { back: ["/batches", "Batches"], state: stateOf(batch), actions });
-}
-
-function notices(batch) {
-  const cause = batch.error && h("p", null, h("strong", null, batch.error));
-  if (neverRan(batch)) {
-    const again = !may("operate") ? "upload it again" : link(`/batches?job=${batch.job_id}`, "upload it again");
-    const advice = batch.state === "failed" ? "Correct the file, or its Options, and " : "To run the file, ";
-    return notice(batch.error ? "bad" : "plain", cause, h("p", null, "No record has run. ", advice, again, "."));
-  }
-  if (batch.state === "held") {
-    const by = needsAnotherKey(batch) ? " with another key, since yours uploaded it" : "";
-    return notice("warn", `Nothing runs until it is approved${by}. Otherwise it is cancelled on `, time(batch.held_until), ".");
-  }
-  if (batch.state === "scheduled") return notice("plain", "It starts on ", time(batch.start_at), ".");
-  const next = hasEnded(batch) ? "Mend the cause, and redrive the records that failed or were never sent." : "If this stays, tell the operator.";
+  if (isWaiting(batch)) return notice("busy", "Nothing has been sent. It starts on ", time(batch.start_at), ".");
+  const isOfJob = /^Its job is (paused|down)/.test(batch.waiting_for ?? "") && jobNotice(job);
   return [
-    cause && notice(hasEnded(batch) ? "bad" : "warn", cause, h("p", null, next)),
-    batch.waiting_for && notice("warn", batch.waiting_for),
-    batch.stopping && notice("warn", "No more records start. The batch ends when those in flight have their outcome."),
-    batch.counts.needs_review > 0 && notice("warn", "Nobody knows whether some records took effect, and a redrive leaves them alone. ",
-      link(`/review?batch_id=${batch.id}`, "Resolve them in the review inbox"), "."),
+    wasStopped(batch) && hasEnded(batch)
+      ? notice(
+          "warn",
+          cause,
+          h(
+            "p",
+            null,
+            `This batch was stopped. ${not_run ? `${counted(not_run, "record was", "records were")} never sent.` : "Every record had been sent."} What was sent has not been undone.`,
+          ),
+        )
+      : cause && notice("warn", cause),
+    batch.stopping && notice("warn", "No more records start. The batch ends when those that were sent have their outcome."),
+    batch.waiting_for && !isOfJob && batch.started && batch.state !== "gathering" && notice("plain", batch.waiting_for),
+    needs_review > 0 &&
+      notice(
+        "warn",
+        `Nobody knows whether ${counted(needs_review, "record")} took effect. `,
+        link(`/review?batch_id=${batch.id}`, "Resolve in Review"),
+        ".",
+      ),
   ];
 }
 
-const withKey = (id, name) => id && [", with the key ", name ?? h("code", null, id)];
-
-const details = (batch) => card("Details", facts({
-  Job: link(`/jobs/${batch.job_id}`, batch.job),
-  Labels: labelList(batch.labels),
-  Received: [time(batch.created_at), withKey(batch.uploaded_by, batch.uploaded_by_name)],
-  "Second approver": batch.second_approver && "The key that uploaded it cannot approve it",
-  Repeats: batch.duplicate_of && link(`/batches/${batch.duplicate_of}`, "An earlier batch"),
-  Approved: batch.approved_at && [time(batch.approved_at), withKey(batch.approved_by, batch.approved_by_name)],
-  "Not before": time(batch.start_at),
-  Ended: batch.finished_at && [time(batch.finished_at), `, after ${span(secondsBetween(batch.created_at, batch.finished_at))}`],
-  "Most failures": batch.max_failed !== null && count(batch.max_failed),
-  Id: h("code", null, batch.id),
-}));
-
-function summary(batch) {
-  if (neverRan(batch)) return null;
-  if (!batch.revision) return card("Summary", h("p", { class: "muted" }, "It can be downloaded here when the batch has ended."));
-  const buttons = (what, state) => h("div", { class: "row" }, Object.entries(FORMATS).map(([format, text]) => {
-    const one = button(text, () => download(batch, what, { format, state }));
-    one.ariaLabel = `Download the ${what} as ${text}`;
-    return one;
-  }));
-  const hasFailures = batch.counts.failed > 0 && hasEnded(batch);
-  return card(batch.revision > 1 ? `Summary, revision ${batch.revision}` : "Summary",
-    !hasEnded(batch) && notice("warn", "This is the earlier summary. A new one follows when the batch ends."),
-    facts({ "All records": buttons("summary"), "Failures alone": hasFailures && buttons("failures", "failed") }),
-    hasFailures && h("small", null, "If the records were at fault, correct the xlsx of failures and upload it. Keep its duely_ columns."));
+/** @param {Batch} batch */
+function figures(batch) {
+  const big = (/** @type {View} */ text) => h("p", { class: "batch-headline" }, text);
+  if (!batch.started && !isWaiting(batch))
+    return card(null, big(batch.counts.total ? toRun(batch) : "Reading the file…"), h("p", { class: "muted" }, batch.waiting_for));
+  if (!batch.started) {
+    const { duplicates, total } = batch.counts;
+    const rest = duplicates
+      ? `The file has ${counted(total, "record")}. Left out, as repeated or already settled: ${count(duplicates)}.`
+      : "The whole file has been read and checked.";
+    return card(null, big(toRun(batch)), h("p", { class: "muted" }, rest));
+  }
+  return card(null, big(`${counted(batch.counts.total, "record")}: ${outcomeWords(batch)}`), progressBar(batch), totals(batch));
 }
 
-// A plain link could not carry the key, so the file passes through the browser's memory.
-async function download(batch, what, parameters) {
-  const content = await request("GET", withQuery(path`/v1/batches/${batch.id}/summary`, parameters), { as: "blob" }).catch((error) => {
-    if (error.status === 0) error.message += " Nothing was saved. For a very large summary, use the duely command.";
-    throw error;
-  });
-  const stem = nameOf(batch).replace(/(\.(csv|tsv|xls[xm]|jsonl?|ndjson))?(\.gz)?$/i, "");
-  const href = URL.createObjectURL(content);
-  h("a", { href, download: `${stem}-${what}.${parameters.format}` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+/** @param {Batch} batch */
+function totals({ totals, counts }) {
+  if (!totals?.length) return null;
+  /** @param {"total" | "succeeded" | "failed" | "needs_review"} part */
+  const sum = (part) => (/** @type {Schema<"Total">} */ one) => `${amount(one[part])} ${one.currency ?? ""}`;
+  const columns = {
+    "In the file": sum("total"),
+    Succeeded: sum("succeeded"),
+    "Failed or not sent": sum("failed"),
+    "In review": counts.needs_review > 0 && sum("needs_review"),
+  };
+  return table(columns, totals, { name: "Totals", key: ({ currency }) => currency ?? "" });
 }
 
-async function redrive(page, batch) {
-  // Each redrive ends in a new revision, so this key redrives a revision once, despite other tabs and lost replies.
-  const key = `redrive-${batch.id}-${batch.revision}`;
-  const failed = counted(redrivable(batch), "failed record");
-  const done = await confirm(`Run ${failed} again?`, [
-    h("p", null, "Each goes to ", h("strong", null, batch.job), " as a new run, with a new id. Records that succeeded, are in review, were reversed or are repeats are left alone."),
-    notice("warn", "Any that you have uploaded again without their duely_record column could run twice."),
-  ], { action: "Redrive", submit: () => post(path`/v1/batches/${batch.id}/redrive`, undefined, key) });
-  if (!done) return;
-  toast(`Redriving ${failed}.`);
-  page.reload();
-}
+/** @param {string | null} id @param {string | null} name */
+const withKey = (id, name) => id && [", with the key ", name ?? code(id)];
 
-async function cancel(page, batch) {
-  const done = await confirm("Stop this batch?",
-    h("p", null, isWaiting(batch)
-      ? "No record runs. To run them later, upload the file again."
-      : "No more records start, and nothing that has run is undone. A redrive runs those that were never sent."),
-    { action: "Stop the batch", kind: "danger", submit: () => post(path`/v1/batches/${batch.id}/cancel`) });
-  if (done) page.reload();
-}
+/** @param {Batch} batch */
+const details = (batch) =>
+  card(
+    "Details",
+    facts({
+      Uploaded: [time(batch.created_at), withKey(batch.uploaded_by, batch.uploaded_by_name)],
+      Approved: batch.approved_at && [time(batch.approved_at), withKey(batch.approved_by, batch.approved_by_name)],
+      "Second approver": batch.second_approver && "The key that uploaded it cannot approve it",
+      "Not before": time(batch.start_at),
+      Ended: batch.finished_at && [time(batch.finished_at), `, after ${span(secondsBetween(batch.created_at, batch.finished_at))}`],
+      Labels: labelList(batch.labels),
+      Repeats: batch.duplicate_of && link(`/batches/${batch.duplicate_of}`, "An earlier batch"),
+      Warnings: hasEnded(batch) && warningsOf(batch),
+      "Most failures": batch.max_failed !== null && count(batch.max_failed),
+      Summary: batch.revision > 1 && `Revision ${batch.revision}`,
+      Id: code(batch.id),
+    }),
+  );

@@ -1,73 +1,143 @@
-// A batch's records in one state. The list follows the batch only until the reader has begun to use it.
+// A batch's records, as the table that they came from.
 
-import { path } from "../api.js";
-import { fill, h } from "../dom.js";
-import { button } from "../forms.js";
-import { pagedTable } from "../table.js";
-import { badge, empty, json } from "../widgets.js";
-import { count } from "../words.js";
+import { get, withQuery } from "../api.js";
+import { button, tell } from "../dialogs.js";
+import { h } from "../dom.js";
+import { filters, textFilter } from "../filters.js";
+import { list } from "../list.js";
+import { badge, clipped, empty, facts, fold, json, link } from "../widgets.js";
+import { count, counted } from "../words.js";
+import { columnsOf, fieldsOf, reasonOf, saveList, textOf } from "./batch_downloads.js";
+import { STANDINGS, standings } from "./batch_progress.js";
+import { reason } from "./run_table.js";
 
-const TITLES = {
-  total: "All records",
-  succeeded: "Records that succeeded",
-  failed: "Failed records",
-  needs_review: "Records in review",
-  pending: "Pending records",
-};
+/** @typedef {Schema<"Batch">} Batch */
+/** @typedef {Schema<"Record">} Row */
+/** @typedef {import("./batch_progress.js").Standing} Standing */
 
-const folded = (line, value) => h("details", { class: "batch-record" }, h("summary", null, line), json(value));
+// The server searches for half a second for each request.
+const REQUESTS_FOR_A_PAGE = 10;
 
-const COLUMNS = {
-  "No.": (record) => count(record.index),
-  Row: ({ row }) => row && count(row),
-  State: (record) => badge(record.state === "failed" && record.response?.duely_reversed ? "reversed" : record.state),
-  Record: ({ request }) => folded(inBrief(request), request),
-  Response: ({ response }) => response && folded(cut(reason(response), 300), response),
-};
+/** @param {Row} record */
+const placeOf = ({ row, index }) => (row ? `Row ${row}` : `Record ${index}`);
 
-const cut = (text, most) => (text.length > most ? `${text.slice(0, most)}…` : text);
+/** @param {Row} record */
+const stateOf = ({ counted_as }) => badge(counted_as, ...STANDINGS[counted_as]);
 
-const inBrief = (value) => cut(JSON.stringify(value, null, 1).replace(/\n */g, " "), 120);
+/** @param {Row} record */
+const runOf = ({ run_id }) => run_id && link(`/runs/${run_id}`, "Open run");
 
-// A job's own response need not have a message.
-const reason = (response) => (typeof response.message === "string" && response.message) || JSON.stringify(response);
+/** @param {Page} page @param {{ value: Batch }} loaded */
+export async function recordList(page, loaded) {
+  /** @param {Record<string, string>} query @returns {any} */
+  const filterOf = ({ state, q, index }) => ({ id: page.id, counted_as: Object.hasOwn(STANDINGS, state) ? state : undefined, q, index });
+  /** @type {{ mark: string, found: { items: Row[], next_cursor?: string | null } } | undefined} */
+  let last;
 
-export function recordList(page) {
-  const title = h("h2", { tabindex: -1 });
-  const list = h("div");
-  const refresh = button("Show the latest", () => load().then(() => title.focus({ preventScroll: true })));
-  const element = h("section", { class: "stack batch-records" }, h("div", { class: "row" }, title, refresh), list);
-  let latest, loaded, state, inUse;
-  for (const name of ["pointerdown", "focusin"]) list.addEventListener(name, () => (inUse = true));
-
-  const wanted = () =>
-    Object.hasOwn(TITLES, page.query.state) ? page.query.state : ["failed", "needs_review"].find((one) => latest.counts[one]) ?? "total";
-
-  async function load() {
-    const [batch, chosen] = [latest, wanted()];
-    const none = empty("None", "Choose one of the counts above to see other records.");
-    const wasInUse = inUse;
-    const table = await pagedTable(path`/v1/batches/${batch.id}/records`, { state: chosen === "total" ? null : chosen }, COLUMNS, none);
-    if (inUse && !wasInUse) return;
-    [loaded, state, inUse] = [batch, chosen, false];
-    fill(title, TITLES[state]);
-    fill(list, table);
-    refresh.hidden = true;
+  /** Asks the server only when the batch has moved on. @param {Record<string, string>} query @param {{ limit: number, cursor?: string }} place */
+  async function read(query, place) {
+    const { state, counts, revision, waiting_for } = loaded.value;
+    const mark = JSON.stringify([query, place, state, counts, revision, waiting_for]);
+    if (last?.mark === mark) return last.found;
+    let found = await get("/v1/batches/{id}/records", { ...filterOf(query), ...place });
+    for (let asked = 1; !found.items.length && found.next_cursor && asked < REQUESTS_FOR_A_PAGE; asked++)
+      found = await get("/v1/batches/{id}/records", { ...filterOf(query), ...place, cursor: found.next_cursor });
+    last = { mark, found };
+    return found;
   }
 
-  async function update(batch) {
-    latest = batch;
-    element.hidden = !batch.counts.total;
-    if (element.hidden) return;
-    const hasMovedOn = loaded?.state !== batch.state || loaded.revision !== batch.revision || state !== wanted();
-    if (hasMovedOn && !inUse) await load();
-    refresh.hidden = JSON.stringify(loaded) === JSON.stringify(batch);
+  /** @param {Record<string, string>} query */
+  async function total(query) {
+    const { counted_as, q, index } = filterOf(query);
+    if (q || index) throw new Error("A search is not counted.");
+    return { count: counted_as ? standings(loaded.value)[/** @type {Standing} */ (counted_as)] : loaded.value.counts.total };
   }
-  return {
-    element,
-    update,
-    get state() {
-      return state;
-    },
+  const records = await list(page, { noun: "record", every: 1, key: ({ index }) => index, read, total });
+
+  /** @param {ItemOf<"/v1/jobs"> | null} job */
+  return (job) => {
+    const batch = loaded.value;
+    const { items } = records;
+    const hasOutcomes = batch.started || batch.counts.failed > 0;
+    const names = columnsOf(batch, items);
+    const { amount, currency } = job?.files ?? {};
+    const shown = names.filter((name, at) => at < (hasOutcomes ? 5 : 10) || name === amount || name === currency);
+    // The space keeps a file's column apart from ours of the same name, and in its place if the name is a number.
+    const own = shown.map((name) => [
+      ` ${name}`,
+      (/** @type {Row} */ record) => {
+        const text = textOf(fieldsOf(record).get(name));
+        return name === amount ? text : clipped(text);
+      },
+    ]);
+    const columns = {
+      [items[0]?.row ? "Row" : "No."]: (/** @type {Row} */ record) =>
+        h(
+          "button",
+          { type: "button", class: "quiet", "aria-label": placeOf(record), onclick: () => void show(batch, record) },
+          record.row ?? record.index,
+        ),
+      State: hasOutcomes && stateOf,
+      ...Object.fromEntries(own),
+      Reason: items.some(reasonOf) && ((/** @type {Row} */ record) => reason(reasonOf(record))),
+      _Run: items.some(runOf) && runOf,
+    };
+    const everything = link(page.path, "Show all records");
+    return h(
+      "section",
+      { class: "stack batch-records", "aria-label": "Records" },
+      hasOutcomes && tally(page, batch),
+      h(
+        "div",
+        { class: "row" },
+        filters(textFilter(page, "q", "Find in this file", { placeholder: "Any value" })),
+        page.query.index && everything,
+      ),
+      records.view({
+        columns,
+        numeric: [` ${amount}`],
+        tools: button("Download this list", () => saveList(batch, filterOf(page.query))),
+        empty: records.filtered
+          ? empty("No record matches", "The search looks at the file's values, and not at the reasons.", everything)
+          : empty("Reading the records…"),
+      }),
+      shown.length < names.length && h("small", null, `A row's number opens its ${counted(names.length - shown.length, "other column")}.`),
+    );
   };
+}
+
+/** @param {Page} page @param {Batch} batch */
+function tally(page, batch) {
+  const { state = "", q } = page.query;
+  /** @param {string} name @param {number} n @param {string} text @param {string} tone */
+  const one = (name, n, text, tone) =>
+    h(
+      "a",
+      { key: name, href: `#${withQuery(page.path, { state: name, q })}`, class: n ? tone : "none", "aria-current": name === state },
+      h("strong", null, count(n)),
+      " ",
+      h("span", null, text),
+    );
+  const parts = Object.entries(standings(batch)).filter(([name, n]) => n || [state, "succeeded", "failed"].includes(name));
+  return h(
+    "div",
+    { class: "tally" },
+    one("", batch.counts.total, "All", "plain"),
+    parts.map(([name, n]) => one(name, n, ...STANDINGS[/** @type {Standing} */ (name)])),
+  );
+}
+
+/** @param {Batch} batch @param {Row} record */
+function show(batch, record) {
+  const fields = fieldsOf(record);
+  return tell(placeOf(record), [
+    h("div", { class: "row" }, stateOf(record), runOf(record)),
+    reasonOf(record) && h("p", null, reasonOf(record)),
+    h(
+      "div",
+      { class: "batch-fields" },
+      facts(Object.fromEntries(columnsOf(batch, [record]).map((name) => [` ${name}`, textOf(fields.get(name)) || "–"]))),
+    ),
+    record.response !== null && fold("The whole response", json(record.response)),
+  ]);
 }

@@ -1,130 +1,109 @@
-// Shows a chosen file and its job, and sends it once the person agrees.
+// The dialog that sends a chosen file to be checked. The batch is always held, so nothing here pays.
 
-import { ApiError, all, newIdempotencyKey, refusal, session, withQuery } from "../api.js";
-import { fill, h } from "../dom.js";
-import { button, confirm, field, input, select } from "../forms.js";
-import { link, notice, time, toast } from "../widgets.js";
-import { counted } from "../words.js";
-import { neverRan } from "./batch_progress.js";
+import { button, confirm } from "../dialogs.js";
+import { h } from "../dom.js";
+import { Form } from "../forms.js";
+import { fold, notice } from "../widgets.js";
+import { Sending, sizeOf } from "./batch_sending.js";
 
-const FORMATS = [["", "From the file's name"], ["csv", "CSV"], ["xlsx", "xlsx"], ["json", "JSON"], ["jsonl", "JSON Lines"]];
-const HIDDEN_ROWS = [["", "As the job says"], ["skip", "Leave them out"], ["run", "Run them"]];
-const REPEATS = [["", "As the job says"], ["skip", "Run only the other records"], ["allow", "Run every record"]];
-const RECENT = 1000;
-const IN_DOUBT = "The file may have arrived. Send it again with the same job and options: it will not run twice.";
+/** @typedef {import("./batch_sending.js").Terms} Terms */
 
-// The keys of uploads that have had no answer. They outlive the dialog, as the file may be dropped again.
-const unanswered = new Map();
-const markOf = (file) => JSON.stringify([file.name, file.size, file.lastModified]);
+/** What the dialog calls each parameter of an upload. */
+export const NAMES = {
+  expect_count: "Expected records",
+  expect_total: "Expected total",
+  format: "Format",
+  encoding: "Encoding",
+  delimiter: "Delimiter",
+  sheet: "Sheet",
+  columns: "Columns",
+  skip_rows: "Rows above the header",
+  trailer_rows: "Rows to leave out at the end",
+  hidden_rows: "Hidden rows",
+  max_failed: "Most failures",
+};
+const FORMATS = [
+  ["", "From the file's name"],
+  ["csv", "CSV"],
+  ["xlsx", "xlsx"],
+  ["json", "JSON"],
+  ["jsonl", "JSON Lines"],
+];
+const HIDDEN_ROWS = [
+  ["", "As the job says"],
+  ["skip", "Leave them out"],
+  ["run", "Run them"],
+];
+const WHOLE = { type: "number", min: 0, step: 1 };
 
-export function offerUpload(page, file, jobs) {
-  const names = jobs.map((job) => [job.id, job.paused ? `${job.name} (paused)` : job.name]);
-  const job = select("job", [["", "Choose a job"], ...names], jobs.length === 1 ? jobs[0].id : page.query.job);
-  job.required = true;
-  const earlier = h("div", { role: "status" });
-  const sending = h("div");
-  let looked = warnOfNamesake(earlier, file);
-
-  const submit = async (options) => {
-    if (await looked === "unseen") {
-      looked = null;
-      throw new ApiError(409, "Nothing was sent. Read the warning above, and press the button again to go on.");
-    }
-    if (!sending.isConnected) throw new ApiError(400, "You closed the dialog, so nothing was sent.");
-    const target = withQuery("/v1/batches", { ...options, name: file.name });
-    const identity = `${target} ${markOf(file)}`;
-    if (!unanswered.has(identity)) unanswered.set(identity, newIdempotencyKey());
-    try {
-      const batch = await upload(target, file, unanswered.get(identity), sending);
-      unanswered.delete(identity);
-      toast(`${file.name} has been received.`);
-      page.go(`/batches/${batch.id}`);
-    } catch (error) {
-      warnOfNamesake(earlier, file);
-      throw error;
-    }
-  };
-  return confirm("Run this file?", [
-    h("p", { class: "chosen-file" }, h("strong", null, file.name), " ", h("span", { class: "muted" }, size(file.size))),
-    field("Job", job, "Every record runs through it. A job may hold its files until they are approved."),
-    warnOfDownload(file),
-    earlier,
-    options(),
-    sending,
-  ], { action: "Upload and run", submit });
-}
-
-// Resolves to "unseen" if the button was pressed before the warning came.
-async function warnOfNamesake(place, file) {
-  let warning;
-  try {
-    const items = await all("/v1/batches", {}, RECENT);
-    const batch = items.find((one) => one.name === file.name && !neverRan(one));
-    const isRetry = [...unanswered.keys()].some((identity) => identity.endsWith(markOf(file)));
-    warning = batch && [
-      link(`/batches/${batch.id}`, "A batch of this name"), " was sent to ", h("strong", null, batch.job), " on ", time(batch.created_at),
-      isRetry && ". If that is your upload that had no answer, the same job and options only open it",
-      isRetry ? ". Otherwise, records" : ". Records", " that are in both files can run twice, unless Duely finds this file to be a repeat."];
-  } catch (error) {
-    warning = `Whether this file has been sent before could not be checked. ${error.message}`;
+/** A button that opens the system's file chooser. @param {string} text @param {(file: File) => unknown} take @param {string} [kind] */
+export function chooser(text, take, kind) {
+  const id = `file-${text.replace(/\W/g, "-")}`;
+  /** @param {{ target: HTMLInputElement }} event */
+  function onchange({ target }) {
+    const [file] = target.files ?? [];
+    // So that the same file can be picked again.
+    target.value = "";
+    return file && take(file);
   }
-  fill(place, warning && notice("warn", warning));
-  if (warning && place.closest("form")?.querySelector("[aria-busy=true]")) return "unseen";
+  return [button(text, () => document.getElementById(id)?.click(), kind), h("input", { id, type: "file", hidden: true, onchange })];
 }
 
-const warnOfDownload = ({ name }) =>
-  /[-.]summary\b/i.test(name) && notice("warn", "This looks like a whole summary. Its failed records run again, and the others are left out.");
+/** `why` is shown above the options, which it unfolds. @param {Page} page @param {File} file @param {ItemOf<"/v1/jobs">[]} jobs @param {Terms} given @param {View} [why] */
+export async function offerUpload(page, file, jobs, given, why) {
+  const job = jobs.length === 1 ? jobs[0].id : (jobs.find(({ id }) => id === given.job)?.id ?? "");
+  const form = new Form(/** @type {Terms} */ ({ ...given, job, start_at: onTheClock(given.start_at) }), { guard: false });
+  const sending = new Sending();
+  const hasAmount = () => Boolean(jobs.find(({ id }) => id === form.values.job)?.files?.amount);
+  const tooLarge = file.size > 2 * 1024 ** 3;
 
-function options() {
-  const oninvalid = () => (folded.open = true);
-  const folded = h("details", { class: "folded" }, h("summary", null, "Options"),
-    h("div", { class: "field-grid" },
-      field("Format", select("format", FORMATS)),
-      field("Encoding", input("encoding", { placeholder: "utf-8" }), "Such as windows-1252 or utf-16."),
-      field("Delimiter", input("delimiter", { placeholder: "Recognised" }), "A punctuation mark, or the word tab."),
-      field("Sheet", input("sheet"), "Of a workbook that has several."),
-      field("Columns", input("columns"), "Names for a table that has no header, separated by commas."),
-      field("Lines above the header", input("skip_rows", { type: "number", min: 0, oninvalid })),
-      field("Rows at the end to leave out", input("trailer_rows", { type: "number", min: 0, oninvalid })),
-      field("Hidden rows", select("hidden_rows", HIDDEN_ROWS)),
-      field("If it repeats a file", select("repeats", REPEATS)),
-      field("Most failures", input("max_failed", { type: "number", min: 0, placeholder: "No limit", oninvalid }),
-        "The batch stops when more fail.")));
-  return folded;
+  async function submit() {
+    const { start_at, expect_total } = form.values;
+    const terms = { ...form.values, start_at: start_at && new Date(start_at).toISOString(), expect_total: hasAmount() ? expect_total : "" };
+    page.go(`/batches/${(await sending.send(file, terms)).id}`);
+  }
+  const content = () => [
+    h("p", { class: "chosen-file" }, h("strong", null, file.name), " ", h("span", { class: "muted" }, sizeOf(file.size))),
+    tooLarge && notice("bad", "This file is larger than 2 GiB. Gzip it, or split it."),
+    /[-.]summary\b/i.test(file.name) &&
+      notice("warn", "This looks like a whole summary. Its failed records run again, and the others are left out."),
+    form.select("job", "Job", [["", "Choose a job"], ...jobs.map(({ id, name, paused }) => [id, paused ? `${name} (paused)` : name])], {
+      required: true,
+      hint: "Nothing runs yet. You will see the rows and their totals first.",
+    }),
+    h(
+      "div",
+      { class: "field-grid" },
+      form.text("expect_count", NAMES.expect_count, { ...WHOLE, placeholder: "Optional" }),
+      hasAmount() && form.text("expect_total", NAMES.expect_total, { inputmode: "decimal", placeholder: "Optional" }),
+    ),
+    why && notice("warn", why),
+    fold("Options", options(form), Boolean(why)),
+    sending.view(),
+  ];
+  await confirm("Upload this file", content, { form, action: "Upload and check", submit, disabled: () => tooLarge });
 }
 
-// Not `fetch`, which tells nothing of an upload's progress. The browser streams the file from its disk.
-function upload(target, file, idempotencyKey, place) {
-  const call = new XMLHttpRequest();
-  const { key } = session;
-  const bar = h("progress", { "aria-label": "Uploaded", max: file.size || 1, value: 0 });
-  const words = h("small", null, "Starting");
-  const stay = (event) => event.preventDefault();
-  fill(place, h("div", { class: "uploading" }, bar, button("Stop", () => call.abort()), words));
-  addEventListener("beforeunload", stay);
-  // A second Escape or the browser's Back closes the dialog and removes Stop, so closing aborts the upload.
-  place.closest("dialog").addEventListener("close", () => call.abort());
-  call.upload.onprogress = ({ loaded }) => fill(words, `${size((bar.value = loaded))} of ${size(file.size)}`);
-  call.open("POST", target);
-  call.setRequestHeader("Authorization", `Bearer ${key}`);
-  call.setRequestHeader("Idempotency-Key", idempotencyKey);
-  return new Promise((resolve, reject) => {
-    call.onload = () => {
-      if (call.status === 202) return resolve(JSON.parse(call.responseText));
-      const error = refusal("POST", call.status, call.responseText, key);
-      reject(error.inDoubt ? new ApiError(call.status, `${error.message} ${IN_DOUBT}`) : error);
-    };
-    call.onerror = () => reject(new ApiError(0, `Duely did not answer, or the file has changed since you chose it. ${IN_DOUBT}`));
-    call.onabort = () => reject(new ApiError(400, `You stopped the upload. ${IN_DOUBT}`));
-    call.send(file);
-  }).finally(() => {
-    removeEventListener("beforeunload", stay);
-    if (place.contains(document.activeElement)) place.closest("form").querySelector("[type=submit]").focus();
-    fill(place);
-  });
-}
+/** @param {Form<Terms>} form */
+const options = (form) =>
+  h(
+    "div",
+    { class: "field-grid" },
+    form.select("format", NAMES.format, FORMATS),
+    form.text("encoding", NAMES.encoding, { placeholder: "utf-8", hint: "Such as windows-1252 or utf-16." }),
+    form.text("delimiter", NAMES.delimiter, { placeholder: "Recognised", hint: "A punctuation mark, or the word tab." }),
+    form.text("sheet", NAMES.sheet, { hint: "Of a workbook that has several." }),
+    form.text("columns", NAMES.columns, { hint: "Names for a table that has no header, separated by commas." }),
+    form.select("hidden_rows", NAMES.hidden_rows, HIDDEN_ROWS),
+    form.text("skip_rows", NAMES.skip_rows, WHOLE),
+    form.text("trailer_rows", NAMES.trailer_rows, WHOLE),
+    form.text("start_at", "Not before", { type: "datetime-local", max: "8999-12-31T00:00", hint: "In your own time zone." }),
+    form.text("max_failed", NAMES.max_failed, { ...WHOLE, placeholder: "No limit", hint: "The batch stops when more fail." }),
+  );
 
-function size(bytes) {
-  const unit = [[1024 ** 3, "GiB"], [1024 ** 2, "MiB"], [1024, "KiB"]].find(([least]) => bytes >= least);
-  return unit ? `${(bytes / unit[0]).toFixed(1)} ${unit[1]}` : counted(bytes, "byte");
+/** An instant as a field shows it. @param {string | undefined} instant */
+function onTheClock(instant) {
+  if (!instant) return "";
+  const at = new Date(instant);
+  return new Date(Number(at) - at.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }

@@ -134,7 +134,7 @@ function details(run) {
     Amount: money(run.amounts),
     Job: jobOf(run),
     Schedule: run.schedule_id && link(`/schedules/${run.schedule_id}`, run.external_id ?? "Open the schedule"),
-    Batch: run.batch_id && link(`/batches/${run.batch_id}`, `Record ${run.index} of its file`),
+    Batch: run.batch_id && link(`/batches/${run.batch_id}?index=${run.index}`, `Record ${run.index} of its file`),
     Labels: labelList(run.labels),
     Id: code(run.id),
     Try: (run.try > 1 || run.declined) && run.try,
