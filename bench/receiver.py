@@ -19,6 +19,8 @@ RUN_ID = re.compile(rb'"(?:run_id|subject)": ?"([^"]+)"')
 class Heard:
     url: str = ""
     calls: list[bytes] = field(default_factory=list)
+    paid: set[bytes] = field(default_factory=set)  # what `/check` answers from
+    checks: int = 0
     events: set[bytes] = field(default_factory=set)
     last_event_at: float = 0
 
@@ -37,8 +39,14 @@ class Connection(asyncio.Protocol):
             return
         self.buffer = b""
         run = RUN_ID.findall(body)[0]
+        if head.startswith(b"POST /check "):
+            self.heard.checks += 1
+            verdict = b'{"outcome": "%s"}' % (b"applied" if run in self.heard.paid else b"not_applied")
+            self.transport.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(verdict), verdict))
+            return
         if head.startswith(b"POST /call "):
             self.heard.calls.append(run)
+            self.heard.paid.add(run)
         elif run not in self.heard.events:
             self.heard.last_event_at = time.time()
             self.heard.events.add(run)

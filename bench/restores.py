@@ -7,15 +7,14 @@ import argparse
 import sys
 import time
 from collections import Counter
-from datetime import UTC, datetime
 
-from bench.stage import expect, staged, wait_until_all
+from bench.receiver import receiving
+from bench.stage import expect, instant, staged, wait_until_all
 from tests.support.postgres import running_postgres
-from tests.support.receiver import Receiver
-from tests.support.shop import Shop, charge
 from tests.support.waiting import wait_for
 
 TIMEOUT = 5
+LEAD = 10
 CONCURRENCY = 20
 # The rate allows a late worker a small burst.
 RATE_SLACK = 1.1
@@ -37,14 +36,14 @@ def main() -> int:
     given = parser.parse_args()
     if given.runs < 2 or given.rate < 20:
         parser.error("--runs must be at least 2, and --rate at least 20")
-    with running_postgres() as postgres, staged("up", postgres) as stage, Receiver() as receiver:
-        shop, duely, total = Shop(receiver), stage.duely, given.runs
+    with running_postgres() as postgres, staged("up", postgres) as stage, receiving() as shop:
+        duely, total = stage.duely, given.runs
         limits = {"concurrency": CONCURRENCY, "calls_per_second": given.rate, "timeout": TIMEOUT}
-        job = stage.job(http={"url": shop.url, "reconcile_url": shop.check_url}, paused=True, **limits)
-        stage.create(job, total, lambda _: {"at": datetime.now(UTC).isoformat()})
+        job = stage.job(http={"url": f"{shop.url}/call", "reconcile_url": f"{shop.url}/check"}, paused=True, **limits)
+        stage.create(job, total, lambda _: {"recurrence": {"at": instant(time.time() + LEAD)}})
         wait_until_all(lambda: stage.over_runs(job, "count(*)"), total)
-        ids = stage.over_runs(job, "array_agg(id::text)")
-        shop.ledger, shop.script = ids[::2], [charge]
+        paid_before = [id_.encode() for id_ in stage.over_runs(job, "array_agg(id::text)")[::2]]
+        shop.paid.update(paid_before)
 
         duely.process.stop()
         duely.process.env["DUELY_RESTORED"] = "bench"
@@ -55,11 +54,11 @@ def main() -> int:
         resumed_at = time.time()
         stage.wait_for_runs(job, total)
 
-        expect("orders by how often they were paid", Counter(Counter(shop.ledger).values()), {1: total})
+        expect("orders by how often they were paid", Counter(Counter(paid_before + shop.calls).values()), {1: total})
         expect("runs in doubt", duely.admin.read("/v1/admin/recovery")["runs_in_doubt"], 0)
         seconds = float(stage.over_runs(job, "extract(epoch FROM max(finished_at))")) - resumed_at
-        calls, at_once, rate = len(shop.calls) + len(shop.asked), *map(duely.query, (_MOST_AT_ONCE, _MOST_IN_A_SECOND))
-    print(f"{total:,} runs cleared in {seconds:.0f} s, with {len(shop.asked):,} checks and {len(shop.calls):,} calls")
+        calls, at_once, rate = len(shop.calls) + shop.checks, *map(duely.query, (_MOST_AT_ONCE, _MOST_IN_A_SECOND))
+    print(f"{total:,} runs cleared in {seconds:.0f} s, with {shop.checks:,} checks and {len(shop.calls):,} calls")
     print(f"that is {seconds / (calls / given.rate):.2f} times what the job's rate allows")
     print(f"at most {at_once} at once (limit {CONCURRENCY}), and {rate} in a second (limit {given.rate})")
     return 0 if at_once <= CONCURRENCY and rate <= given.rate * RATE_SLACK else 1
