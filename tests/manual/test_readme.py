@@ -7,7 +7,7 @@ import sys
 
 from tests.support.processes import ROOT, environment
 
-BLOCKS = re.findall(r"(?s)```(\w*)\n(.*?)```", (ROOT / "README.md").read_text())
+BLOCKS = re.findall(r"(?s)```(sh|python)\n(.*?)```", (ROOT / "README.md").read_text())
 INTERPRETERS = {"sh": ["bash", "-ec"], "python": [sys.executable, "-c"]}
 
 
