@@ -290,7 +290,7 @@ def test_a_backfill_is_listed_first_and_a_declined_order_shows_on_its_page_and_i
     api.call("POST", "/v1/jobs/rent/resume")
     strict = {"recurrence": {"every": "PT1S"}, "payload": {"card": "expired"}, "pause_after_failures": 1}
     tab.open(f"/schedules/{api.create('/v1/schedules', job='rent', **strict)['id']}")
-    expect(main).to_contain_text("Duely paused this schedule")
+    expect(main).to_contain_text("Duely paused this schedule: an order failed")
     expect(main.get_by_role("region", name="Last order").locator(".badge")).to_have_text("Declined")
     tab.inspect("schedule-paused")
 

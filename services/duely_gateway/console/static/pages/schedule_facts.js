@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { lasting } from "../durations.js";
 import { card, code, facts, json, labelList, link } from "../widgets.js";
-import { count, counted } from "../words.js";
+import { capital, count, counted } from "../words.js";
 import { inBrief } from "./payload_parts.js";
 import { ON_MISSED, OVERLAP } from "./schedule_fields.js";
 import { outcomeBadge } from "./schedule_standing.js";
@@ -33,7 +33,7 @@ export function glance(schedule, run, coming) {
       ? figure(
           "Last order",
           [link(`/runs/${last.id}`, when(last.due_at)), " ", outcomeBadge(last)],
-          run?.state !== "done" && run?.error,
+          run?.state !== "done" && capital(run?.error ?? ""),
           run?.state === "retrying" && run.next_at ? ["Next try: ", when(run.next_at)] : run?.waiting_for,
         )
       : figure("Last order", "None yet"),

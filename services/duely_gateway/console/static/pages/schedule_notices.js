@@ -76,6 +76,7 @@ export function notices(page, { schedule, job, orders }, runs) {
 function whyPaused({ description }, error) {
   const cause = error
     .replace(/^pause_after_failures: /, "")
+    .replace(/\ba cycle\b/, "an order")
     .replace(/\bcycle(s?)\b/, "order$1")
     .replace(/\.$/, "");
   return `Duely paused this schedule: ${cause}. ${description.startsWith("It cannot run") ? "Edit its timing to go on." : "Put that right, and resume it."}`;
