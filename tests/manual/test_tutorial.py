@@ -1,5 +1,5 @@
-"""The tutorial, followed as a reader does. An `sh` block is typed, a `text` block is part of what the commands before it
-printed, and a `log` block is all that the shop has printed since the last one."""
+"""The tutorial, followed as a reader does. An `sh` block is typed, a `text` block is part of what the commands
+before it printed, and a `log` block is all that the shop has printed since the last one."""
 
 import re
 import subprocess
@@ -61,7 +61,7 @@ def test_the_tutorials_commands_print_what_it_shows_and_the_shop_pays_each_order
                 elif kind == "text":
                     assert [line for line in text.splitlines() if line and not is_shown(line, output)] == [], output
                 else:
-                    expected += text.splitlines()
+                    expected.extend(text.splitlines())
                     wait_for(lambda: len(shop_lines()) >= len(expected))
         finally:
             shop.kill()
