@@ -12,7 +12,7 @@ from duely._polling import polls
 from duely._waits import Waits
 from duely.errors import DuelyError, StillRunning
 from duely.inputs import AnyOf, Id, LabelFilter, UploadOptions
-from duely.results import Batch, BatchState, Record, RecordState, Repeats
+from duely.results import Batch, BatchState, CountedAs, Record, RecordState, Repeats
 
 _BLOCK = 256 * 1024
 _SUMMARY_FORMATS = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".xlsx": "xlsx"}
@@ -79,7 +79,7 @@ class Batches(Resource):
         state: AnyOf[RecordState] = None,
         index: AnyOf[int] = None,
         q: str | None = None,
-        counted_as: AnyOf[str] = None,
+        counted_as: AnyOf[CountedAs] = None,
     ) -> Iterator[Record]:
         """The records as they stand now, in input order. `q` is any part of any of a record's values."""
         query = {"state": state, "index": index, "q": q, "counted_as": counted_as}

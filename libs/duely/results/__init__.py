@@ -1,6 +1,6 @@
 """What Duely returns and sends, as plain dicts. Ids, times and durations are text. /docs describes each field."""
 
-from duely.results.batches import Batch, BatchState, Counts, Record, RecordState, Total
+from duely.results.batches import Batch, BatchState, CountedAs, Counts, Record, RecordState, Total
 from duely.results.cautions import Caution
 from duely.results.jobs import (
     CallOutcome,
@@ -111,6 +111,7 @@ __all__ = [
     "Check",
     "CheckOutcome",
     "CheckRule",
+    "CountedAs",
     "Counts",
     "CreatedKey",
     "CreatedPartner",

@@ -6,6 +6,7 @@ from duely.results.cautions import Caution
 
 BatchState = Literal["received", "held", "scheduled", "processing", "gathering", "done", "failed", "cancelled"]
 RecordState = Literal["pending", "succeeded", "failed", "needs_review"]
+CountedAs = Literal["pending", "succeeded", "failed", "needs_review", "not_run", "duplicates", "reversed"]
 
 
 class Counts(TypedDict):
@@ -62,6 +63,6 @@ class Record(TypedDict):
     row: int | None
     run_id: str | None
     state: RecordState
-    counted_as: str
+    counted_as: CountedAs
     request: Any
     response: Any

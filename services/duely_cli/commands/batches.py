@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from duely import ApiError
-from duely.results import Batch, BatchState, RecordState, Repeats
+from duely.results import Batch, BatchState, CountedAs, RecordState, Repeats
 from duely_cli.commands import summary_file
 from duely_cli.commands.accepting import Accept
 from duely_cli.commands.batch_following import follow, until_held
@@ -112,9 +112,7 @@ def records(
         list[int] | None, Option(min=1, metavar="N", help="A record's number, as its run gives it.")
     ] = None,
     q: Annotated[str | None, search("Any part of any of a record's values.")] = None,
-    counted_as: Annotated[
-        list[str] | None, Option(metavar="COUNT", help="A name in the batch's counts, such as not_run.")
-    ] = None,
+    counted_as: Annotated[list[str] | None, one_of("--counted-as", CountedAs)] = None,
     limit: Limit = 50,
 ) -> None:
     """List its records as they stand now, in the file's order."""

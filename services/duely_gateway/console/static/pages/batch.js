@@ -23,7 +23,8 @@ import {
 } from "./batch_progress.js";
 import { recordList } from "./batch_records.js";
 import { refusalOf } from "./batch_refusal.js";
-import { Sending } from "./batch_sending.js";
+import { Sending, sent } from "./batch_sending.js";
+import { NAMES, READING } from "./batch_upload.js";
 
 /** @typedef {Schema<"Batch">} Batch */
 /** @typedef {import("./batch_decisions.js").Job} Job */
@@ -117,7 +118,9 @@ function figures(batch) {
     const rest = duplicates
       ? `The file has ${counted(total, "record")}. Left out, as repeated or already settled: ${count(duplicates)}.`
       : "The whole file has been read and checked.";
-    return card(null, big(toRun(batch)), h("p", { class: "muted" }, rest));
+    const terms = sent.get(batch.id)?.terms ?? {};
+    const options = READING.filter((name) => terms[name]).map((name) => ` ${NAMES[name]}: ${terms[name]}.`);
+    return card(null, big(toRun(batch)), h("p", { class: "muted" }, rest, options));
   }
   return card(null, big(`${counted(batch.counts.total, "record")}: ${outcomeWords(batch)}`), progressBar(batch), totals(batch));
 }

@@ -118,6 +118,8 @@ async function start(batch, job, page) {
       isLater ? [" on ", time(batch.start_at)] : " now",
       ", and cannot be called back.",
     ),
+    batch.counts.duplicates > 0 &&
+      h("p", null, "A record that is left out as a repeat runs too if the earlier one has since failed or been cancelled."),
     jobNotice(job),
     warningsOf(batch),
     namesake &&
@@ -151,7 +153,10 @@ async function start(batch, job, page) {
 /** @param {Page} page @param {Batch} batch @param {Job} job @param {Sending} sending @param {string} [repeats] */
 async function sendUnheld(page, { id, counts, totals }, job, sending, repeats = "") {
   const kept = sent.get(id);
-  if (!kept || (await get("/v1/batches/{id}", { id })).approved_at) throw new ApiError(409, "Someone has approved this file meanwhile.");
+  // A second press, after an upload that failed, finds the batch cancelled by the first.
+  if (!kept || !(kept.withdrawn || (await get("/v1/batches/{id}", { id })).state === "held"))
+    throw new ApiError(409, "Someone has approved or discarded this file meanwhile, so it was not sent again.");
+  kept.withdrawn = true;
   if ((await post("/v1/batches/{id}/cancel", { id })).approved_at)
     throw new ApiError(409, "Someone approved this file at the same moment, and it has now been stopped. Its page shows what was sent.");
   // The file on the disk must still be the one that was looked at.

@@ -6,7 +6,7 @@ import { may } from "../roles.js";
 import { notice } from "../widgets.js";
 import { capital } from "../words.js";
 import { sent } from "./batch_sending.js";
-import { chooser, NAMES, offerUpload } from "./batch_upload.js";
+import { chooser, NAMES, offerUpload, READING } from "./batch_upload.js";
 
 /** @typedef {import("./batch_sending.js").Terms} Terms */
 
@@ -62,6 +62,8 @@ function causes(error) {
 export function refusalOf(page, batch, job, sending) {
   const error = batch.error ?? "";
   const { file, terms = termsOf(batch) } = sent.get(batch.id) ?? {};
+  // Leaving out the last row of a corrected file would drop a record.
+  const afresh = { ...terms, ...Object.fromEntries(READING.map((name) => [name, ""])) };
 
   /** @param {ItemOf<"/v1/jobs">} job */
   function offers(job) {
@@ -76,7 +78,7 @@ export function refusalOf(page, batch, job, sending) {
       { class: "row" },
       remedies,
       file && button("Change the options…", () => offerUpload(page, file, [job], terms, causes(error))),
-      chooser("Choose a corrected file", (chosen) => offerUpload(page, chosen, [job], terms), remedies.length ? "" : "primary"),
+      chooser("Choose a corrected file", (chosen) => offerUpload(page, chosen, [job], afresh), remedies.length ? "" : "primary"),
     );
   }
   return notice(

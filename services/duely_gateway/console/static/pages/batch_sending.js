@@ -10,7 +10,7 @@ const IN_DOUBT = "The file may have arrived. Send it again with the same job and
 
 /** The parameters of an upload. @typedef {Record<string, string>} Terms */
 
-/** What this tab sent, by the id of its batch. A File is only a handle on the disk. @type {Map<string, { file: File, terms: Terms }>} */
+/** What this tab sent, by the id of its batch. A File is only a handle on the disk. @type {Map<string, { file: File, terms: Terms, withdrawn?: boolean }>} */
 export const sent = new Map();
 /** The keys of uploads that have had no answer. They outlive the dialog, as the file may be dropped again. @type {Map<string, string>} */
 const unanswered = new Map();

@@ -22,6 +22,8 @@ export const NAMES = {
   hidden_rows: "Hidden rows",
   max_failed: "Most failures",
 };
+/** Those that say how to read one particular file. @type {(keyof NAMES)[]} */
+export const READING = ["format", "encoding", "delimiter", "sheet", "columns", "skip_rows", "trailer_rows", "hidden_rows"];
 const FORMATS = [
   ["", "From the file's name"],
   ["csv", "CSV"],
@@ -78,7 +80,7 @@ export async function offerUpload(page, file, jobs, given, why) {
       hasAmount() && form.text("expect_total", NAMES.expect_total, { inputmode: "decimal", placeholder: "Optional" }),
     ),
     why && notice("warn", why),
-    fold("Options", options(form), Boolean(why)),
+    fold("Options", options(form), Boolean(why) || READING.some((name) => given[name])),
     sending.view(),
   ];
   await confirm("Upload this file", content, { form, action: "Upload and check", submit, disabled: () => tooLarge });

@@ -6,7 +6,7 @@ import { filters, jobFilter, selectFilter } from "../filters.js";
 import { list } from "../list.js";
 import { may, newJobButton } from "../roles.js";
 import { badge, clipped, empty, heading, link, notice, time } from "../widgets.js";
-import { count } from "../words.js";
+import { capital, count } from "../words.js";
 import { hasEnded, nameOf, outcomeWords, progressBar, stateOf, sumOf } from "./batch_progress.js";
 import { chooser, offerUpload } from "./batch_upload.js";
 
@@ -37,7 +37,7 @@ export async function open(page) {
   /** @param {Schema<"Batch">} batch */
   function jobOf(batch) {
     const job = jobs.value.find(({ id }) => id === batch.job_id);
-    const state = job && !hasEnded(batch) && (job.paused ? "paused" : job.health.state === "down" && "down");
+    const state = !hasEnded(batch) && (!job ? "deleted" : job.paused ? "paused" : job.health.state === "down" && "down");
     return h("small", { class: "run-job" }, clipped(batch.job), state && badge(state, `Job ${state}`));
   }
   /** @type {import("../table.js").Columns<Schema<"Batch">>} */
@@ -46,11 +46,15 @@ export async function open(page) {
     State: stateOf,
     Records: ({ counts }) => counts.total > 0 && count(counts.total),
     Total: (batch) =>
+      sumOf(batch) &&
       sumOf(batch)
         .split(" and ")
-        .filter(Boolean)
+
         .map((sum) => h("div", null, sum)),
-    Outcome: (batch) => batch.started && [h("small", null, outcomeWords(batch)), progressBar(batch)],
+    Outcome: (batch) =>
+      batch.started
+        ? [h("small", null, outcomeWords(batch)), progressBar(batch)]
+        : batch.error && h("small", null, clipped(capital(batch.error.split(/[;.] /)[0]))),
     Uploaded: (batch) => time(batch.created_at),
   };
   const none = () =>
