@@ -109,9 +109,13 @@ class KafkaTransport:
             async with self.reader() as reader:
                 await kafka_reading.replay(reader, await self.partitions(topic), since, deliver)
 
-    async def partitions(self, topic: str) -> list[TopicPartition]:
+    async def partitions(self, topic: str, *, afresh: bool = True) -> list[TopicPartition]:
+        """Unless they are asked for `afresh`, one that was added in the last five minutes may be missing."""
         async with asyncio.timeout(2 * _START_SECONDS):
-            numbers = await (await self._started_producer()).partitions_for(self._prefix + topic)
+            producer = await self._started_producer()
+            if afresh and not await producer.client.force_metadata_update():
+                raise errors.KafkaConnectionError("no broker has named the partitions")
+            numbers = await producer.partitions_for(self._prefix + topic)
         return [TopicPartition(self._prefix + topic, number) for number in sorted(numbers)]
 
     @asynccontextmanager

@@ -15,8 +15,7 @@ log = logging.getLogger(__name__)
 
 _MOST_REPLICAS = 3
 _FORMING_SECONDS = 5
-# Kafka never compacts the segment that it is writing.
-_COMPACTED = {"cleanup.policy": "compact", "segment.bytes": str(4 * 1024 * 1024)}
+_COMPACTED = {"cleanup.policy": "compact"}
 
 
 async def create_missing(admin: Any, settings: KafkaSettings, retention: timedelta) -> None:

@@ -6,15 +6,15 @@ from urllib.parse import urlsplit
 
 import pytest
 from aiokafka import TopicPartition
-from aiokafka.admin import RecordsToDelete
+from aiokafka.admin import NewPartitions, RecordsToDelete
 
 from duely_bus.transport import Message
 from duely_bus.witness import kafka_witness
 from duely_platform.audit import entries
 from duely_platform.http.problems import Problem
-from duely_platform.recovery import routes
+from duely_platform.recovery import findings, routes
 from tests.bus.transports import new_prefix, open_transport, publish
-from tests.bus.witnessed import replica
+from tests.bus.witnessed import Replica, replica
 from tests.support.postgres import query
 from tests.support.standby import running_pair
 from tests.support.waiting import eventually
@@ -161,8 +161,54 @@ async def test_a_change_that_sends_no_message_is_witnessed(start, database_url, 
     backup = back_up(database_url)
     async with start(database_url) as one, one.db.transaction() as tx:
         tx.wake(entries.SIGNAL)
-    async with start(backup) as one:
-        assert await one.causes() == ["behind"]
+    astray = back_up(backup)
+    # A finding that proves nothing must not hide the proof, which is what refuses `nothing_lost`.
+    async with start(backup, restored="now") as one:
+        assert await one.causes() == ["declared", "behind"]
+    async with start(astray, prefix=new_prefix()) as one:
+        assert await one.causes() == ["empty_kafka"]
+        await one.db.call("execute", "UPDATE progress SET counted_at = now()")
+    async with start(astray) as one:
+        assert await one.causes() == ["empty_kafka", "behind"]
+        assert len({finding.since for finding in one.recovery.findings}) == 1
+
+
+async def test_catching_up_leaves_out_only_a_message_that_cannot_be_applied(start, database_url, monkeypatch):
+    recall, lock = Replica.recall, findings.sql.lock_catching_up
+
+    async def recall_all_but_one(self, tx, finding, events):
+        if any(event.data.sequence == bad for event in events):
+            raise ValueError("a fault")
+        await recall(self, tx, finding, events)
+
+    async def lock_as_kafka_is_asked_again(session):
+        monkeypatch.setattr(findings.sql, "lock_catching_up", lock)
+        one.recovery.ask_again()
+        return await lock(session)
+
+    monkeypatch.setattr(Replica, "recall", recall_all_but_one)
+    async with start(database_url) as one:
+        bad, *good = await one.work()
+        monkeypatch.setattr(findings.sql, "lock_catching_up", lock_as_kafka_is_asked_again)
+        await one.recovery.declare("declared")
+        assert (await one.causes(), set(one.recalled)) == (["declared"], set(good))
+        assert {own.code: own.count for own in (await routes.report(one.recovery)).to_do}["not_read_back"] == 1
+        assert one.recovery.seen > 10**15  # past any count that a forgotten copy of the data has reached
+
+
+async def test_a_partition_that_is_added_is_known_at_once_and_holds_nothing(start, database_url, kafka, prefix):
+    async with start(database_url) as one, open_transport(kafka.bootstrap, prefix) as transport:
+        await one.work()
+        async with transport.admin() as admin:
+            await admin.create_partitions({f"{prefix}events": NewPartitions(3)})
+
+        async def is_known():
+            one.recovery.ask_again()  # as a consumer does that is given the partition
+            await one.recovery.until(lambda: one.recovery.asked)
+            return await one.db.call("fetchval", "SELECT count(*) = 3 FROM inbox_offsets")
+
+        await eventually(is_known)
+        assert await one.causes() == []
 
 
 async def test_a_copy_leaves_a_strange_kafka_alone_until_it_is_resumed(start, database_url, calls, back_up):

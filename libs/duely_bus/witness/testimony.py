@@ -77,7 +77,7 @@ async def tell(kafka: KafkaTransport, service: str, record: Record) -> None:
 
 
 async def _partition_of(kafka: KafkaTransport, service: str) -> TopicPartition:
-    partitions = await kafka.partitions(WITNESS)
+    partitions = await kafka.partitions(WITNESS, afresh=False)
     return partitions[WITNESSED.index(service) % len(partitions)]
 
 

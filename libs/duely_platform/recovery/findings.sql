@@ -7,11 +7,20 @@ SELECT FROM progress FOR UPDATE;
 
 -- name: declare
 -- The count and the floor come from the clock, so they pass whatever any forgotten copy of the data had reached.
+-- A finding that proves no loss leaves the count as evidence for the witness, and `leap` follows.
 WITH before AS (
-    SELECT counted_at FROM progress
+    -- Data that has met the wrong Kafka first has been counting without having caught up.
+    SELECT least(counted_at, (
+        SELECT min(since) FROM findings
+        WHERE service = :service AND cause IN ('empty_kafka', 'other_kafka') AND resumed_at IS NULL
+    )) AS counted_at
+    FROM progress
 ), raised AS (
     UPDATE progress SET
-        count = greatest(count + 1, :seen::bigint + 1, (extract(epoch FROM clock_timestamp()) * 1e6)::bigint),
+        count = CASE WHEN :proves_loss
+            THEN greatest(count + 1, :seen::bigint + 1, (extract(epoch FROM clock_timestamp()) * 1e6)::bigint)
+            ELSE count
+        END,
         sequence_floor = greatest(
             sequence_floor + 1, :lowest_floor::int, extract(epoch FROM clock_timestamp() - '2026-01-01Z')::int
         )
@@ -22,6 +31,9 @@ SELECT gen_random_uuid(), :service, :cause, :message,
     :proves_loss
 FROM before
 RETURNING {Finding};
+
+-- name: leap$
+UPDATE progress SET count = greatest(count + 1, (extract(epoch FROM clock_timestamp()) * 1e6)::bigint) RETURNING count;
 
 -- name: take!
 INSERT INTO findings (id, service, cause, message, since, until, proves_loss, announced, caught_up)

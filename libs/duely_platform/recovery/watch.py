@@ -70,15 +70,17 @@ async def catch_up(recovery: Recovery) -> float:
         return recovery.asked and not recovery.caught_up and all(finding.announced for finding in recovery.findings)
 
     await recovery.until(is_due)
+    question = recovery.question  # Before any wait: while a later one is open, the steps would find no stream.
     async with recovery.db.patient_connection() as session:
         if not await sql.lock_catching_up(session):
             return _LOOK_SECONDS
-        question = recovery.question
         if waiting := [finding for finding in await findings.read_all(session) if not finding.caught_up]:
             whole = structs.replace(waiting[-1], since=min(finding.since for finding in waiting))
             ids = [finding.id for finding in waiting]
             # If the data may have gone back again meanwhile, the steps begin afresh.
             with only_while(lambda: question == recovery.question):
+                if recovery.has_stream() or not recovery.has_witness:
+                    recovery.note_count(await sql.leap(recovery.db))
                 if not all(finding.recalled for finding in waiting):
                     await sql.clear_to_do(recovery.db, ids=ids)
                     for step in recovery.catch_up_steps:
