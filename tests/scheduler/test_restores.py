@@ -10,6 +10,7 @@ from msgspec import Raw
 from duely_contracts.activations import CancelSchedule
 from duely_contracts.outcomes import Outcomes, RunNews
 from duely_contracts.topics import ACTIVATIONS, EVENTS, SCHEDULES
+from duely_platform.db.gate import GateClosed
 from duely_platform.http.problems import Problem
 from duely_scheduler.dispatch import ticker
 from duely_scheduler.outcomes.intake import INBOX
@@ -193,6 +194,12 @@ async def test_nothing_fires_or_is_edited_before_kafka_is_asked_or_while_catchin
     await waiting.or_refuse(needs_witness=False)
     with pytest.raises(Problem, match="Kafka"):
         await waiting.or_refuse(needs_witness=True)
+
+    with waiting.unless_behind():
+        await make(db, DAILY)
+        recovery.ask_again()  # as a connection to another server does
+        with pytest.raises(GateClosed):
+            await make(db, DAILY)
 
     await recovery.declare("behind")
     recovery.note_answer(recovery.question)

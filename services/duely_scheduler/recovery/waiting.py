@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from typing import Annotated
 
 from fastapi import Depends
@@ -24,6 +24,11 @@ class Waiting:
     def is_open(self, needs_witness: bool) -> bool:
         recovery = self._recovery
         return recovery.caught_up if needs_witness else all(one.caught_up for one in recovery.findings)
+
+    def unless_behind(self) -> AbstractContextManager[None]:
+        """A request's own connection may be the first to a replica that has forgotten its `Idempotency-Key`."""
+        recovery, question = self._recovery, self._recovery.question
+        return only_while(lambda: self.is_open(needs_witness=recovery.question != question))
 
     async def or_refuse(self, needs_witness: bool) -> None:
         """Asking Kafka takes a moment. If it is down, only the first requests wait for that."""
@@ -48,8 +53,10 @@ async def _up_to_date(waiting: OwnWaiting) -> AsyncIterator[None]:
         yield
 
 
-async def _not_behind(waiting: OwnWaiting) -> None:
+async def _not_behind(waiting: OwnWaiting) -> AsyncIterator[None]:
     await waiting.or_refuse(needs_witness=False)
+    with waiting.unless_behind():
+        yield
 
 
 # For what starts from a schedule's stored state, and so first fires what that says is due.
