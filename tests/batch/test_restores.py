@@ -5,6 +5,7 @@ import shutil
 from collections import Counter
 from dataclasses import replace
 from datetime import timedelta
+from unittest.mock import patch
 from uuid import uuid4
 
 import msgspec
@@ -12,14 +13,15 @@ import pytest
 from msgspec import Raw
 
 from duely_batch.drops.intake import Intake
-from duely_batch.pipeline import feed
+from duely_batch.pipeline import feed, release
+from duely_batch.pipeline.admission import Admission
 from duely_batch.recovery import ask_again, recall
 from duely_batch.recovery.catch_up import CatchUp
 from duely_batch.storage.objects import Objects
 from duely_contracts.batches import CancelBatch, Records, Result, Results
 from duely_contracts.topics import BATCH_RECORDS, BATCH_UPLOADS, EVENTS
 from duely_platform.recovery import findings
-from tests.batch.one_batch import OneBatch
+from tests.batch.one_batch import ANYONE, OneBatch
 from tests.batch.payouts import Payouts, warned
 from tests.support.schema import migrated
 
@@ -219,6 +221,27 @@ async def test_a_damaged_manifest_stops_no_other_batch(pay):
     assert await pay.restore() == {"batches_damaged": [str(damaged.id)]}
     await pay.work()
     assert [await shown(batch) for batch in (garbled, whole)] == [("done", "s", 0, 0)] * 2
+
+
+async def test_a_file_that_ran_and_cannot_come_back_is_not_listed_as_one_to_send_again(pay):
+    await pay.back_up()
+    batch = await pay.done("a")
+    shutil.rmtree(pay.folder / "manifests")
+    pay.job = None
+    assert await pay.restore() == {"batches_lost_after_running": [str(batch.id)]}
+
+
+async def test_an_approval_that_second_approver_has_withdrawn_does_not_come_back(pay):
+    batch = await pay.done("a", hold=True)
+    uploader = replace(ANYONE, key_id=uuid4())
+    await pay.sql("UPDATE batches SET uploaded_by = $1", uploader.key_id)
+    await batch.steer(release.approve, uploader, (), None)
+    with patch.object(Admission, "_has_gained_rule", return_value=True):
+        await pay.work()
+    await pay.back_up()
+    await pay.restore()
+    await pay.work()
+    assert ((await batch.row())["state"], pay.paid) == ("held", {})
 
 
 async def test_with_no_topics_a_forgotten_file_is_held_and_stands_against_its_repeat(pay):

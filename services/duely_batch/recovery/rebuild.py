@@ -8,6 +8,7 @@ from uuid import UUID, uuid4
 import msgspec
 from msgspec import Struct
 
+from duely_batch.batches import second_approver
 from duely_batch.batches import store as batches
 from duely_batch.batches.store import ENDED, StoredBatch, Terms
 from duely_batch.drops import store as drops
@@ -43,6 +44,12 @@ _recalled = sql.one_row("recalled", _Recalled)
 _let_run = sql.one_row("let_run", StoredBatch)
 
 
+def _has_forgotten_approval(batch: StoredBatch, manifest: Manifest) -> bool:
+    """A manifest still shows its uploader's approval after `second_approver` has withdrawn it."""
+    is_withdrawn = batch.file_rules().second_approver and second_approver.is_own(batch, manifest.approved_by)
+    return manifest.approved_at is not None and not (batch.approved_at or batch.stop or is_withdrawn)
+
+
 @dataclass
 class Rebuild:
     db: Database
@@ -60,7 +67,7 @@ class Rebuild:
             if recalled.manifest and manifest:
                 recalled.to_do = await self._restore(manifest, recalled.manifest, bool(stretches or event))
             elif not (stretches and await self._restore_from(stretches[0], event)):
-                await self._note("batches_lost")
+                await self._note("batches_lost_after_running" if stretches else "batches_lost")
                 await sent.sql.forget(self.db, batch_id=self.id)
                 return
         if recalled.to_do == "batches_to_approve" and not stretches:
@@ -115,7 +122,7 @@ class Rebuild:
         before, last = await self._batch(), event.type if event else None
         has_started = bool(stretches) or last in ("batch.started", "batch.done")
         is_approved = False
-        if manifest and manifest.approved_at and not (before.approved_at or before.stop or last == "batch.held"):
+        if manifest and _has_forgotten_approval(before, manifest) and last != "batch.held":
             by = {"by": manifest.approved_by, "name": manifest.approved_by_name}
             await sql.approve(self.db, id=self.id, at=manifest.approved_at, repeats=manifest.repeats, **by)
             is_approved = True

@@ -19,7 +19,7 @@ INSERT INTO recalled_batches (id, partner_id, manifest) VALUES (:id, :partner_id
 ON CONFLICT (id) DO UPDATE SET manifest = excluded.manifest;
 
 -- name: forget!
-DELETE FROM recalled_batches;
+WITH of_batches_left_out AS (DELETE FROM recalled_records) DELETE FROM recalled_batches;
 
 -- name: note_to_do!
 UPDATE recalled_batches SET to_do = :code WHERE id = :id;

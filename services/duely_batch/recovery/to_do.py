@@ -4,6 +4,10 @@ SENTENCES = {
     "batches_lost": (
         "These uploads were forgotten, and cannot be brought back. Have their partners send the files again."
     ),
+    "batches_lost_after_running": (
+        "These uploads were forgotten together with their jobs, after records had been sent. A file that is sent again "
+        "would be paid again, so have their partners compare with their own records first."
+    ),
     "batch_files_lost": (
         "The object store no longer has the files of these batches, so they hold only the records that had been sent. "
         "Have their partners send the files again with repeats=skip, or drop them under a new name."
