@@ -46,7 +46,7 @@ export async function open(page) {
     State: stateOf,
     Records: ({ counts }) => counts.total > 0 && count(counts.total),
     Total: (batch) =>
-      sumOf(batch) &&
+      sumOf(batch) !== "" &&
       sumOf(batch)
         .split(" and ")
 
