@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 import subprocess
 import tarfile
 
@@ -42,11 +43,14 @@ def test_a_backup_of_a_running_duely_is_restored_held_and_charges_nobody_twice(t
             api.call("POST", f"/v1/runs/{unpaid}/cancel")
             api.call("POST", "/v1/jobs/checkout/resume")
             api.until(f"/v1/runs/{paid}", "done")
+            forgotten = api.call("POST", "/v1/batches", [2], job="checkout")["id"]
+            api.until(f"/v1/batches/{forgotten}", "done")
             assert "State: normal" in cli("recovery show").stdout
             with pytest.raises(Failure, match="Another Duely is using"):
                 restore(backup, data, replace=True)
 
             up.process.stop()
+            shutil.rmtree(data / "objects/summaries")
             with pytest.raises(Failure, match="add --replace"):
                 restore(backup, data, replace=False)
             duely_command("restore", backup, "--data", data, "--replace")
@@ -61,7 +65,7 @@ def test_a_backup_of_a_running_duely_is_restored_held_and_charges_nobody_twice(t
             held = cli.json("recovery show")
             assert (held["state"], len(held["services"]), held["runs_in_doubt"]) == ("held", 5, 2)
             assert api.read(f"/v1/batches/{batch}")["created_at"] < held["since"] < held["until"]
-            assert (len(shop.ledger), shop.asked) == (2, [])
+            assert (len(shop.ledger), shop.asked) == (3, [])
 
             for _ in range(2):
                 assert cli.json("recovery resume")["state"] == api.read("/v1/me")["recovery"] == "normal"
@@ -70,6 +74,10 @@ def test_a_backup_of_a_running_duely_is_restored_held_and_charges_nobody_twice(t
             for run in (paid, unpaid):  # With no Kafka, nothing remembers the cancellation.
                 api.until(f"/v1/runs/{run}", "done")
                 assert shop.ledger.count(run) == 1
+            api.until(f"/v1/batches/{forgotten}", "held")
+            api.call("POST", f"/v1/batches/{forgotten}/approve", {"accept": ["may_have_run"]})
+            api.until(f"/v1/batches/{forgotten}", "done")
+            assert len(shop.ledger) == len(set(shop.ledger)) == 4
 
             up.process.stop()
             start_on(up, renamed := data.rename(tmp_path / "renamed"))

@@ -48,8 +48,13 @@ def restore(source: Path, data: Path, replace: bool) -> str:
             # After a restore that was cut short the folder may lack a part, so `duely up` must go on refusing it.
             shutil.rmtree(draft / "data" if was_cut_short else draft, ignore_errors=True)
             raise
-        set_aside = _set_aside(data)
-        for part in reversed(_PARTS):
+        # The newer store is all that can keep a file of the forgotten stretch from being paid again.
+        keeps_objects = (data / OBJECTS).is_dir() and _secrets(data) == _secrets(draft / "data")
+        parts = [part for part in _PARTS if not (keeps_objects and part == OBJECTS)]
+        if keeps_objects:
+            _add_missing(draft / "data" / OBJECTS, data / OBJECTS)
+        set_aside = _set_aside(data, parts)
+        for part in reversed(parts):
             if (draft / "data" / part).exists():
                 (draft / "data" / part).rename(data / part)
         flush(data)
@@ -57,6 +62,8 @@ def restore(source: Path, data: Path, replace: bool) -> str:
     lines = [f"Restored the backup of {manifest.at:%Y-%m-%d %H:%M:%S} UTC to {data}."]
     if set_aside:
         lines.append(f"What was there is now in {set_aside}. Remove that when you no longer need it.")
+    if keeps_objects:
+        lines.append(f"{data / OBJECTS} has kept its files, since they tell of uploads that the backup lacks.")
     if manifest.elsewhere:
         lines.append(f"Set these as they were at the backup: {', '.join(manifest.elsewhere)}.")
     lines.append("Start `duely up`, and read `duely recovery show`. Nobody is called until `duely recovery resume`.")
@@ -112,9 +119,25 @@ def _unpack(archive: tarfile.TarFile, member: tarfile.TarInfo, folder: Path) -> 
     path.chmod(member.mode & 0o3777 | 0o700 if member.isdir() else member.mode & 0o666)
 
 
-def _set_aside(data: Path) -> Path | None:
+def _secrets(data: Path) -> bytes | None:
+    """They tell one installation from another."""
+    return (data / SECRETS).read_bytes() if (data / SECRETS).exists() else None
+
+
+def _add_missing(source: Path, target: Path) -> None:
+    """It follows no link, since partners write in input/."""
+    for path in list(source.iterdir()):
+        there = target / path.name
+        if not os.path.lexists(there):
+            shutil.move(path, there)
+        elif path.is_dir() and there.is_dir() and not there.is_symlink():
+            _add_missing(path, there)
+    flush(target)
+
+
+def _set_aside(data: Path, parts: list[str]) -> Path | None:
     """The counts stay, as the witness of what the backup has forgotten."""
-    if not (parts := [part for part in _PARTS if (data / part).exists()]):
+    if not (parts := [part for part in parts if (data / part).exists()]):
         return None
     aside = data / f"replaced-{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}"
     aside.mkdir(mode=0o700)
