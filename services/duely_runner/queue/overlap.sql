@@ -8,9 +8,16 @@ WHERE id = ANY(:ids::uuid[]) AND NOT EXISTS (
 ) AND (
     EXISTS (
         SELECT FROM runs WHERE schedule_id = run.schedule_id AND coalesce(ready_at, lease_until, wake_at) IS NOT NULL
+            AND (state = 'waiting' OR (doubted_until IS NOT NULL AND NOT forgotten) OR NOT EXISTS (
+                SELECT FROM findings
+                WHERE service = 'runner' AND NOT nothing_lost AND least(runs.due_at, runs.nominal_at) <= until
+            ))
     ) OR EXISTS (
         SELECT FROM runs WHERE schedule_id = run.schedule_id AND state = 'scheduled' AND ready_at IS NULL
-            AND (due_at, nominal_at) < (run.due_at, run.nominal_at)
+            AND (due_at, nominal_at) < (run.due_at, run.nominal_at) AND NOT EXISTS (
+                SELECT FROM findings
+                WHERE service = 'runner' AND NOT nothing_lost AND least(runs.due_at, runs.nominal_at) <= until
+            )
     )
 )
 FOR UPDATE;
