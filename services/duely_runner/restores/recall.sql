@@ -59,5 +59,7 @@ WITH removed AS (
 SELECT count(*) FROM removed;
 
 -- name: lost_among$
-SELECT run_id FROM recalled WHERE run_id = ANY(:ids::uuid[]) AND NOT EXISTS (SELECT FROM runs WHERE id = run_id)
+-- One from before `:since` is no loss: retention has removed it, and its key is free for a new order.
+SELECT run_id FROM recalled
+WHERE run_id = ANY(:ids::uuid[]) AND at > :since AND NOT EXISTS (SELECT FROM runs WHERE id = run_id)
 ORDER BY at DESC LIMIT 1;

@@ -61,7 +61,8 @@ async def create_run(
         await check_payload(job.payload_schema, bytes(new.payload))
         payload, labels = as_text(new.payload), intake.labels_text(new.labels)
         wanted = intake.NewRun(uuid4(), partner.id, job.id, payload, external_id=new.external_id, labels=labels)
-        id_ = await one_offs.store(tx, wanted, job, creating.key, settings.retention, recovery.findings)
+        known = (recovery.findings, recovery.has_stream())
+        id_ = await one_offs.store(tx, wanted, job, creating.key, settings.retention, *known)
         await record(tx, "run.create", id_, after={**dict(new), "job": job.name, "labels": new.labels or None})
         run = await store.find(tx, partner_id=partner.id, id=id_)
         assert run
