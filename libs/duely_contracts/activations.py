@@ -39,6 +39,18 @@ class CancelSchedule(Struct, tag="cancel"):
     schedule_id: UUID
 
 
+class ReviewSchedule(Struct, tag="review"):
+    """It was paused or retimed in the hold after a restore, so the runs that it had sent may not be wanted."""
+
+    partner_id: UUID
+    schedule_id: UUID
+    at: datetime
+    spared: list[UUID] = []  # the runs that the change itself has made due
+
+
+ToRunner = Activation | CancelSchedule | ReviewSchedule
+
+
 def occurrence_run_id(schedule_id: UUID, nominal_at: datetime) -> UUID:
     """Derived, so that an occurrence which is sent twice is still one run."""
     return derive_id(schedule_id, nominal_at.astimezone(UTC).isoformat())

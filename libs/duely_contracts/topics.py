@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from duely_contracts.activations import Activation, CancelSchedule
+from duely_contracts.activations import ToRunner
 from duely_contracts.batches import CancelBatch, GatherBatch, Records, Results, Upload
 from duely_contracts.events import Event
 from duely_contracts.journal import Journal
@@ -19,7 +19,7 @@ class Topic(Generic[Body]):
     key: str
 
 
-ACTIVATIONS: Topic[Activation | CancelSchedule] = Topic("activations", Activation | CancelSchedule, "schedule_id")
+ACTIVATIONS: Topic[ToRunner] = Topic("activations", ToRunner, "schedule_id")
 EVENTS: Topic[Event] = Topic("events", Event, "subject")
 OUTCOMES: Topic[Outcomes] = Topic("outcomes", Outcomes, "partner_id")
 SCHEDULES: Topic[Journal] = Topic("schedules", Journal, "partner_id")

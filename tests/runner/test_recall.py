@@ -1,13 +1,14 @@
 """A restored runner's tables, given the messages that it had published. Its passes are called one by one."""
 
 from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
 from uuid import uuid4
 
 import msgspec
 import pytest
 
 from duely_bus import outbox
-from duely_contracts.activations import Activation, CancelSchedule
+from duely_contracts.activations import Activation, CancelSchedule, ReviewSchedule
 from duely_contracts.batches import Call, Records
 from duely_contracts.events import EventData, new_event
 from duely_contracts.topics import BATCH_RESULTS, EVENTS
@@ -48,10 +49,11 @@ class Runner:
             await self.queue.finish([(claim, Outcome("success", '"paid"')) for claim in claims])
         return {claim.run.id for claim in claims if claim.run.state == "started"}
 
-    async def one_off(self, key, found=()):
-        [job] = await by_ids(self.db, ids=[self.job])
+    async def one_off(self, key, has_stream=True):
+        [job], found = await by_ids(self.db, ids=[self.job]), await findings.read_all(self.db)
+        run = intake.NewRun(uuid4(), PARTNER, self.job, "1")
         async with self.db.transaction() as tx:
-            return await one_offs.store(tx, intake.NewRun(uuid4(), PARTNER, self.job, "1"), job, key, 30 * DAY, found)
+            return await one_offs.store(tx, run, job, key, 30 * DAY, found, has_stream)
 
     async def published(self):
         rows = await self.db.call("fetch", "WITH sent AS (DELETE FROM outbox RETURNING *) TABLE sent ORDER BY id")
@@ -119,8 +121,8 @@ async def test_runs_that_were_seen_to_end_need_no_review_and_what_is_lost_is_nam
     assert (await runner.call(), await sweep.count_in_doubt(db)) == (set(), 1)
 
     await runner.resume()
-    assert await runner.one_off("key", [finding]) == lost
-    fresh = await runner.one_off("another key", [finding])
+    assert await runner.one_off("key") == lost
+    fresh = await runner.one_off("another key")
     assert await runner.call() == {fresh}
     assert await runner.states() == ended | {unheard.run_id: "needs_review", fresh: "done"}
     [review] = [event for event in (await runner.published())[EVENTS] if event.subject != fresh]
@@ -155,3 +157,47 @@ async def test_a_record_that_comes_again_is_answered_again_and_not_called(runner
     [answer] = (await runner.published())[BATCH_RESULTS]
     await runner.take(records)
     assert ((await runner.published())[BATCH_RESULTS], await runner.call()) == ([answer], set())
+
+
+async def test_with_no_kafka_a_lost_one_off_is_checked_under_its_old_id_also_long_after_the_resume(runner):
+    db = runner.db
+    await db.call("execute", "UPDATE jobs SET reconcile_url = 'http://127.0.0.1/check'")
+    lost = await runner.one_off("key")
+    await runner.find()
+    await runner.resume()
+
+    scenes = (14, False, True, True), (1, True, True, False), (31, False, False, False)
+    for days, has_stream, is_old, is_checked in scenes:
+        await db.call("execute", "TRUNCATE runs, history")
+        with patch.object(one_offs, "datetime") as clock:
+            clock.now.return_value = datetime.now(UTC) + days * DAY
+            again = await runner.one_off("key", has_stream)
+        assert (again == lost, not await runner.call()) == (is_old, is_checked)
+
+
+async def test_a_pause_that_is_redone_during_the_hold_leaves_its_runs_to_a_person(runner):
+    await runner.db.call("execute", "UPDATE jobs SET idempotent = true, timeout = '0'")
+    schedule = uuid4()
+    in_stretch, spared = (runner.activation(DAY / n, schedule) for n in (2, 3))
+    await runner.find()
+    in_hold = runner.activation(schedule=schedule)
+    review = ReviewSchedule(PARTNER, schedule, datetime.now(UTC), [spared.run_id])
+    later = runner.activation(schedule=schedule)
+    await runner.take(in_stretch, spared, in_hold, review, later)
+    await runner.resume()
+
+    assert await runner.call() | await runner.call() == {spared.run_id, later.run_id}
+    await sweep.weigh_each(runner.db, [in_stretch.run_id])
+    found = "SELECT array_agg(id) FROM runs WHERE state = 'needs_review' AND error LIKE 'its schedule was paused%'"
+    assert set(await runner.db.call("fetchval", found)) == {in_stretch.run_id, in_hold.run_id}
+
+
+async def test_a_run_is_not_skipped_for_one_that_only_looks_unfinished(runner):
+    schedule = uuid4()
+    await runner.take(runner.activation(DAY / 2, schedule), runner.activation(DAY / 3, schedule, overlap="skip"))
+    await runner.find()
+    await runner.db.call("execute", "UPDATE findings SET caught_up = true")
+    first, second = (runner.activation(schedule=schedule, overlap="skip") for _ in range(2))
+    await runner.take(runner.activation(DAY / 4, schedule, overlap="skip"), first, second)
+    states = await runner.states()
+    assert (states[first.run_id], states[second.run_id]) == ("scheduled", "skipped")

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 from msgspec import Raw
 
-from duely_contracts.activations import CancelSchedule
+from duely_contracts.activations import CancelSchedule, ReviewSchedule
 from duely_contracts.outcomes import Outcomes, RunNews
 from duely_contracts.topics import ACTIVATIONS, EVENTS, SCHEDULES
 from duely_platform.db.gate import GateClosed
@@ -213,3 +213,20 @@ async def test_nothing_fires_or_is_edited_before_kafka_is_asked_or_while_catchin
     await waiting.or_refuse(needs_witness=True)
     await ticker.dispatch_once_caught_up(recovery)
     assert len(await ran(db)) == 1
+
+
+async def test_a_pause_or_a_new_time_that_is_redone_during_the_hold_has_the_earlier_runs_reviewed(db):
+    paused, retimed, renamed, late = [await make(db, DAILY) for _ in range(4)]
+    backup = await Backup(db).take()
+    await backup.put_back()
+    await backup.finish()
+    now, until = day(0) + HOUR, day(5).isoformat()
+
+    await edit(db, paused, now, paused_until=until)
+    await edit(db, retimed, now, recurrence={"cron": "0 10 * * *"})
+    await edit(db, renamed, now, external_id="order-1", recurrence=DAILY)
+    await db.call("execute", "UPDATE findings SET resumed_at = now()")
+    await edit(db, late, now, paused_until=until)
+
+    reviews = [one for one in await sent(db, ACTIVATIONS) if isinstance(one, ReviewSchedule)]
+    assert reviews == [ReviewSchedule(PARTNER, one.id, now) for one in (paused, retimed)]

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from duely_bus.inbox import MOST_ROWS
 from duely_bus.outbox import in_groups
-from duely_contracts.activations import Activation, CancelSchedule
+from duely_contracts.activations import Activation, CancelSchedule, ReviewSchedule, ToRunner
 from duely_contracts.batches import CancelBatch, Records, record_run_id
 from duely_platform.db.database import Transaction
 from duely_platform.db.sql import columns, load_sql
@@ -68,9 +68,7 @@ _owners = sql.rows("owners", _JobOwner)
 _lock_unfinished = sql.rows("lock_unfinished", LockedRun)
 
 
-async def take_activations(
-    tx: Transaction, messages: Sequence[Activation | CancelSchedule]
-) -> Sequence[Activation | CancelSchedule]:
+async def take_activations(tx: Transaction, messages: Sequence[ToRunner]) -> Sequence[ToRunner]:
     taken = messages[:MOST_ROWS]
     wanted = await _of_open_partners(tx, [message for message in taken if isinstance(message, Activation)])
     activations = await cycles.without_repeats(tx, wanted)
@@ -158,10 +156,16 @@ def _terms(runs: Sequence[NewRun]) -> dict[str, list[UUID] | list[bytes]]:
 
 
 async def _cancel(tx: Transaction, messages: Sequence[object]) -> int:
-    """Apply the cancellations among these, up to MOST_ROWS runs. Returns how many of the messages are dealt with."""
+    """Apply the cancellations and reviews among these, up to MOST_ROWS runs. Returns how many are dealt with."""
     room = MOST_ROWS
     for index, message in enumerate(messages):
-        if isinstance(message, CancelSchedule):
+        decide = settle.withdraw
+        if isinstance(message, ReviewSchedule):
+            decide, reason = settle.put_to_review, "its schedule was paused or retimed after a restore"
+            ids = await sql.to_review(
+                tx, schedule_id=message.schedule_id, at=message.at, spared=message.spared, limit=room
+            )
+        elif isinstance(message, CancelSchedule):
             reason = "its schedule was deleted"
             ids = await sql.to_cancel(tx, schedule_id=message.schedule_id, batch_id=None, redrive=0, limit=room)
         elif isinstance(message, CancelBatch):
@@ -173,8 +177,8 @@ async def _cancel(tx: Transaction, messages: Sequence[object]) -> int:
             continue
         if ids and (runs := await _lock_unfinished(tx, ids=ids)):
             now = runs[0].now
-            runs = [run for run in await doubts.weigh(tx, runs, now, to_cancel=True) if not run.finished_at]
-            await moves.save(tx, [(run, settle.withdraw(run, reason, now)) for run in runs], now)
+            runs = await doubts.weigh(tx, runs, now, to_cancel=decide is settle.withdraw)
+            await moves.save(tx, [(run, decide(run, reason, now)) for run in runs if not run.finished_at], now)
         if not (room := room - len(ids)):
             return index
     return len(messages)

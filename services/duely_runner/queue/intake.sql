@@ -50,6 +50,14 @@ SELECT ARRAY(
     LIMIT :limit
 );
 
+-- name: to_review$
+SELECT ARRAY(
+    SELECT id FROM runs
+    WHERE schedule_id = :schedule_id AND due_at <= :at AND id <> ALL(:spared::uuid[]) AND attempt = 0
+        AND state IN ('scheduled', 'retrying', 'reconciling') AND lease_until IS NULL AND NOT cancelling
+    LIMIT :limit
+);
+
 -- name: lock_unfinished
 SELECT {runs.StoredRun}, (SELECT name FROM jobs WHERE id = job_id) AS job, statement_timestamp() AS now
 FROM runs WHERE id = ANY(:ids::uuid[]) AND finished_at IS NULL

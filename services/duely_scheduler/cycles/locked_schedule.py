@@ -65,6 +65,7 @@ class LockedSchedule:
         self.heard: Heard | None = None  # loaded only for a request, whose reply shows it
         self.counts_afresh = False  # towards `pause_after_failures`
         self.own_payloads: dict[str, str | None] = {}  # of the cycles whose override has just changed
+        self.fired_before_change: int | None = None  # how many, if a request has paused or retimed it
         self._stored_version = row.version
 
     @property

@@ -24,7 +24,7 @@ from duely_scheduler.cycles.agenda import MOST_ROWS
 from duely_scheduler.cycles.locked_schedule import LockedSchedule
 from duely_scheduler.cycles.plan import Cycle, write_plan
 from duely_scheduler.outcomes import deadlines, streaks
-from duely_scheduler.recovery import journal
+from duely_scheduler.recovery import journal, redone
 from duely_scheduler.schedules import search
 from duely_scheduler.schedules.row import StoredSchedule
 
@@ -123,6 +123,7 @@ async def save(tx: Transaction, schedules: Sequence[LockedSchedule]) -> int:
     )
     # A backfill can take seconds to send, and orders that fall due meanwhile do not wait for it.
     await _send(tx, [one for one in runs if one[0].run_id in backfilled] if backfilled else [], [], yields=True)
+    await redone.send_reviews(tx, schedules)
     await journal.send_saved(tx, changed)
     if tracing.is_on():
         for run, schedule in runs:

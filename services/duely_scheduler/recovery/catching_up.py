@@ -20,7 +20,8 @@ sql = load_sql(__file__, "catching_up")
 _NOT_READ_BACK = (
     "No stream holds all that partners did to their schedules in the forgotten stretch. A schedule that was deleted, "
     "paused, skipped or edited in it runs as it was before, and one that was made in it is gone. Have partners do "
-    "these again before you resume. A lost `at` schedule or trigger may have run, so they must look first."
+    "these again before you resume: the waiting runs of a schedule that they pause or retime then go to review. A lost "
+    "`at` schedule or trigger may have run, as may a cycle that an override brought forward, so they must look first."
 )
 _LAST_MOMENTS = (
     "Schedules were read back from Kafka, but not a change that had yet to reach it, which usually takes under a "

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
-from duely_contracts.activations import Activation, CancelSchedule
+from duely_contracts.activations import Activation, ToRunner
 from duely_platform.db.database import Transaction
 from duely_platform.recovery.findings import Finding
 from duely_scheduler.cycles import history
@@ -15,7 +15,7 @@ from duely_scheduler.outcomes import deadlines, streaks
 from duely_scheduler.recovery import recalled
 
 
-async def recall(tx: Transaction, finding: Finding, messages: Sequence[Activation | CancelSchedule]) -> None:
+async def recall(tx: Transaction, finding: Finding, messages: Sequence[ToRunner]) -> None:
     """After the journal. A schedule is then as its last entry left it, and lacks only what has fired since."""
     runs = list({one.run_id: one for one in messages if isinstance(one, Activation)}.values())
     known = await recalled.lock(tx, {run.schedule_id for run in runs})

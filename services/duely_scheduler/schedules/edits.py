@@ -54,6 +54,8 @@ def edit(schedule: LockedSchedule, given: dict[str, Any], job: KnownJob | None) 
     if job:
         row.job_id, row.job = job.id, job.name
     earlier = schedule.timing
+    if timing != earlier:
+        schedule.fired_before_change = len(schedule.fired)
     found = timing_edits.change(schedule, timing, effective_at, given) if has_timing else []
     if has_timing and not schedule.plan.phases[-1].waits(now):
         payloads.keep_instants(schedule.plan, earlier, schedule.timing)

@@ -23,6 +23,8 @@ def pause(schedule: LockedSchedule, since: str | None, until: str | None) -> Non
         # The end of a holiday would start the charges again.
         if end and schedule.row.has_failed_too_often:
             raise Problem(409, "state: its failures have paused it, so resume it first to give it a pause that ends")
+        if schedule.row.state != "paused":
+            schedule.fired_before_change = len(schedule.fired)
         schedule.pause(end)
         return
     # One with the same start is replaced, so that a request can be repeated or corrected.

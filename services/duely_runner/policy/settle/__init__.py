@@ -16,7 +16,7 @@ from duely_runner.policy.settle.people import (
     withdraw,
 )
 from duely_runner.policy.settle.reports import after_report, step_in_question, try_of_report
-from duely_runner.policy.settle.restores import Recalled, doubt, recall
+from duely_runner.policy.settle.restores import Recalled, doubt, put_to_review, recall
 from duely_runner.policy.settle.waits import after_heartbeat, next_try, wake
 
 __all__ = [
@@ -31,6 +31,7 @@ __all__ = [
     "doubt",
     "instead_of_starting",
     "next_try",
+    "put_to_review",
     "recall",
     "reconcile",
     "reconcile_among_many",

@@ -107,6 +107,14 @@ def doubt(run: Run, rules: Rules, replayable: bool, until: datetime, quiet_at: d
     return _doubt_steps(run, rules, now) if by_steps else _doubt_call(run, rules, now)
 
 
+def put_to_review(run: Run, reason: str, now: datetime) -> Run:
+    """It may not be wanted, or may have run under another id. Its check can tell neither."""
+    if run.lease_until or run.state == "waiting":
+        return run
+    # With a cause of its own, so that a bulk verdict on the other runs in doubt does not call it.
+    return run.to("needs_review", now, error=f"{reason}; {run.error}" if run.error else reason)
+
+
 def _goes_by_steps(run: Run, rules: Rules, replayable: bool) -> bool:
     """Only a handler that keeps its effects in steps can be run in order to find out."""
     return rules.handler is not None and (run.steps.is_used or (replayable and not run.unsettled))
