@@ -23,6 +23,7 @@ def test_a_subscription_from_start_to_end(cli, api, receiver):
     assert "has been delivered" in cli("deliveries retry", delivery["id"], code=2).stderr
     cli("deliveries retry --yes", delivery["id"])
     wait_for(lambda: len(receiver.calls) == 3)
+    assert cli.json("deliveries retry-failed --subscription ops --retrying") == {"count": 0, "more": False}
 
     assert cli.json("subscriptions rotate-secret ops")["signing_secret"] != made["signing_secret"]
     cli("subscriptions edit ops --disabled --webhook-url", receiver.url("/broken", lambda call: call.reply(500)))

@@ -49,6 +49,11 @@ def changes(duely, api, shop):
     api.until(f"/v1/batches/{batch}", "done")
     delivery = wait_for(lambda: api.items("/v1/deliveries", state="delivered"))[0]
     yield "POST", f"/v1/deliveries/{delivery['id']}/retry", None
+    other = wait_for(lambda: [d for d in api.items("/v1/deliveries", state="delivered") if d["id"] != delivery["id"]])[
+        0
+    ]
+    duely.query(f"UPDATE notifier.deliveries SET state = 'failed' WHERE id = '{other['id']}'")
+    yield "POST", "/v1/deliveries/retry", {}
     yield "DELETE", subscription, None
     yield "POST", "/v1/jobs/echo/pause", None
     yield "POST", f"{failed[0]}/retry", None

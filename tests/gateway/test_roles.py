@@ -22,7 +22,7 @@ MAY = {
     "report": r"GET /v1/me|POST /v1/runs/\{id\}/(report|heartbeat)",
     "approve": READS + r"|POST /v1/batches/\{id\}/(approve|cancel)|POST /v1/runs/.*resolve",
     "operate": READS
-    + r"|\w+ /v1/(schedules|runs|batches)(?!.*approve).*|POST /v1/jobs/.*/(pause|resume)|POST /v1/deliveries/.*/retry",
+    + r"|\w+ /v1/(schedules|runs|batches)(?!.*approve).*|POST /v1/jobs/.*/(pause|resume)|POST /v1/deliveries/.*retry",
     "admin": r"\w+ /v1/(?!admin).*",
 }
 

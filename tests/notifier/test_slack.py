@@ -55,7 +55,7 @@ def test_every_type_has_its_words():
         ("batch.failed", ["job_id"], "jobs/{job_id}"),
         ("batch.failed", [], "batches"),
         ("job.paused", ["job_id"], "jobs/{subject}"),
-        (TEST, [], "deliveries?view=subscriptions"),
+        (TEST, [], "subscriptions/{subject}"),
     ],
 )
 def test_the_link_goes_to_the_subjects_page_or_else_its_jobs(type, has, page):

@@ -98,6 +98,7 @@ class AsyncDeliveries(Bridged):
     get = awaited(Deliveries.get)
     list = paged(Deliveries.list)
     retry = awaited(Deliveries.retry)
+    retry_many = awaited(Deliveries.retry_many)
 
 
 class AsyncKeys(Bridged):

@@ -1,11 +1,20 @@
 """`client.subscriptions` and `client.deliveries`. A subscription's name may stand for its id."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, Unpack, cast
+from typing import Any, Literal, Unpack, cast
+from uuid import UUID
 
 from duely._connection import Resource, route
 from duely.inputs import AnyOf, Id, SubscriptionChanges, SubscriptionOptions
-from duely.results import Delivery, DeliveryState, DeliveryWithEvent, SentTest, Subscription, SubscriptionWithSecret
+from duely.results import (
+    Delivery,
+    DeliveryState,
+    DeliveryWithEvent,
+    RetriedDeliveries,
+    SentTest,
+    Subscription,
+    SubscriptionWithSecret,
+)
 
 
 class Subscriptions(Resource):
@@ -52,3 +61,17 @@ class Deliveries(Resource):
     def retry(self, id: Id) -> DeliveryWithEvent:
         """Send it now, even if it was delivered."""
         return cast(DeliveryWithEvent, self._api.send("POST", route("deliveries", id, "retry")))
+
+    def retry_many(
+        self,
+        *,
+        id: AnyOf[Id] = None,
+        subscription_id: AnyOf[Id] = None,
+        state: AnyOf[Literal["failed", "retrying"]] = None,
+    ) -> RetriedDeliveries:
+        """Send up to 10,000 now. Unless you give `state`, only the failed ones."""
+        given = {"id": id, "subscription_id": subscription_id, "state": state}
+        which = {
+            name: [one] if isinstance(one, str | UUID) else [*one] for name, one in given.items() if one is not None
+        }
+        return cast(RetriedDeliveries, self._api.send("POST", route("deliveries", "retry"), which))

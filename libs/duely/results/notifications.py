@@ -103,3 +103,9 @@ class Delivery(TypedDict):
 
 class DeliveryWithEvent(Delivery):
     event: Event
+    reply: str | None
+
+
+class RetriedDeliveries(TypedDict):
+    count: int
+    more: bool

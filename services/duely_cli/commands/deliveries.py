@@ -1,6 +1,6 @@
 """`duely deliveries`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -42,3 +42,18 @@ def retry(cli: Session, id: Id, yes: Yes = False) -> None:
         cli.confirm(yes, "It has been delivered. Send it again?")
     retried = cli.client.deliveries.retry(id)
     cli.report(retried, f"It is {retried['state']}. To see how it went: {cli.line('deliveries', 'show', id)}")
+
+
+@group.command("retry-failed")
+def retry_failed(
+    cli: Session,
+    subscription: Annotated[
+        list[str] | None, Option(metavar="SUBSCRIPTION", help="A subscription's name or id, or several.")
+    ] = None,
+    retrying: Annotated[bool, Option("--retrying", help="Also those that wait for their next attempt.")] = False,
+) -> None:
+    """Send the failed deliveries now, up to 10,000 of them."""
+    state: list[Literal["failed", "retrying"]] = ["failed", "retrying"] if retrying else ["failed"]
+    retried = cli.client.deliveries.retry_many(subscription_id=subscription or None, state=state)
+    rest = " Others match too: run this again." if retried["more"] else ""
+    cli.report(retried, f"Deliveries to be sent again: {retried['count']:,}.{rest}")

@@ -1,9 +1,10 @@
 """The webhook channel: the event as a signed POST."""
 
 import asyncio
+import re
 from dataclasses import replace
 from datetime import timedelta
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import msgspec
 
@@ -22,6 +23,7 @@ from duely_platform.telemetry import tracing
 # How often a delivery looks whether the key is back, or its subscription has a new secret.
 _WITHOUT_SECRET = timedelta(minutes=1)
 _LONGEST_REPLY = 4000
+_LONGEST_LOGGED_REPLY = 500
 _SHORTEST_SECRET = 6
 
 
@@ -47,10 +49,13 @@ class Webhooks:
         reply = await self._client.post(credentials.url or url, body, headers, deadline, delivery.partner_id)
         reply.error = reply.error and _without(credentials, reply.error)
         outcome = _outcome_of(reply, delivery.attempt, url)
-        if delivery.type != TEST or reply.status is None:
+        is_test = delivery.type == TEST
+        if reply.status is None or not (is_test or reply.body):
             return outcome
         text = _without(credentials, reply.body.decode(errors="replace"))
-        return replace(outcome, reply=storable(text, _LONGEST_REPLY))
+        if is_test:
+            return replace(outcome, reply=storable(text, _LONGEST_REPLY))
+        return replace(outcome, reply=storable(_without_path(credentials.url or url, text), _LONGEST_LOGGED_REPLY))
 
 
 def _outcome_of(reply: Reply, attempt: int, url: str) -> Outcome:
@@ -69,6 +74,17 @@ def _without(credentials: Credentials, text: str) -> str:
     url = urlsplit(credentials.url or "")
     parts = [url.path, url.query, *url.path.split("/")[-1:]]
     parts += [part for value in credentials.headers.values() for part in (value, value.rpartition(" ")[2])]
+    return _hiding(parts, text)
+
+
+def _without_path(url: str, text: str) -> str:
+    """Any key reads the log, but only an admin key a URL's path and query. A page may escape what joins their parts."""
+    split = urlsplit(url)
+    parts = [split.path, split.query, *re.split("[/&=]", f"{split.path}/{split.query}")]
+    return _hiding([*parts, *map(unquote, parts)], text)
+
+
+def _hiding(parts: list[str], text: str) -> str:
     for secret in sorted(parts, key=len, reverse=True):
         if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, HIDDEN)

@@ -67,7 +67,7 @@ def link_to(event: Event, public_url: str | None) -> str | None:
 def _page(event: Event) -> str:
     kind = event.type.partition(".")[0]
     if kind not in _PAGES:
-        return "deliveries?view=subscriptions"
+        return f"subscriptions/{event.subject}"
     # Neither a deleted schedule nor a file that was refused has a page of its own.
     if event.type == "schedule.deleted" or (kind == "batch" and event.data.batch_id is None):
         return f"jobs/{event.data.job_id}" if event.data.job_id else _PAGES[kind]

@@ -43,7 +43,7 @@ class Outcome:
     delay: timedelta | None = None
     gone_url: str | None = None
     counts: bool = True  # as one of the delivery's attempts
-    reply: str | None = None  # a webhook's, to a test event
+    reply: str | None = None  # the start of a webhook's
 
 
 def failure(attempt: int, error: str, status: int | None = None, retry_after: timedelta | None = None) -> Outcome:

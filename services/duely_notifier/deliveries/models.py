@@ -6,6 +6,8 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field
 
+from duely_platform.http.routing import Input, examples
+
 DeliveryState = Literal["pending", "retrying", "held", "delivered", "failed", "cancelled"]
 
 
@@ -30,3 +32,19 @@ class Delivery(BaseModel):
 
 class DeliveryWithEvent(Delivery):
     event: dict[str, Any] = Field(description="The CloudEvent that is sent.")
+    reply: str | None = Field(description="The first 500 characters of what a webhook answered to the latest attempt.")
+
+
+class DeliveriesToRetry(Input):
+    """Each field that is given narrows the choice."""
+
+    model_config = examples({"state": ["failed"]})
+
+    id: list[UUID] | None = Field(None, min_length=1, max_length=1000)
+    subscription_id: list[str] | None = Field(None, min_length=1, max_length=100, description="Ids or names.")
+    state: list[Literal["failed", "retrying"]] = Field(["failed"], min_length=1, max_length=2)
+
+
+class RetriedDeliveries(BaseModel):
+    count: int
+    more: bool = Field(description="Others match too. Send the request again for those.")

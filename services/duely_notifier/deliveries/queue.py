@@ -130,6 +130,7 @@ async def _record(tx: Transaction, ended: Sequence[tuple[UUID, int, Outcome]]) -
         states=[outcome.state for outcome in outcomes],
         statuses=[outcome.status for outcome in outcomes],
         errors=[outcome.error for outcome in outcomes],
+        replies=[outcome.reply for outcome in outcomes],
         delays=[outcome.delay for outcome in outcomes],
         gone_urls=[outcome.gone_url for outcome in outcomes],
         counts=[outcome.counts for outcome in outcomes],

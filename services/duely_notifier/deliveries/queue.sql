@@ -86,13 +86,13 @@ WHERE id = ANY(array(
 -- Returns one row for each subscription, which sums up its attempts.
 WITH finished AS (
     UPDATE deliveries AS d
-    SET state = ended.state, status = ended.status, error = ended.error, lease_until = NULL,
+    SET state = ended.state, status = ended.status, error = ended.error, reply = ended.reply, lease_until = NULL,
         attempt = d.attempt - (NOT ended.counts)::integer,
         next_attempt_at = now() + ended.delay, finished_at = CASE WHEN ended.delay IS NULL THEN now() END
     FROM unnest(
         :ids::uuid[], :attempts::integer[], :states::text[], :statuses::smallint[], :errors::text[], :delays::interval[],
-        :gone_urls::text[], :counts::boolean[]
-    ) AS ended (id, attempt, state, status, error, delay, gone_url, counts)
+        :gone_urls::text[], :counts::boolean[], :replies::text[]
+    ) AS ended (id, attempt, state, status, error, delay, gone_url, counts, reply)
     WHERE d.id = ended.id AND d.attempt = ended.attempt AND d.lease_until IS NOT NULL
     RETURNING d.subscription_id, ended.delay, ended.state, ended.gone_url
 )

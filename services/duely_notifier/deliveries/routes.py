@@ -9,7 +9,13 @@ import msgspec
 from duely_contracts.identity import Partner
 from duely_contracts.search import any_of
 from duely_notifier.deliveries import store
-from duely_notifier.deliveries.models import Delivery, DeliveryState, DeliveryWithEvent
+from duely_notifier.deliveries.models import (
+    DeliveriesToRetry,
+    Delivery,
+    DeliveryState,
+    DeliveryWithEvent,
+    RetriedDeliveries,
+)
 from duely_notifier.deliveries.queue import wake_subscriptions
 from duely_notifier.deliveries.store import LoggedDelivery, sql
 from duely_notifier.subscriptions.store import id_of
@@ -24,6 +30,7 @@ router = new_router("/v1/deliveries", "Notifications")
 
 # A receiver can answer between the two halves of a double click.
 _REPEAT_SECONDS = 5
+_MOST_RETRIED = 10_000
 
 
 @router.get("", summary="List deliveries")
@@ -39,6 +46,24 @@ async def list_deliveries(
     ids = [await id_of(db, partner.id, one) for one in subscription_id] if subscription_id else None
     rows = await store.page(db, partner_id=partner.id, subscription_ids=ids, states=state, **paging.newest_first())
     return paging.page(rows, _shown)
+
+
+@router.post("/retry", summary="Send failed deliveries again")
+@needs("operate")
+async def retry_deliveries(db: Db, partner: Partner, which: DeliveriesToRetry) -> RetriedDeliveries:
+    """Send up to 10,000 now, each with its event id. It leaves out those that were retried in the last 5 seconds."""
+    named = which.subscription_id and [await id_of(db, partner.id, one) for one in which.subscription_id]
+    guard = {"states": which.state, "seconds": _REPEAT_SECONDS}
+    found = await store.retriable(
+        db, partner_id=partner.id, ids=which.id, subscription_ids=named, limit=_MOST_RETRIED + 1, **guard
+    )
+    chosen = found[:_MOST_RETRIED]
+    async with db.transaction() as tx:
+        # First, as this locks the subscriptions, and a claim locks those before their deliveries.
+        await wake_subscriptions(tx, {row.subscription_id: timedelta(0) for row in chosen})
+        count = await sql.make_due_many(tx, ids=[row.id for row in chosen], **guard)
+        await audit.record_many(tx, "delivery.retry_many", count, which)
+    return RetriedDeliveries(count=count, more=len(found) > len(chosen))
 
 
 @router.get("/{id}", summary="Read a delivery")
@@ -76,7 +101,7 @@ async def _existing(db: Database | Transaction, partner_id: UUID, id: UUID) -> D
     row = await store.find(db, partner_id=partner_id, id=id)
     if row is None:
         raise not_found("delivery", id)
-    return DeliveryWithEvent(**dict(_shown(row)), event=msgspec.json.decode(row.body))
+    return DeliveryWithEvent(**dict(_shown(row)), event=msgspec.json.decode(row.body), reply=row.reply)
 
 
 def _shown(row: LoggedDelivery) -> Delivery:

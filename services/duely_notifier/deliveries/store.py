@@ -29,7 +29,14 @@ class LoggedDelivery(Struct):
 
 class DeliveryWithBody(LoggedDelivery):
     body: bytes
+    reply: str | None
+
+
+class Retriable(Struct):
+    id: UUID
+    subscription_id: UUID
 
 
 page = sql.rows("page", LoggedDelivery)
 find = sql.row_or_none("find", DeliveryWithBody)
+retriable = sql.rows("retriable", Retriable)

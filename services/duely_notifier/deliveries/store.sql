@@ -29,3 +29,31 @@ SET state = CASE state WHEN 'pending' THEN state ELSE 'retrying' END,
     next_attempt_at = least(next_attempt_at, now()), finished_at = NULL, retried_at = clock_timestamp()
 WHERE id = :id AND lease_until IS NULL
 RETURNING id;
+
+-- name: retriable
+-- The longest untried first, so that a second request goes on to those that the first left.
+SELECT {Retriable}
+FROM deliveries
+WHERE partner_id = :partner_id AND state = ANY(:states::text[]) AND lease_until IS NULL
+  AND (:ids::uuid[] IS NULL OR id = ANY(:ids))
+  AND (:subscription_ids::uuid[] IS NULL OR subscription_id = ANY(:subscription_ids))
+  AND subscription_id IN (SELECT id FROM subscriptions WHERE partner_id = :partner_id)
+  AND (state = 'failed' OR next_attempt_at > now())
+  AND (retried_at > now() - make_interval(secs => :seconds)) IS NOT TRUE
+ORDER BY retried_at NULLS FIRST, created_at
+LIMIT :limit;
+
+-- name: make_due_many$
+-- Skips what has been tried or retried since it was found. The caller has locked the subscriptions.
+WITH moved AS (
+    UPDATE deliveries
+    SET state = 'retrying', next_attempt_at = now(), finished_at = NULL, retried_at = clock_timestamp()
+    WHERE id = ANY(ARRAY(
+        SELECT id FROM deliveries
+        WHERE id = ANY(:ids::uuid[]) AND state = ANY(:states::text[]) AND lease_until IS NULL
+          AND (retried_at > now() - make_interval(secs => :seconds)) IS NOT TRUE
+        FOR UPDATE SKIP LOCKED
+    ))
+    RETURNING 1
+)
+SELECT count(*) FROM moved;
