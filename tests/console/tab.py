@@ -15,6 +15,15 @@ def press(place, name):
     place.get_by_role("button", name=name, exact=True).press("Enter")
 
 
+def store_secret(tab, name):
+    """Reads the secret that a dialog shows once."""
+    secret = tab.dialog.get_by_label(name, exact=True).input_value()
+    tab.dialog.get_by_label("I have stored it").press("Space")
+    press(tab.dialog, "Done")
+    expect(tab.page.get_by_label("I have stored it")).to_have_count(0)
+    return secret
+
+
 class Tab:
     def __init__(self, page, url):
         self.page, self.url, self.faults = page, url, []
@@ -43,6 +52,13 @@ class Tab:
         self.page.goto("about:blank")
         self.page.goto(f"{self.url}/console#{path}")
         expect(self.main.get_by_role("heading", level=1)).to_be_visible()
+
+    def type(self, first, *others):
+        """Into the field in focus, and then into each next one."""
+        self.page.keyboard.type(first)
+        for text in others:
+            self.page.keyboard.press("Tab")
+            self.page.keyboard.type(text)
 
     def inspect(self, name):
         """Checks the page, or its open dialog, for accessibility in both themes and for its fit on a phone."""

@@ -1,71 +1,105 @@
-from playwright.sync_api import expect
+from collections import Counter
 
-from tests.console.tab import MARKUP
+from playwright.sync_api import expect
+from standardwebhooks import Webhook
+
+from tests.console.tab import MARKUP, press, store_secret
 from tests.support.waiting import wait_for
 
 
-def refused_delivery(api, url):
-    api.create("/v1/jobs", name=MARKUP, handler="noop")
-    api.create("/v1/subscriptions", events=["run.done"], job=MARKUP, webhook={"url": url})
-    api.create("/v1/runs", job=MARKUP, payload={})
-    [delivery] = wait_for(lambda: [one for one in api.items("/v1/deliveries") if one["error"]])
-    return delivery
+def follow(place, name):
+    place.get_by_role("link", name=name, exact=True).first.press("Enter")
 
 
-def test_a_refused_delivery_is_found_in_the_log_and_retried(tab, api, receiver):
-    url = receiver.url("/events", lambda call: call.reply(503, headers={"Retry-After": 3600}))
-    delivery = refused_delivery(api, url)
+def test_a_subscription_is_made_tested_mended_and_deleted(tab, duely, api, receiver):
+    menu, state = tab.page.get_by_role("navigation"), tab.main.locator(".heading .badge")
+    url = receiver.url("/events", lambda call: call.reply(503, MARKUP.encode(), {"Retry-After": 3600}))
+    api.create("/v1/jobs", name="pay", handler="noop")
     tab.open("/deliveries")
-    expect(tab.main).to_contain_text("the receiver answered 503")
-    tab.main.get_by_label("State").select_option("delivered")
-    expect(tab.main).to_contain_text("No delivery matches")
+    tab.inspect("deliveries-empty")
+    follow(tab.main, "New subscription")
+    tab.main.get_by_label("Name (optional)").fill("on-call")
+    tab.main.get_by_label("Webhook URL").fill("shop.example")
+    tab.main.get_by_label("Job", exact=True).select_option(label="pay")
+    tab.main.get_by_label("A run is done").check()
+    press(tab.main, "Add a header")
+    tab.type("X-Token", "sesame\n")
+    expect(tab.main.get_by_label("Webhook URL")).to_have_attribute("aria-invalid", "true")
+    tab.inspect("subscription-editor")
+    tab.main.get_by_label("Webhook URL").fill(url)
+    press(tab.main, "Create subscription")
+    secret = store_secret(tab, "Signing secret")
+    press(tab.main, "Send a test")
+    expect(tab.dialog).to_contain_text("The receiver answered 503")
+    expect(tab.dialog.locator("pre").first).to_have_text(MARKUP)
+    tab.inspect("subscription-test")
+    press(tab.dialog, "Close")
+    assert (
+        Webhook(secret).verify(receiver.calls[0].body, dict(receiver.calls[0].headers))["type"] == "subscription.test"
+    )
+
+    runs = [api.create("/v1/runs", job="pay", external_id=f"rent-{n}")["id"] for n in range(4)]
+    wait_for(lambda: len(api.items("/v1/deliveries", state="retrying")) == 4)
+    duely.query(f"""
+        UPDATE notifier.deliveries SET state = 'failed', next_attempt_at = NULL, finished_at = now()
+        WHERE subject = ANY(ARRAY{runs[1:]}::uuid[])""")
+    tab.page.reload()
+    expect(state).to_have_text("Failing")
+    tab.inspect("subscription")
+    follow(tab.main, "Edit")
+    tab.main.get_by_label("Webhook URL").fill(receiver.url("/mended"))
+    press(tab.main, "Save changes")
+    expect(state).to_have_text("Enabled")
+    follow(menu, "Subscriptions")
+    expect(tab.main.get_by_role("heading", level=1)).to_have_text("Subscriptions")
+    tab.inspect("subscriptions")
+    follow(tab.main, "Deliveries")
     tab.main.get_by_label("State").select_option("retrying")
-    tab.main.get_by_role("link", name="run.done").press("Enter")
-    expect(tab.main.locator("pre")).to_contain_text(delivery["event_id"])
-
-    receiver.url("/events", lambda call: call.reply())
-    tab.main.get_by_role("button", name="Retry now").press("Enter")
-    expect(tab.main.locator(".badge")).to_have_text("Delivered")
-    assert [call.json["id"] for call in receiver.calls] == [delivery["event_id"]] * 2
-
-
-def test_enabling_a_subscription_sends_what_it_held(tab, api, receiver):
-    url = receiver.url("/events", lambda call: call.reply(410))
-    refused_delivery(api, url)
-    wait_for(lambda: not api.items("/v1/subscriptions")[0]["enabled"])
-    run = api.create("/v1/runs", job=MARKUP, payload={})
-    receiver.url("/events", lambda call: call.reply())
-    api.create("/v1/subscriptions", events=["batch.done"], webhook={"url": url})
-    tab.open("/deliveries")
-    tab.main.get_by_role("link", name="See why, and enable").press("Enter")
-    expect(tab.main.get_by_role("row").filter(has_text="Disabled")).to_contain_text("410 Gone")
+    expect(tab.main.locator("tbody tr")).to_have_count(1)
+    follow(tab.main, "A run is done")
+    expect(tab.main.get_by_role("link", name="Run rent-0")).to_have_attribute("href", f"#/runs/{runs[0]}")
     tab.shows_markup_as_text()
-    assert len(receiver.calls) == 1
+    tab.inspect("delivery")
+    press(tab.main, "Retry now")
+    expect(state).to_have_text("Delivered")
+    tab.page.go_back()
+    expect(tab.main).to_contain_text("No delivery matches")
+    tab.main.get_by_label("State").select_option("")
+    expect(tab.main.locator("tbody tr")).to_have_count(4)
+    tab.main.get_by_label("Select this page").check()
+    tab.inspect("deliveries")
+    press(tab.main, "Retry…")
+    expect(tab.dialog).to_contain_text("Retry 3 deliveries?")
+    press(tab.dialog, "Retry now")
+    wait_for(lambda: len(api.items("/v1/deliveries", state="delivered")) == 4)
+    sent = Counter((call.json["subject"], call.headers["X-Token"]) for call in receiver.calls_to("/mended"))
+    assert sent == {(run, "sesame"): 1 for run in runs}
 
-    tab.main.get_by_role("button", name="Enable").press("Enter")
-    tab.dialog.get_by_role("button", name="Enable").press("Enter")
-    expect(tab.main.locator(".badge")).to_have_text(["Enabled", "Enabled"])
-    expect(tab.main.get_by_role("row").filter(has_text="run.done").get_by_role("button")).to_be_focused()
-    wait_for(lambda: run["id"] in [call.json["subject"] for call in receiver.calls])
+    # What it holds while disabled goes out, but not to a place that nobody here has seen.
+    path = "/subscriptions/" + api.read("/v1/subscriptions/on-call")["id"]
+    tab.open(path)
+    press(tab.main, "Disable")
+    press(tab.dialog, "Disable")
+    expect(state).to_have_text("Disabled")
+    held = api.create("/v1/runs", job="pay")["id"]
+    expect(tab.main.locator("[aria-busy=true]")).to_have_count(0)
+    press(tab.main, "Enable")
+    api.call("PATCH", f"/v1{path}", {"webhook": {"url": receiver.url("/moved")}})
+    press(tab.dialog, "Enable")
+    expect(tab.dialog.get_by_role("alert")).to_contain_text("so nothing was saved")
+    press(tab.dialog, "Go back")
+    expect(tab.main).to_contain_text("/moved")
+    expect(tab.main.locator("[aria-busy=true]")).to_have_count(0)
+    press(tab.main, "Enable")
+    press(tab.dialog, "Enable")
+    assert [call.json["subject"] for call in wait_for(lambda: receiver.calls_to("/moved"))] == [held]
+    press(tab.main, "Delete subscription")
+    press(tab.dialog, "Delete subscription")
+    expect(tab.main).to_contain_text("No subscriptions yet")
 
-
-def test_a_subscription_that_has_changed_is_not_enabled_unseen(tab, api, receiver):
-    made = api.create("/v1/subscriptions", events=["run.done"], webhook={"url": receiver.url("/old")})
-    path = f"/v1/subscriptions/{made['id']}"
-    api.call("PATCH", path, {"enabled": False})
-    tab.open("/deliveries")
-    tab.main.get_by_role("link", name="See why, and enable").press("Enter")
-    tab.main.get_by_role("button", name="Enable").press("Enter")
-    api.call("PATCH", path, {"webhook": {"url": receiver.url("/new")}})
-    tab.dialog.get_by_role("button", name="Enable").press("Enter")
-    expect(tab.dialog.get_by_role("alert")).to_contain_text("changed since the page was opened, so nothing was saved")
-    assert api.read(path)["enabled"] is False
-
-
-def test_the_event_of_a_refused_file_names_it_and_links_to_no_batch(tab, api, receiver):
-    delivery = refused_delivery(api, receiver.url("/events", lambda call: call.reply(410)))
+    delivery = api.items("/v1/deliveries")[0]
     refused = {**delivery, "type": "batch.failed", "event": {"data": {"name": MARKUP, "error": "no such job"}}}
     tab.page.route(f"**/v1/deliveries/{delivery['id']}", lambda route: route.fulfill(json=refused))
     tab.open(f"/deliveries/{delivery['id']}")
     expect(tab.main).to_contain_text(f"The file {MARKUP}, which was refused")
-    expect(tab.main.locator("a[href^='#/batches/']")).to_have_count(0)
+    expect(tab.main.locator("a[href^='#/batches/'], button")).to_have_count(0)

@@ -116,3 +116,17 @@ def test_a_day_in_firefox(firefox, duely, api, shop, tmp_path):
     firefox.press("Run 1 record")
     firefox.find("p", "1 record: 1 succeeded")
     assert shop.calls[-1].json["payload"] == {"name": "Renée", "amount": "5.10"}
+
+    # A job is made, and calls the shop with the header that was typed hidden.
+    firefox.press("Jobs")
+    firefox.press("New job")
+    firefox.type("Name", "refund")
+    firefox.type("Endpoint URL", shop.url)
+    firefox.find("summary", "Headers").click()
+    firefox.press("Add a header")
+    firefox.type("Header 1", "X-Token", Keys.TAB, "sesame", Keys.ENTER)
+    firefox.find("label", "I have stored it").click()
+    firefox.press("Done")
+    firefox.press("Run now")
+    firefox.press("Run it")
+    wait_for(lambda: shop.calls[-1].headers["X-Token"] == "sesame")

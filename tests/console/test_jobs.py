@@ -1,90 +1,88 @@
+from urllib.parse import parse_qs
+
 from msgspec import Raw
 from playwright.sync_api import expect
 from standardwebhooks import Webhook
 
 from duely import Client
-from tests.console.tab import MARKUP, press
+from tests.console.tab import MARKUP, press, store_secret
+from tests.support.runs import in_review_cheaply
 from tests.support.waiting import wait_for
 
 
-def store_secret(tab):
-    secret = tab.dialog.get_by_label("Signing secret").input_value()
-    tab.dialog.get_by_label("I have stored it").press("Space")
-    press(tab.dialog, "Done")
-    expect(tab.dialog).to_have_count(0)
-    return secret
+def fill(tab, fields):
+    for label, text in fields.items():
+        tab.main.get_by_label(label, exact=True).fill(text)
 
 
-def test_a_new_job_signs_with_the_secret_that_was_shown_and_runs_the_payload_as_typed(tab, api, receiver):
-    tab.open("/jobs/new")
+def unfold(tab, *titles):
+    for title in titles:
+        tab.main.locator("summary").get_by_text(title, exact=True).press("Enter")
+
+
+def test_a_job_for_another_api_is_made_previewed_run_once_and_edited(tab, api, receiver):
+    token = receiver.url("/token", lambda call: call.reply(200, {"access_token": "t0ken", "token_type": "Bearer"}))
+    url = receiver.url("/pay", lambda call: call.reply(200, {"paid": False}))
+    tab.open("/jobs")
+    tab.inspect("jobs-empty")
+    tab.main.get_by_role("link", name="New job").press("Enter")
+    expect(tab.main.get_by_label("Name", exact=True)).to_be_focused()
     tab.page.keyboard.type(MARKUP)
-    tab.main.get_by_label("Endpoint URL").fill(receiver.url("/pay"))
-    tab.main.get_by_label("Timeout", exact=True).fill("1.5")
-    tab.main.get_by_label("Timeout, unit").select_option(label="minutes")
+    tab.inspect("job-editor-empty")
+    unfold(tab, "Headers and OAuth2", "Method, body and rules for replies", "Timeout and retries", "Files")
+    unfold(tab, "Declines, and outcomes that come later", "Payload schema")
     press(tab.main, "Add a header")
-    tab.page.keyboard.type("X-Token")
-    tab.main.get_by_label("Header value").fill("sesame")
+    tab.type("X-Token", "sesame")
+    tab.main.get_by_label("Body", exact=True).select_option("form")
+    press(tab.main, "Add a form field")
+    tab.type("sum", "{{payload.amount}}")
+    press(tab.main, "Add a rule")
+    tab.type("200", '{"paid": false}')
+    tab.main.get_by_label("Meaning of rule 1").select_option("declined")
+    for box in ("Fetch an OAuth2 token", "A search in the API", "A payment can be declined", "can come later"):
+        tab.main.get_by_label(box).check()
+    press(tab.main, "Add a check rule")
+    tab.page.keyboard.type("404")
+    tab.main.get_by_label("Meaning of check rule 1").select_option("not_applied")
+    press(tab.main, "Add a try")
+    fill(tab, {"Endpoint URL": url, "Check URL": receiver.url("/find?ref={{run_id}}"), "Token URL": token})
+    fill(tab, {"Client id": "duely", "Client secret": "hush-hush", "Amount field": "amount", "Timeout": "9000"})
+    fill(tab, {"JSON Schema": '{"required": ["amount"]}', "Expires after": "1"})
+    expect(tab.main.locator("[type=password]")).to_have_count(2)
+    unfold(tab, "Timeout and retries")
+    press(tab.main, "Create job")
+    expect(tab.main.get_by_label("Timeout", exact=True)).to_be_focused()
+    expect(tab.main.get_by_role("alert")).to_have_text("This must be between 0.1 seconds and 1 hour.")
+    tab.inspect("job-editor-full")
+    fill(tab, {"Timeout": "1.5"})
+    tab.main.get_by_label("Unit of Timeout").select_option(label="minutes")
     press(tab.main, "Create job")
 
     expect(tab.dialog).to_contain_text("shown only this once")
     for _ in range(3):
         tab.page.keyboard.press("Escape")
-    tab.page.evaluate("location.hash = '/jobs'")
-    expect(tab.page.locator("h1")).to_have_text("Jobs")
-    secret = store_secret(tab)
+    secret = store_secret(tab, "Signing secret")
+    expect(tab.dialog).to_contain_text("has been created, but check this")
+    press(tab.dialog, "Close")
+    for said in (
+        "90 seconds for each call",
+        "up to 7 days for a report",
+        "A new try follows after 3 days",
+        "Duely asks the check",
+    ):
+        expect(tab.main).to_contain_text(said)
     tab.shows_markup_as_text()
-    [job] = api.items("/v1/jobs")
-    assert (job["name"], job["timeout"], job["idempotent"]) == (MARKUP, "PT1M30S", False)
+    press(tab.main, "Preview a call")
+    press(tab.dialog, "Show the request")
+    expect(tab.dialog.get_by_role("alert")).to_contain_text("amount")
+    tab.dialog.get_by_label("Payload").fill('{"amount": 19.990}')
+    press(tab.dialog, "Show the request")
+    expect(tab.dialog.locator("pre")).to_have_text("sum=19.990")
+    tab.inspect("job-preview")
+    press(tab.dialog, "Close")
+    assert receiver.calls == []
 
-    tab.main.get_by_role("link", name=MARKUP).press("Enter")
-    expect(tab.main).to_contain_text("90 seconds for each call")
-    tab.shows_markup_as_text()
-    assert tab.main.locator("a:not([href^='#'])").count() == 0
-    press(tab.main, "Run now")
-    tab.dialog.get_by_label("Payload").fill("{amount}")
-    press(tab.dialog, "Run it")
-    expect(tab.dialog.get_by_role("alert")).to_contain_text("payload: is not valid JSON")
-    tab.dialog.get_by_label("Payload").fill('{"amount":19.990}')
-    press(tab.dialog, "Run it")
-    tab.page.wait_for_url("**/runs/*")
-    [call] = wait_for(lambda: receiver.calls)
-    Webhook(secret).verify(call.body, dict(call.headers))
-    assert b'{"amount":19.990}' in call.body
-    assert call.headers["X-Token"] == "sesame"
-
-
-def test_an_edit_tells_of_a_colleagues_and_then_keeps_it_and_the_hidden_headers(tab, api, receiver):
-    http = {"url": receiver.url("/old"), "headers": {"X-Token": "sesame"}}
-    job = api.create("/v1/jobs", name="pay", http=http, timeout=0.25, expires_after="P1DT1S", calls_per_second=2)
-    tab.open(f"/jobs/{job['id']}/edit")
-    expect(tab.main.get_by_label("Timeout", exact=True)).to_have_value("0.25")
-    http = {**http, "reconcile_url": receiver.url("/check"), "headers": {**http["headers"], "X-Shop": "7"}}
-    api.call("PATCH", "/v1/jobs/pay", {"concurrency": 7, "timeout": 20, "http": http, "retry": {"max_attempts": 3}})
-    before = api.read("/v1/jobs/pay")
-    before["retry"]["max_delay"] = "PT2H"
-    tab.main.get_by_label("Longest wait", exact=True).fill("2")
-    tab.main.get_by_label("Endpoint URL").fill(receiver.url("/new"))
-    tab.page.keyboard.press("Enter")
-    expect(tab.main.get_by_role("alert")).to_contain_text("(endpoint, timeout, attempts and waits, calls at once)")
-    assert api.read("/v1/jobs/pay")["etag"] == before["etag"]
-    press(tab.main, "Save changes")
-    expect(tab.main.get_by_role("heading", level=1)).to_have_text("pay")
-    after = api.read("/v1/jobs/pay")
-    assert after == before | {"http": before["http"] | {"url": receiver.url("/new")}, "etag": after["etag"]}
-
-    press(tab.main, "Rotate secret")
-    press(tab.dialog, "Rotate")
-    secret = store_secret(tab)
-    assert secret != job["signing_secret"]
-    api.create("/v1/runs", job="pay", payload={})
-    [call] = wait_for(lambda: receiver.calls_to("/new"))
-    Webhook(secret).verify(call.body, dict(call.headers))
-    assert (call.headers["X-Token"], call.headers["X-Shop"]) == ("sesame", "7")
-
-
-def test_run_now_starts_one_run_whatever_becomes_of_its_dialog(tab, api):
-    job = api.create("/v1/jobs", name="pay", handler="noop")
-    tab.open(f"/jobs/{job['id']}")
+    # A reply that is lost, and a second press, still make one run.
     sent = []
     tab.page.on("request", lambda request: request.method == "POST" and sent.append(request))
     press(tab.main, "Run now")
@@ -99,79 +97,94 @@ def test_run_now_starts_one_run_whatever_becomes_of_its_dialog(tab, api):
     tab.page.keyboard.up("Enter")
     tab.page.evaluate("fetch('/healthz').then((reply) => reply.text())")
     assert sent == []
-
+    tab.dialog.get_by_label("Payload").fill("{amount}")
+    press(tab.dialog, "Run it")
+    expect(tab.dialog.get_by_role("alert")).to_contain_text("not valid JSON")
+    tab.dialog.get_by_label("Payload").fill('{"amount":19.990}')
     with tab.holding_the_next("**/v1/runs") as held:
-        confirm.click()
+        press(tab.dialog, "Run it")
     tab.dialog.evaluate("dialog => dialog.close()")  # as a second Escape does
     expect(tab.dialog).to_have_count(0)
     held[0].fetch()
     held[0].fulfill(status=504)
     expect(tab.dialog).to_contain_text("may have taken effect")
     press(tab.dialog, "Close")
-
+    expect(tab.main.locator("[aria-busy=true]")).to_have_count(0)
     press(tab.main, "Run now")
-    tab.dialog.get_by_label("Payload").fill("1")
-    confirm.click()
+    tab.dialog.get_by_label("Payload").fill('{"amount":2}')
+    press(tab.dialog, "Run it")
     expect(tab.dialog).to_contain_text("Your earlier request did take effect")
-    tab.dialog.get_by_label("Payload").fill("{}")
-    with tab.page.expect_response("**/v1/jobs/*"):
-        tab.page.evaluate("location.hash += '?again'")  # the page is drawn again beneath the dialog
-    confirm.click()
-    expect(tab.main.get_by_role("heading", level=1)).to_have_text("Run of pay")
-    assert len(api.items("/v1/runs")) == 1
+    tab.dialog.get_by_label("Payload").fill('{"amount":19.990}')
+    press(tab.dialog, "Run it")
+    tab.page.wait_for_url("**/runs/*")
+    [run] = api.items("/v1/runs")
+    wait_for(lambda: api.read(f"/v1/runs/{run['id']}")["declined"])
+    [call] = receiver.calls_to("/pay")
+    Webhook(secret).verify(call.body, dict(call.headers), json_parse=False)
+    assert parse_qs(call.body.decode()) == {"sum": ["19.990"]}
+    assert (call.headers["X-Token"], call.headers["Authorization"]) == ("sesame", "Bearer t0ken")
 
-
-def test_a_job_is_paused_resumed_and_deleted_only_once_confirmed(tab, api):
-    job = api.create("/v1/jobs", name="pay", handler="noop")
-    tab.open(f"/jobs/{job['id']}")
-    press(tab.main, "Delete job")
-    expect(tab.dialog.get_by_role("button", name="Cancel")).to_be_focused()
-    tab.page.keyboard.press("Enter")
-    for action, paused in ("Pause", True), ("Resume", False):
-        press(tab.main, action)
-        press(tab.dialog, f"{action} job")
-        expect(tab.main.locator(".badge")).to_have_text("Paused" if paused else "Active")
-        assert api.read("/v1/jobs/pay")["paused"] is paused
-    api.create("/v1/schedules", job="pay", recurrence={"at": "2090-01-01"})
-    press(tab.main, "Delete job")
-    press(tab.dialog, "Delete")
-    expect(tab.dialog).to_contain_text("in use by 1 schedule")
-    tab.dialog.get_by_label("Delete its schedules and subscriptions too").check()
-    press(tab.dialog, "Delete")
-    expect(tab.main).to_contain_text("No jobs yet")
-    assert api.items("/v1/jobs") == []
-
-
-def test_a_jobs_warnings_are_shown_when_it_is_made_and_saved(tab):
-    tab.open("/jobs/new")
-    tab.page.keyboard.type("pay")
-    tab.main.get_by_label("Kind").select_option("handler")
-    tab.main.get_by_label("Handler", exact=True).fill("noop")
-    for seconds, action in ("1", "Create job"), ("2", "Save changes"):
-        tab.main.get_by_label("Expires after", exact=True).fill(seconds)
-        tab.main.get_by_label("Expires after, unit").select_option(label="seconds")
-        press(tab.main, action)
-        expect(tab.dialog).to_contain_text("some or all would be skipped")
-        press(tab.dialog, "Close")
-        tab.main.get_by_role("link", name="Edit").press("Enter")
-
-
-def test_an_edit_keeps_a_shaped_call_whose_check_counts_as_one(tab, api, receiver):
-    http = {
-        "url": receiver.url("/pay") + "/{{payload.id}}",
-        "method": "PUT",
-        "json": {"fee": Raw("19.990"), "sum": "{{payload.sum}}"},
-        "oauth2": {"token_url": receiver.url("/token"), "client_id": "shop", "client_secret": "sesame"},
-        "outcomes": [{"where": {"ok": False}, "outcome": "permanent"}],
-        "check": {"url": receiver.url("/check"), "outcomes": [{"status": 200, "outcome": "applied"}]},
-    }
+    # An edit keeps what is hidden, and what a colleague has changed meanwhile.
+    tab.page.evaluate("id => location.hash = `/jobs/${id}/edit`", run["job_id"])
+    fill(tab, {"Endpoint URL": receiver.url("/new")})
     with Client(tab.url, api.key) as client:
-        before = client.jobs.get(client.jobs.create("pay", http=http, on_doubt="fail", owner="shop")["id"])
-        tab.open(f"/jobs/{before['id']}/edit")
-        expect(tab.main.get_by_label("Check URL")).to_have_count(0)
-        tab.main.get_by_label("Endpoint URL").fill(http["url"] + "?v=2")
+        http = client.jobs.get(run["job_id"])["http"]
+        http |= {"form": None, "json": {"fee": Raw("19.990")}, "headers": http["headers"] | {"X-Shop": "7"}}
+        before = client.jobs.update(run["job_id"], http=http, concurrency=7, owner="shop")
+        tab.page.keyboard.press("Enter")
+        expect(tab.main.get_by_role("alert")).to_contain_text("(endpoint, owner, calls at once)")
         press(tab.main, "Save changes")
-        expect(tab.main).to_contain_text("Duely asks the check")
-        after = client.jobs.get("pay")
-    assert after == before | {"http": before["http"] | {"url": http["url"] + "?v=2"}, "etag": after["etag"]}
-    assert str(after["http"]["json"]["fee"]) == "19.990"
+        press(tab.dialog, "Close")  # its expiry is still too short
+        expect(tab.main).to_contain_text("7 calls at once")
+        after = client.jobs.get(run["job_id"])
+    changed = {"http": before["http"] | {"url": receiver.url("/new")}, "etag": after["etag"], "warnings": []}
+    assert after == before | changed
+    expect(tab.main.locator(".tally")).to_contain_text("1")
+    tab.inspect("job-full")
+    press(tab.main, "Rotate secret")
+    press(tab.dialog, "Rotate")
+    rotated = store_secret(tab, "Signing secret")
+    api.create("/v1/runs", job=run["job_id"], payload={"amount": 1})
+    [call] = wait_for(lambda: receiver.calls_to("/new"))
+    assert rotated != secret
+    Webhook(rotated).verify(call.body, dict(call.headers))
+    assert (call.headers["X-Token"], call.headers["X-Shop"], b"19.990" in call.body) == ("sesame", "7", True)
+
+
+def test_a_resume_starts_what_it_says_and_a_delete_names_its_uses(tab, duely, api, shop):
+    job = shop.job(api)
+    tab.open(f"/jobs/{job['id']}")
+    for asked_forward in (False, True):
+        press(tab.main, "Pause")
+        press(tab.dialog, "Pause job")
+        expect(tab.main.locator(".badge")).to_have_text("Paused")
+        fresh = api.create("/v1/runs", job="checkout", payload={"amount": 12.5, "currency": "EUR"})["id"]
+        if not asked_forward:
+            later = {"state": "'retrying'", "unsettled": "false", "ready_at": "now() + interval '1 hour'"}
+            [retry] = in_review_cheaply(duely, job, 1, **later)
+        expect(tab.main.locator("[aria-busy=true]")).to_have_count(0)
+        press(tab.main, "Resume")
+        expect(tab.dialog).to_contain_text("1 run (12.5 EUR) waits for a first attempt")
+        expect(tab.dialog).to_contain_text("1 run waits for a retry")
+        if asked_forward:
+            assert retry not in shop.ledger
+            tab.dialog.get_by_label("Bring the retries forward").check()
+            tab.inspect("job-resume")
+        press(tab.dialog, "Resume job")
+        api.until(f"/v1/runs/{fresh}", "done")
+        expect(tab.main.locator("[aria-busy=true]")).to_have_count(0)
+    api.until(f"/v1/runs/{retry}", "done")
+    assert len(set(shop.ledger)) == len(shop.ledger) == 3
+
+    api.create("/v1/schedules", job="checkout", recurrence={"at": "2090-01-01"}, external_id="rent")
+    api.create("/v1/subscriptions", name="ops", job="checkout", events=["job.up"], webhook={"url": shop.url})
+    press(tab.main, "Delete job")
+    expect(tab.dialog.get_by_role("button", name="Keep it")).to_be_focused()
+    expect(tab.dialog.get_by_role("link")).to_have_text(["Schedule rent", "Subscription ops"])
+    press(tab.dialog, "Delete job")
+    expect(tab.dialog.get_by_role("alert")).to_have_text("Tick this to go on.")
+    tab.inspect("job-delete")
+    tab.dialog.get_by_label("Delete 1 schedule and 1 subscription too").check()
+    press(tab.dialog, "Delete job")
+    expect(tab.main).to_contain_text("No jobs yet")
+    assert api.items("/v1/jobs") == api.items("/v1/schedules") == api.items("/v1/subscriptions") == []

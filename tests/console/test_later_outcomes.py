@@ -11,6 +11,7 @@ from tests.support.waiting import wait_for
 def test_edits_keep_the_fields_that_they_do_not_touch(tab, api, shop):
     job = shop.job(api, wait={"heartbeat": "PT2M"}, declines={"retry_after": ["P3D", "P5D"]})
     tab.open(f"/jobs/{job['id']}/edit")
+    tab.main.get_by_text("Speed", exact=True).press("Enter")
     tab.main.get_by_label("Calls at once").fill("7")
     press(tab.main, "Save changes")
     expect(tab.main).to_contain_text("7 calls at once")

@@ -24,7 +24,7 @@ const PAGES = [
   ["/deliveries", "deliveries"],
   ["/deliveries/:id", "delivery"],
   ["/keys", "keys", "admin"],
-  ["/audit", "audit", "admin"],
+  ["/audit", "audit"],
 ];
 const ID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/i;
 

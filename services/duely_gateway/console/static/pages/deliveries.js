@@ -1,56 +1,87 @@
-// The delivery log, and the subscriptions that fill it.
+// The log of deliveries, and retrying many of them.
 
-import { all } from "../api.js";
+import { all, get, post } from "../api.js";
+import { button, confirm } from "../dialogs.js";
 import { h } from "../dom.js";
-import { button, field, select } from "../forms.js";
+import { filters, selectFilter } from "../filters.js";
+import { list } from "../list.js";
 import { may } from "../roles.js";
-import { filters, pagedTable } from "../table.js";
-import { badge, clipped, code, empty, heading, link, notice, time } from "../widgets.js";
+import { empty, heading, link, notice, toast } from "../widgets.js";
 import { counted, label } from "../words.js";
-import { destination, subscriptionTable } from "./subscriptions.js";
+import { deliveryColumns } from "./delivery_table.js";
+import { destination } from "./subscription_words.js";
+import { noSubscriptions } from "./subscriptions.js";
 
 const STATES = ["pending", "retrying", "held", "delivered", "failed", "cancelled"];
-const SUBSCRIPTIONS = "/deliveries?view=subscriptions";
+const RETRIABLE = ["failed", "retrying"];
 
-export async function show(page) {
-  const subscriptions = await all("/v1/subscriptions");
-  const isLog = page.query.view !== "subscriptions";
-  const view = (target, text, isShown) => h("a", { href: `#${target}`, "aria-current": isShown && "true" }, text);
-  return [
-    heading("Deliveries", { note: "Each event on its way to a webhook, a mailbox or a listener.", actions: button("Refresh", page.reload) }),
-    h("div", { class: "delivery-views" }, view("/deliveries", "Log", isLog), view(SUBSCRIPTIONS, "Subscriptions", !isLog)),
-    isLog ? await log(page, subscriptions) : subscriptions.length ? subscriptionTable(page, subscriptions) : noSubscriptions(),
-  ];
-}
+/** @param {Page} page */
+export async function open(page) {
+  const [subscriptions, deliveries] = await Promise.all([
+    page.load(() => all("/v1/subscriptions"), { every: 30 }),
+    list(page, {
+      noun: "delivery",
+      plural: "deliveries",
+      every: 5,
+      read: ({ state, subscription_id }, place) => get("/v1/deliveries", { state, subscription_id, ...place }),
+    }),
+  ]);
 
-async function log(page, subscriptions) {
-  const { state, subscription_id } = page.query;
-  const byId = new Map(subscriptions.map((one) => [one.id, one]));
-  const columns = {
-    Event: (delivery) => link(`/deliveries/${delivery.id}`, delivery.type),
-    State: (delivery) => badge(delivery.state),
-    Destination: (delivery) => clipped(destination(byId.get(delivery.subscription_id))),
-    Attempts: (delivery) => delivery.attempt,
-    "Last reply": (delivery) => clipped(delivery.error ?? delivery.status),
-    Created: (delivery) => time(delivery.created_at),
+  /** @param {import("../list.js").Chosen<Schema<"Delivery">>} chosen */
+  async function retry({ all, items, query, text, clear }) {
+    const state = all && query.state ? [query.state] : RETRIABLE;
+    /** @type {any} */
+    const which = all
+      ? { state, subscription_id: query.subscription_id ? [query.subscription_id] : null }
+      : { state, id: items.map(({ id }) => id) };
+    async function submit() {
+      const { count, more } = await post("/v1/deliveries/retry", {}, which);
+      const rest = more ? " Others match too: retry again for those." : "";
+      toast(
+        count
+          ? `${counted(count, "delivery", "deliveries")} will be sent again.${rest}`
+          : "None was retried: they have been tried since you looked.",
+      );
+    }
+    const what = "Each is sent now, with the same event id, unless its subscription is disabled. Nothing that was delivered is sent again.";
+    const title = all ? `Retry every ${state.join(" or ")} delivery that matches?` : `Retry ${text}?`;
+    if (await confirm(title, h("p", null, what), { action: "Retry now", submit })) clear();
+    await page.refresh();
+  }
+
+  return () => {
+    const byId = new Map(subscriptions.value.map((one) => [one.id, one]));
+    const disabled = subscriptions.value.filter((one) => !one.enabled);
+    const canChoose = (/** @type {Schema<"Delivery">} */ one) => RETRIABLE.includes(one.state) && byId.has(one.subscription_id);
+    const none = deliveries.filtered
+      ? empty("No delivery matches", "Try another state or subscription.", link("/deliveries", "Show all deliveries"))
+      : byId.size
+        ? empty("No deliveries yet", "They appear when an event happens that you subscribe to.")
+        : noSubscriptions();
+    return [
+      heading("Deliveries", { note: "Each event on its way to a subscription, the newest first." }),
+      disabled.length > 0 &&
+        notice(
+          "warn",
+          `${counted(disabled.length, "subscription is", "subscriptions are")} disabled, so events are being held. `,
+          link(disabled.length > 1 ? "/subscriptions" : `/subscriptions/${disabled[0].id}`, "See why"),
+          ".",
+        ),
+      (deliveries.filtered || deliveries.items.length > 0) &&
+        filters(
+          selectFilter(page, "state", "State", [["", "All states"], ...STATES.map((state) => [state, label(state)])]),
+          selectFilter(page, "subscription_id", "Subscription", [
+            ["", "All subscriptions"],
+            ...subscriptions.value.map((one) => [one.id, destination(one)]),
+          ]),
+        ),
+      deliveries.view({
+        columns: deliveryColumns(byId),
+        empty: none,
+        canChoose,
+        nameOf: (one) => `${one.type} of ${one.subject.slice(0, 8)}`,
+        actions: may("operate") && deliveries.items.some(canChoose) && ((chosen) => button("Retry…", () => retry(chosen), "primary")),
+      }),
+    ];
   };
-  const isFiltered = state || subscription_id;
-  let none = subscriptions.length ? empty("No deliveries yet", "They appear when a run, a schedule, a batch or a job has an event that you subscribe to.") : noSubscriptions();
-  if (isFiltered) none = empty("No delivery matches", "Try another state or subscription.", link("/deliveries", "Clear the filters"));
-  const list = await pagedTable("/v1/deliveries", { state, subscription_id }, columns, none);
-
-  const ids = [...new Set([...byId.keys(), subscription_id].filter(Boolean))];
-  const disabled = subscriptions.filter((one) => !one.enabled).length;
-  return [
-    disabled > 0 && notice("warn", `${counted(disabled, "subscription is", "subscriptions are")} disabled, so events are being held. `,
-      link(SUBSCRIPTIONS, may("admin") ? "See why, and enable" : "See why"), "."),
-    (isFiltered || list !== none) && filters(page,
-      field("State", select("state", [["", "All states"], ...STATES.map((name) => [name, label(name)])])),
-      field("Subscription", select("subscription_id", [["", "All subscriptions"], ...ids.map((id) => [id, destination(byId.get(id))])]))),
-    list,
-  ];
 }
-
-const noSubscriptions = () => empty("No subscriptions yet",
-  ["To be told when a run fails or needs review, a schedule is overdue, a job is down or a batch ends, send this to ", code("POST /v1/subscriptions"), ", with a URL of your own."],
-  h("pre", null, '{"events": ["run.failed", "run.needs_review", "schedule.overdue", "job.down", "batch.*"], "webhook": {"url": "https://shop.example/events"}}'));

@@ -1,132 +1,179 @@
-// One job: its settings, its runs by state, and what can be done to it.
+// One job: how it is doing, its runs by state, and its settings.
 
-import { get, JsonText, newIdempotencyKey, path, post, remove, withQuery } from "../api.js";
-import { h } from "../dom.js";
-import { lasting } from "../durations.js";
-import { button, confirm, field, input } from "../forms.js";
+import { get, newIdempotencyKey, post } from "../api.js";
+import { button } from "../dialogs.js";
+import { h, redraw } from "../dom.js";
+import { inWords, lasting } from "../durations.js";
+import { stringify } from "../exact.js";
 import { may, mayOrder } from "../roles.js";
-import { card, code, facts, heading, link, notice, time, toast, warningList } from "../widgets.js";
-import { count } from "../words.js";
-import { showSecret } from "./job_secret.js";
-import { checkUrl, declines, pace, retries, stateOf, waits, whenInDoubt } from "./job_words.js";
 import { tally } from "../tally.js";
+import { card, code, facts, fold, heading, json, link, linkButton, notice, time, warningList } from "../widgets.js";
+import { capital, count, counted } from "../words.js";
+import { erase, pause, preview, resume, runNow } from "./job_actions.js";
+import { checkUrl, declines, HOLDS, OUTCOMES, pace, REPEATS, retries, stateOf, VERDICTS, waits, whenInDoubt } from "./job_words.js";
+import { rotateSecret } from "./signing_secret.js";
 
-export async function show(page) {
-  const stats = () => get("/v1/runs/stats", { job: page.id });
-  const job = await get(path`/v1/jobs/${page.id}`);
-  const { counts } = await stats();
-  const runs = tally(Object.keys(counts), (state) => (state === "needs_review" ? `/review?job=${job.id}` : `/runs?job=${job.id}&state=${state}`));
-  runs.update(counts);
-  page.every(5, async () => {
-    runs.update((await stats()).counts);
-    if ((await get(path`/v1/jobs/${job.id}`)).health.state !== job.health.state) page.reload();
-  });
+/** @typedef {Schema<"Job">} Job */
 
+/** @param {Page} page */
+export async function open(page) {
+  const loaded = await page.load(() => get("/v1/jobs/{job}", { job: page.id }), { every: 5 });
+  /** @type {Record<string, number> | undefined} */
+  let counts;
+  // Counting a large job's runs is slow, so the page does not wait for it.
+  const countRuns = async () => (counts = (await get("/v1/runs/stats", { job: page.id }).catch(() => null))?.counts);
+  page.load(countRuns, { every: 10 }).then(redraw);
   const key = newIdempotencyKey();
-  const action = (text, ask, kind) => button(text, () => ask(page, job, key), kind);
-  const actions = [
-    may("operate") && action(job.paused ? "Resume" : "Pause", job.paused ? resume : pause),
-    may("admin") && h("a", { class: "button", href: `#/jobs/${job.id}/edit` }, "Edit"),
-    mayOrder(job) && action("Run now", runNow, "primary"),
-  ];
-  return [
-    heading(job.name, { back: ["/jobs", "Jobs"], state: stateOf(job), actions }),
-    job.paused && notice("warn", "Its runs are held, and spend no attempts. Resume the job to let them go."),
-    health(job.health),
-    warningList(job.warnings),
-    card("Runs", runs.element, h("div", { class: "row job-links" },
+
+  return () => {
+    const job = loaded.value;
+    const actions = [
+      may("operate") &&
+        button(job.paused ? "Resume" : "Pause", () => (job.paused ? resume : pause)(page, job), job.paused ? "primary" : ""),
+      may("admin") && linkButton(`/jobs/${job.id}/edit`, "Edit"),
+      job.http && button("Preview a call", () => preview(job)),
+      mayOrder(job) && button("Run now", () => runNow(page, job, key), job.paused ? "" : "primary"),
+    ];
+    return [
+      heading(job.name, { back: ["/jobs", "Jobs"], state: stateOf(job), actions }),
+      job.paused && notice("warn", "This job is paused. Its runs wait, and spend no attempts."),
+      health(page, job),
+      warningList(job.warnings),
+      runs(job, counts),
+      h("div", { class: "columns even" }, calls(job), care(job)),
+      files(job),
+      may("admin") &&
+        h(
+          "div",
+          { class: "row" },
+          job.http && button("Rotate secret", () => rotateSecret(page, () => post("/v1/jobs/{job}/rotate-secret", { job: job.id }))),
+          button("Delete job", () => erase(page, job), "danger"),
+        ),
+    ];
+  };
+}
+
+/** @param {Job} job @param {Record<string, number>} [counts] */
+function runs(job, counts) {
+  const targetOf = (/** @type {string} */ state) =>
+    state === "needs_review" ? `/review?job=${job.id}` : `/runs?job=${job.id}&state=${state}`;
+  const some = Object.entries(counts ?? {}).filter(([, n]) => n);
+  return card(
+    "Runs",
+    some.length
+      ? h("div", { class: "job-runs" }, tally(Object.fromEntries(some), targetOf))
+      : h("p", { class: "muted" }, counts ? "It has no runs." : "Its runs have not been counted yet."),
+    h(
+      "div",
+      { class: "row job-links" },
       link(`/runs?job=${job.id}`, "All its runs"),
       link(`/schedules?job=${job.id}`, "Its schedules"),
+      link(`/batches?job=${job.id}`, "Its batches"),
       mayOrder(job) && link(`/schedules/new?job=${job.id}`, "New schedule"),
-      may("operate") && link(`/batches?job=${job.id}`, "Upload a file"))),
-    h("div", { class: "columns even" }, calls(job), care(job)),
-    may("admin") && h("div", { class: "row" }, job.http && action("Rotate secret", rotate), action("Delete job", erase, "danger")),
-  ];
+      link(`/audit?subject=${job.id}`, "Who changed it"),
+    ),
+  );
 }
 
-function health({ state, since, reason }) {
+/** @param {Page} page @param {Job} job */
+function health(page, job) {
+  const { state, since, reason } = job.health;
   if (state === "ok") return null;
   const down = state === "down";
-  const effect = down ? "Its runs wait, and go on by themselves once a probe succeeds." : "It makes fewer calls than its settings allow.";
-  return notice(down ? "bad" : "warn", h("p", null, h("strong", null, reason)), h("p", null, `It has been ${state} since `, time(since), ". ", effect));
+  const waiting = job.paused
+    ? "Nothing is tried while it is paused."
+    : "Its runs wait. Duely tries one now and then, and goes on by itself when that succeeds.";
+  return notice(
+    down ? "bad" : "warn",
+    h("p", null, h("strong", null, capital(inWords(reason ?? state)))),
+    h("p", null, `It has been ${state} since `, time(since), ". ", down ? waiting : "It makes fewer calls than its settings allow."),
+    down && !job.paused && may("operate") && button("Try it now", () => resume(page, job)),
+  );
 }
 
+/** @param {(Schema<"OutcomeRule"> | Schema<"CheckRule">)[] | undefined} rules @param {Record<string, string>} meanings */
+function ruleList(rules, meanings) {
+  const lines = (rules ?? []).map(({ status, where = {}, outcome }) =>
+    h(
+      "div",
+      null,
+      status ? `HTTP ${status}` : "Any reply",
+      Object.keys(where).length > 0 && [" with ", code(stringify(where))],
+      `: ${meanings[outcome].toLowerCase()}`,
+    ),
+  );
+  return lines.length > 0 && lines;
+}
+
+/** @param {Job} job */
 function calls(job) {
-  const headers = Object.keys(job.http?.headers ?? {});
-  return card("What it calls", facts({
-    Handler: job.handler && code(job.handler),
-    Endpoint: job.http && code(job.http.url),
-    Method: job.http?.method !== "POST" && job.http?.method,
-    Body: job.http?.form ? "A form of its own" : (job.http?.json ?? null) !== null && "JSON of its own",
-    "Token from": job.http?.oauth2 && code(job.http.oauth2.token_url),
-    Check: job.http && (checkUrl(job) ? code(checkUrl(job)) : "None"),
-    Headers: headers.length > 0 && `${headers.join(", ")} (values are hidden)`,
-    "A batch's records": job.records_per_call === 1 ? "One in each call" : `Up to ${count(job.records_per_call)} in each call, as a list`,
-    Owner: job.owner,
-    Created: time(job.created_at),
-    Id: code(job.id),
-  }));
+  const { http } = job;
+  const headers = Object.keys(http?.headers ?? {});
+  const body = http?.form ?? http?.json ?? null;
+  return card(
+    "What it calls",
+    facts({
+      Handler: job.handler && code(job.handler),
+      Endpoint: http && code(`${http.method} ${http.url}`),
+      Headers: headers.length > 0 && `${headers.join(", ")} (values are hidden)`,
+      "Token from": http?.oauth2 && code(http.oauth2.token_url),
+      Certificates: [http?.tls?.ca && "A private authority", http?.tls?.cert && "A client certificate"].filter(Boolean).join(". "),
+      Replies: ruleList(http?.outcomes, OUTCOMES),
+      Check: http && (checkUrl(job) ? code(`${http.check?.method ?? "POST"} ${checkUrl(job)}`) : "None"),
+      "Check's replies": ruleList(http?.check?.outcomes, VERDICTS),
+      "Kept by": job.owner,
+      Created: time(job.created_at),
+      Id: code(job.id),
+    }),
+    body !== null && fold(http?.form ? "The form that it sends" : "The JSON that it sends", json(body)),
+  );
 }
 
-const care = (job) => card("How carefully", facts({
-  "When in doubt": whenInDoubt(job)[1],
-  Idempotent: job.idempotent ? "Yes: a second call for one run is taken to be harmless" : "Not marked so",
-  Timeout: `${lasting(job.timeout)} for each call`,
-  Attempts: retries(job),
-  "After a 202": job.wait && waits(job.wait),
-  Declines: job.declines && declines(job.declines),
-  Expiry: job.expires_after ? `No attempt starts more than ${lasting(job.expires_after)} late` : "None: a run starts however late it is",
-  "At most": pace(job),
-  Breaker: !job.breaker && "Off: its calls are never slowed or stopped",
-  Payloads: job.payload_schema && "Must meet its payload schema",
-  "Files are held": { always: "Always, until approved", on_warning: "If they have a warning" }[job.files.second_approver ? "always" : job.files.hold],
-  "Second approver": job.files.second_approver && "A file needs another key than its uploader's, and any other order needs an admin key",
-  "Records are unique by": job.files.unique_by && `${job.files.unique_by.join(", ")}, for ${lasting(job.files.unique_for)}`,
-}));
+/** @param {Job} job */
+const care = (job) =>
+  card(
+    "How carefully",
+    facts({
+      "When in doubt": whenInDoubt(job)[1],
+      "If it stays in doubt":
+        checkUrl(job) && (job.on_doubt === "fail" ? "The run fails with no review." : "The run waits for a person's review."),
+      "Safe to call twice": job.idempotent ? "Yes" : "Not marked so",
+      Timeout: `${lasting(job.timeout)} for each call`,
+      Attempts: retries(job),
+      "After a 202": job.wait && waits(job.wait),
+      Declines: job.declines && declines(job.declines),
+      Expiry: job.expires_after
+        ? `No attempt starts more than ${lasting(job.expires_after)} late`
+        : "None: a run starts however late it is",
+      "At most": pace(job),
+      "While it fails": !job.breaker && "Its calls are never slowed or stopped",
+    }),
+  );
 
-const paragraph = (text) => h("p", null, text);
-
-async function pause(page, job) {
-  const what = "Calls in flight finish. Other runs wait, and schedules go on adding to them, until you resume the job.";
-  const submit = () => post(path`/v1/jobs/${job.id}/pause`);
-  if (await confirm(`Pause ${job.name}?`, paragraph(what), { action: "Pause job", submit })) page.reload();
-}
-
-async function resume(page, job) {
-  const when = job.health.state === "down" ? "once a probe succeeds" : "now";
-  const what = `Every run that has been waiting starts ${when}, unless it has expired. Cancel first any that you no longer want.`;
-  const submit = () => post(path`/v1/jobs/${job.id}/resume`);
-  if (await confirm(`Resume ${job.name}?`, paragraph(what), { action: "Resume job", submit })) page.reload();
-}
-
-function runNow(page, job, key) {
-  const submit = async ({ payload }) => {
-    const run = await post("/v1/runs", { job: job.id, payload: new JsonText(payload, "payload") }, key);
-    page.go(`/runs/${run.id}`);
-  };
-  const wait = { paused: "It waits until the job is resumed.", down: "It may wait, as the job is down.", slowed: "It may wait, as the job is slowed." }[stateOf(job)];
-  return confirm(`Run ${job.name} now?`, [
-    paragraph(wait ? `This is a real run. ${wait}` : "This is a real run, and it starts at once."),
-    field("Payload", h("textarea", { name: "payload", rows: 6, spellcheck: "false" }, "{}"), "JSON, which is sent exactly as you type it."),
-  ], { action: "Run it", submit });
-}
-
-async function rotate(page, job) {
-  const what = "Calls carry both signatures for a day. After that, an endpoint that has only the old secret refuses them.";
-  let rotated;
-  const submit = async () => (rotated = await post(path`/v1/jobs/${job.id}/rotate-secret`));
-  if (await confirm("Make a new signing secret?", paragraph(what), { action: "Rotate", submit })) showSecret(rotated).then(page.reload);
-}
-
-function erase(page, job) {
-  const submit = async ({ cascade }) => {
-    await remove(withQuery(path`/v1/jobs/${job.id}`, { cascade: cascade && true }));
-    toast(`${job.name} has been deleted.`);
-    page.go("/jobs");
-  };
-  return confirm(`Delete ${job.name}?`, [
-    paragraph("Its waiting runs are cancelled, and so is every later run of its batches. Past runs stay in the history."),
-    field("Delete its schedules and subscriptions too", input("cascade", { type: "checkbox" }), "Without this, a job that has any is not deleted."),
-    notice("bad", "This cannot be undone. To stop for a while, pause instead."),
-  ], { action: "Delete", kind: "danger", submit, startOnCancel: true });
+/** @param {Job} job */
+function files({ files, records_per_call, payload_schema }) {
+  const { format, encoding, delimiter, sheet, skip_rows, trailer_rows, hidden_rows, columns } = files;
+  const reading = [
+    format,
+    encoding,
+    delimiter && `split at ${delimiter === "\t" ? "tabs" : `“${delimiter}”`}`,
+    sheet && `the sheet ${sheet}`,
+    skip_rows && `without the first ${counted(skip_rows, "line")}`,
+    trailer_rows && `without the last ${counted(trailer_rows, "row")}`,
+    hidden_rows && `hidden rows are ${hidden_rows === "run" ? "run" : "skipped"}`,
+    columns && `with the columns ${columns.join(", ")}`,
+  ];
+  return card(
+    "Files and payloads",
+    facts({
+      "A file waits for approval": `${HOLDS[files.second_approver ? "always" : files.hold]}, for up to ${lasting(files.hold_for)}`,
+      "Second approver": files.second_approver && "A file needs another key than its uploader's, and any other order needs an admin key",
+      "A repeated file": REPEATS[files.repeats],
+      "Records are unique by": files.unique_by && `${files.unique_by.join(", ")}, for ${lasting(files.unique_for)}`,
+      "Added up": files.amount && `${files.amount}${files.currency ? `, by ${files.currency}` : ""}`,
+      "Read as": reading.filter(Boolean).join("; "),
+      "Records in a call": records_per_call === 1 ? "One" : `Up to ${count(records_per_call)}, as a list`,
+    }),
+    payload_schema !== null && fold("The schema that each payload must meet", json(payload_schema)),
+  );
 }
