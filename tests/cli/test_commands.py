@@ -173,7 +173,7 @@ assert not sys.modules.keys() & {"duely_cli.commands", "duely.client"}
 def test_the_page_names_every_command_and_its_examples_work(cli, tmp_path):
     page = (ROOT / "doc/commands.md").read_text()
     groups = dict(re.findall(r"(?m)^\| `([a-z-]+)` \| (.+) \|$", page))
-    assert len(groups) == 10
+    assert len(groups) == 11
     for name, listed in groups.items():
         commands = get_group(import_module(f"duely_cli.commands.{name.replace('-', '_')}").group.app).commands
         assert set(re.findall(r"`(.+?)`", listed)) == set(commands)
