@@ -1,23 +1,11 @@
-"""Whether `q` and `label` stay quick among 2 million runs: `python -m bench.search_runs`.
+"""Runs made by SQL, and the searches among them."""
 
-Two Duelys hold runs made by SQL, one a tenth as many as the other. They take turns, so that the machine's drift falls
-on both. Fails if a bound is missed.
-"""
-
-import argparse
-import sys
-import time
-from statistics import median
 from typing import Any
 
-from bench.stage import Stage, expect, staged
-from tests.support.postgres import running_postgres
+from bench.stage import Stage
 
 AT_ONCE = 100_000
-ROUNDS = 9
 PAGE = 100
-MOST_SLOWER = 3
-MOST_SECONDS = 1
 
 # Run n of `total`. The first fifth are one old file, due within minutes. The rest are standing orders, over 28 days,
 # each day's due at one instant. A customer has 20 of those, and 200 have failed, whatever the total.
@@ -57,70 +45,35 @@ _ADD_REFUNDS = """
     SELECT partner_id, id, due_at, external_id::bytea FROM made"""
 
 # What is looked for, and how many runs its first page must have.
-SEARCHES: list[tuple[str, dict[str, Any], int]] = [
-    ("q, one reference", {"q": "inv-00000711"}, 1),
-    ("q, one id", {"q": "c4ca4238-a0b9"}, 1),
-    ("q, one customer", {"q": "k0000711"}, 20),
-    ("q, absent", {"q": "nobody"}, 0),
-    ("q, absent but like an id", {"q": "abcdef012"}, 0),
-    ("q, a sixteenth of the ids", {"q": "a"}, PAGE),
-    ("q, most references", {"q": "order"}, PAGE),
-    ("q, 100 customers", {"q": "k00007"}, PAGE),
-    ("q, common but only in the oldest", {"q": "inv"}, PAGE),
-    ("q, the start of an old file", {"q": "inv-0000"}, PAGE),
-    ("label, one customer", {"label": "customer:k0000711"}, 20),
-    ("label, absent", {"label": "plan:none"}, 0),
-    ("label, common", {"label": "plan:gold"}, PAGE),
-    ("label, common but only in the oldest", {"label": "file:payroll"}, PAGE),
-    ("labels, common and rare", {"label": ["plan:silver", "customer:k0000711"]}, 20),
-    ("label, common, of the failed", {"label": "plan:gold", "state": "failed"}, PAGE),
-    ("q, common, of the done", {"q": "order", "state": "done", "job": "pay"}, PAGE),
-    ("q, common, of a small job that has none", {"q": "order", "job": "refund"}, 0),
-    ("label, common, of a small job that has none", {"label": "plan:gold", "job": "refund"}, 0),
-    ("q, of a small and old job", {"q": "back", "job": "refund"}, PAGE),
-    ("q, one reference, of a large job", {"q": "inv-00000711", "job": "pay"}, 1),
-]
+SEARCHES: dict[str, tuple[dict[str, Any], int]] = {
+    "q, one reference": ({"q": "inv-00000711"}, 1),
+    "q, one id": ({"q": "c4ca4238-a0b9"}, 1),
+    "q, one customer": ({"q": "k0000711"}, 20),
+    "q, absent": ({"q": "nobody"}, 0),
+    "q, absent but like an id": ({"q": "abcdef012"}, 0),
+    "q, a sixteenth of the ids": ({"q": "a"}, PAGE),
+    "q, most references": ({"q": "order"}, PAGE),
+    "q, 100 customers": ({"q": "k00007"}, PAGE),
+    "q, common but only in the oldest": ({"q": "inv"}, PAGE),
+    "q, the start of an old file": ({"q": "inv-0000"}, PAGE),
+    "label, one customer": ({"label": "customer:k0000711"}, 20),
+    "label, absent": ({"label": "plan:none"}, 0),
+    "label, common": ({"label": "plan:gold"}, PAGE),
+    "label, common but only in the oldest": ({"label": "file:payroll"}, PAGE),
+    "labels, common and rare": ({"label": ["plan:silver", "customer:k0000711"]}, 20),
+    "label, common, of the failed": ({"label": "plan:gold", "state": "failed"}, PAGE),
+    "q, common, of the done": ({"q": "order", "state": "done", "job": "pay"}, PAGE),
+    "q, common, of a small job that has none": ({"q": "order", "job": "refund"}, 0),
+    "label, common, of a small job that has none": ({"label": "plan:gold", "job": "refund"}, 0),
+    "q, of a small and old job": ({"q": "back", "job": "refund"}, PAGE),
+    "q, one reference, of a large job": ({"q": "inv-00000711", "job": "pay"}, 1),
+}
 
 
-def store_runs(stage: Stage, total: int) -> None:
+def store(stage: Stage, total: int) -> None:
     job = stage.api.create("/v1/jobs", name="pay", handler="noop")["id"]
     for first in range(1, total + 1, AT_ONCE):
         stage.duely.query(_ADD.format(job=job, total=total, first=first, last=min(first + AT_ONCE - 1, total)))
     stage.duely.query(_ADD_REFUNDS.format(job=stage.api.create("/v1/jobs", name="refund", handler="noop")["id"]))
     stage.duely.query("VACUUM ANALYZE runner.runs, runner.run_terms")
     stage.duely.query("CHECKPOINT")
-
-
-def seconds_of(stages: list[Stage], where: dict[str, Any], wanted: int) -> list[float]:
-    """Each one's median, through the API."""
-    figures: dict[Stage, list[float]] = {stage: [] for stage in stages}
-    for round_ in range(ROUNDS):
-        for stage in stages[:: -1 if round_ % 2 else 1]:
-            start = time.perf_counter()
-            page = stage.api.read("/v1/runs", limit=PAGE, **where)
-            figures[stage].append(time.perf_counter() - start)
-            expect(f"runs found by {where}", len(page["items"]), wanted)
-    return [median(own) for own in figures.values()]
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=2_000_000, help="how many runs the larger has")
-    total = parser.parse_args().runs
-    if total < 200_000 or total % 100_000:
-        parser.error("--runs must be a multiple of 100,000, and at least 200,000")
-    missed = 0
-    with running_postgres() as postgres, staged("up", postgres) as tenth, staged("up", postgres) as whole:
-        store_runs(tenth, total // 10)
-        store_runs(whole, total)
-        for name, where, wanted in SEARCHES:
-            few, many = seconds_of([tenth, whole], where, wanted)
-            met = many <= few * MOST_SLOWER and many < MOST_SECONDS
-            figures = f"{few * 1000:.0f} ms with {total // 10:,}, {many * 1000:.0f} ms with {total:,}"
-            print(f"{'met   ' if met else 'MISSED'} {name}: {figures} ({many / few:.1f} times)", flush=True)
-            missed += not met
-    return 1 if missed else 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())

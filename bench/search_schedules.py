@@ -1,24 +1,11 @@
-"""Whether `q` and `label` stay quick among a million schedules: `python -m bench.search_schedules`.
+"""Schedules made by SQL, and the searches among them."""
 
-Two Duelys take turns, one with all the schedules and one with a tenth of them. Fails if a bound is missed.
-"""
-
-import argparse
-import sys
-import time
-from functools import partial
 from typing import Any
 
-from bench.stage import Stage, expect, staged
-from bench.waiting import in_turn
-from tests.support.postgres import running_postgres
+from bench.stage import Stage
 
 AT_ONCE = 20_000
 PAGE = 20
-REQUESTS = 5
-MOST_SLOWER = 3
-MOST_MS = 1000
-FEWEST = 10_000
 
 # Each with the length of its page, which is the same at either size.
 SEARCHES: dict[str, tuple[dict[str, Any], int]] = {
@@ -109,35 +96,3 @@ def store(stage: Stage, total: int) -> None:
     stage.duely.query("VACUUM ANALYZE scheduler.schedules, scheduler.search_terms, scheduler.last_runs")
     stage.duely.query(create_index)
     stage.duely.query("CHECKPOINT")
-
-
-def search_ms(params: dict[str, Any], length: int, stage: Stage) -> float:
-    start = time.perf_counter()
-    for _ in range(REQUESTS):
-        expect(f"items for {params}", len(stage.api.read("/v1/schedules", limit=PAGE, **params)["items"]), length)
-    return 1000 * (time.perf_counter() - start) / REQUESTS
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--schedules", type=int, default=1_000_000, help="how many the larger Duely has")
-    total = parser.parse_args().schedules
-    if total < 10 * FEWEST:
-        parser.error(f"--schedules must be at least {10 * FEWEST:,}")
-    missed = 0
-    with running_postgres() as postgres, staged("up", postgres) as few, staged("up", postgres) as many:
-        store(few, total // 10)
-        store(many, total)
-        for name, (params, length) in SEARCHES.items():
-            before, after = in_turn([few, many], partial(search_ms, params, length))
-            met = after <= min(before * MOST_SLOWER, MOST_MS)
-            figures = (
-                f"{before:.1f} ms with {total // 10:,}, {after:.1f} ms with {total:,} ({after / before:.2f} times)"
-            )
-            print(f"{'met   ' if met else 'MISSED'} {name}: {figures}", flush=True)
-            missed += not met
-    return 1 if missed else 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())

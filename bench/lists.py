@@ -1,0 +1,117 @@
+"""Whether searches and the console stay quick with a million schedules and 2 million runs: `python -m bench.lists`.
+
+Two Duelys take turns, one with all of those and one with a tenth. Fails if a bound is missed.
+"""
+
+import argparse
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+from playwright.sync_api import sync_playwright
+
+from bench import search_runs, search_schedules
+from bench.stage import Stage, expect, staged
+from bench.waiting import in_turn
+from tests.console.tab import Tab
+from tests.support.browsers import find_chromium
+from tests.support.postgres import running_postgres
+
+MOST_SLOWER = 3
+MOST_MS = 1000
+
+UNFINISHED = "scheduled,started,waiting,retrying,reconciling"
+# Each address, and whether its list has rows.
+PAGES = {
+    "/runs": True,
+    "/runs?state=failed": True,
+    "/runs?state=done": True,
+    f"/runs?state={UNFINISHED}": False,
+    "/runs?job=refund": True,
+    "/runs?q=order": True,
+    "/runs?q=k0000711": True,
+    "/runs?label=plan:gold": True,
+    "/review": False,
+    "/schedules": True,
+    "/schedules?state=paused": True,
+    "/schedules?overdue=true": True,
+    "/schedules?last_state=failed": True,
+    "/schedules?q=4711": True,
+    "/search?q=order-0004711": True,
+    "/jobs": True,
+    "/batches": False,
+    "/subscriptions": False,
+    "/deliveries": False,
+    "/keys": True,
+    "/audit": True,
+}
+# From the page's own clock, since the driver looks only now and then.
+_OPEN = """(address) => new Promise((resolve) => {
+  const main = document.querySelector("main"), before = main.querySelector("h1").textContent, start = performance.now();
+  location.hash = address;
+  const look = () => main.querySelector("h1").textContent === before
+    ? requestAnimationFrame(look)
+    : resolve([performance.now() - start, main.querySelector("tbody tr") !== null]);
+  look();
+})"""
+
+
+def search_ms(path: str, limit: int, params: dict[str, Any], length: int, stage: Stage) -> float:
+    start = time.perf_counter()
+    page = stage.api.read(path, limit=limit, **params)
+    ms = 1000 * (time.perf_counter() - start)
+    expect(f"items for {params}", len(page["items"]), length)
+    return ms
+
+
+def searches(few: Stage, many: Stage) -> Iterator[tuple[str, bool]]:
+    for path, kind in (("/v1/schedules", search_schedules), ("/v1/runs", search_runs)):
+        for name, (params, length) in kind.SEARCHES.items():
+            before, after = in_turn([few, many], partial(search_ms, path, kind.PAGE, params, length))
+            line = f"{path}, {name}: {before:.0f} ms with a tenth, {after:.0f} ms with all ({after / before:.1f} times)"
+            yield line, after <= min(before * MOST_SLOWER, MOST_MS)
+
+
+def page_ms(tabs: dict[Stage, Tab], address: str, has_rows: bool, stage: Stage) -> float:
+    """From following a link until the list is drawn. The tab then leaves it, so that it does not poll meanwhile."""
+    ms, drew_rows = tabs[stage].page.evaluate(_OPEN, address)
+    expect(f"{address} has rows", drew_rows, has_rows)
+    expect(f"errors on {address}", tabs[stage].main.get_by_role("alert").all_inner_texts(), [])
+    tabs[stage].page.evaluate(_OPEN, "/nowhere")
+    return float(ms)
+
+
+def pages(few: Stage, many: Stage) -> Iterator[tuple[str, bool]]:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_chromium())
+        tabs = {one: Tab(browser.new_page(), one.duely.url).sign_in(one.api.key) for one in (few, many)}
+        for address, has_rows in PAGES.items():
+            before, after = in_turn([few, many], partial(page_ms, tabs, address, has_rows))
+            yield f"the console's {address}: {before:.0f} ms with a tenth, {after:.0f} ms with all", after < MOST_MS
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--schedules", type=int, default=1_000_000, help="in the larger Duely, with twice as many runs")
+    total = parser.parse_args().schedules
+    if total < 100_000 or total % 50_000:
+        parser.error("--schedules must be a multiple of 50,000, and at least 100,000")
+    missed = 0
+    with running_postgres() as postgres, staged("up", postgres) as few, staged("up", postgres) as many:
+        for stage, size in ((few, total // 10), (many, total)):
+            with ThreadPoolExecutor(1) as thread:
+                runs = thread.submit(search_runs.store, stage, 2 * size)
+                search_schedules.store(stage, size)
+                runs.result()
+        for part in (searches, pages):
+            for line, met in part(few, many):
+                print(f"{'met   ' if met else 'MISSED'} {line}", flush=True)
+                missed += not met
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
