@@ -22,10 +22,10 @@ RATE_SLACK = 1.1
 _MOST_AT_ONCE = """
     SELECT max(at_work) FROM (
         SELECT sum(change) OVER (ORDER BY at, change) AS at_work
-        FROM runner.history, LATERAL (VALUES (started_at, 1), (finished_at, -1)) AS ends (at, change)
+        FROM runner.whole_history, LATERAL (VALUES (started_at, 1), (finished_at, -1)) AS ends (at, change)
     ) AS moments"""
 _MOST_IN_A_SECOND = (
-    "SELECT max(count) FROM (SELECT count(*) FROM runner.history GROUP BY date_trunc('second', started_at)) AS s"
+    "SELECT max(count) FROM (SELECT count(*) FROM runner.whole_history GROUP BY date_trunc('second', started_at)) AS s"
 )
 
 

@@ -23,13 +23,13 @@ DECLARE
     new_row jsonb := to_jsonb(NEW);
     point text := coalesce(new_row ->> 'name' || CASE WHEN new_row ->> 'finished_at' IS NULL THEN '-begins' ELSE '-ends' END, 'recording');
 BEGIN
-    IF EXISTS (SELECT FROM runner.runs JOIN runner.jobs ON jobs.id = job_id WHERE runs.id = NEW.run_id AND name = point) THEN
+    IF EXISTS (SELECT FROM runner.runs JOIN runner.jobs ON jobs.id = job_id WHERE runs.id = coalesce(new_row ->> 'run_id', new_row ->> 'id')::uuid AND name = point) THEN
         PERFORM pg_advisory_xact_lock_shared(1);
     END IF;
     RETURN NEW;
 END $$;
 CREATE TRIGGER gate AFTER INSERT OR UPDATE ON runner.steps FOR EACH ROW EXECUTE FUNCTION runner.gate();
-CREATE TRIGGER gate AFTER INSERT ON runner.history FOR EACH ROW EXECUTE FUNCTION runner.gate();
+CREATE TRIGGER gate AFTER UPDATE ON runner.runs FOR EACH ROW WHEN (OLD.state = 'started' AND NEW.state <> 'started') EXECUTE FUNCTION runner.gate();
 SELECT pg_advisory_lock(1);
 """  # noqa: E501
 AT_THE_GATE = "FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'"

@@ -126,15 +126,24 @@ def _lost(row: Run) -> Outcome:
 async def _record(
     tx: Transaction, rows: Sequence[Run], outcomes: Sequence[Outcome], now: datetime, spared: Container[UUID] = ()
 ) -> None:
-    changes, history = [], []
+    changes, history, firsts = [], [], []
     for run, outcome in zip(rows, outcomes, strict=True):
         assert run.rules, "a claim stores them"
         rules = unpack_rules(run.rules)
         kind, decide = ("attempt", settle.after_attempt) if run.state == "started" else ("check", settle.after_check)
         after = decide(run, rules, outcome, now, run.id in spared)
         changes.append((run, await reports.apply_held(tx, after, rules, now) if run.held_reports else after))
+        if outcome.kind == "success" and outcome.error is None and _is_first_attempt(run):
+            firsts.append(moves.FirstAttempt(now, outcome.status, rules.version))
+            continue
+        firsts.append(moves.FirstAttempt())
         said = "applied" if (kind, outcome.kind) == ("check", "success") else outcome.kind
         call = (said, outcome.status, outcome.error, rules.version)
         later_try = run.try_number if run.try_number > 1 else None
         history.append(moves.Entry(run.id, kind, run.attempt, run.claimed_at, *call, try_number=later_try))
-    await moves.save(tx, changes, now, history)
+    await moves.save(tx, changes, now, history, firsts)
+
+
+def _is_first_attempt(run: Run) -> bool:
+    """And the first entry of its history, which a report during the call would be instead."""
+    return run.state == "started" and run.lease_token == run.attempt == run.try_number == 1 and not run.held_reports

@@ -57,10 +57,25 @@ class Entry(NamedTuple):
     key_name: str | None = None
 
 
+class FirstAttempt(NamedTuple):
+    """One that simply succeeded, as most do. It is kept in its run's row, which saves a row of `history`."""
+
+    first_ended_at: datetime | None = None
+    first_status: int | None = None
+    first_version: int | None = None
+
+
 async def save(
-    tx: Transaction, moves: Sequence[tuple[Run, Run]], now: datetime, history: Sequence[Entry] = ()
+    tx: Transaction,
+    moves: Sequence[tuple[Run, Run]],
+    now: datetime,
+    history: Sequence[Entry] = (),
+    firsts: Sequence[FirstAttempt] = (),
 ) -> list[Run]:
-    """Store each (before, after), and return the runs as stored. The caller holds the rows' locks."""
+    """Store each (before, after), and return the runs as stored. The caller holds the rows' locks.
+
+    `firsts` is empty, or has one for each move.
+    """
     if not moves:
         return []
     stored, moved, declined, reopened = [], [], [], set()
@@ -80,7 +95,7 @@ async def save(
         if after.wake_at and after.wake_at < now + _SOON:
             tx.wake(WAKE)
         stored.append(after)
-    await _write(tx, [before for before, _ in moves], stored)
+    await _write(tx, [before for before, _ in moves], stored, firsts)
     if history:
         await sql.add_history(tx, now=now, **columns(Entry._fields, history))
     await outbox.send(tx, EVENTS, [_event(run, "declined", now) for run in declined if run.batch_id is None])
@@ -98,14 +113,16 @@ def _knew_of_decline(run: Run) -> bool:
     return run.is_declined or run.disputed or bool(run.put_off_until and run.try_end)
 
 
-async def _write(tx: Transaction, befores: Sequence[Run], afters: Sequence[Run]) -> None:
+async def _write(
+    tx: Transaction, befores: Sequence[Run], afters: Sequence[Run], firsts: Sequence[FirstAttempt] = ()
+) -> None:
     # Runs that are claimed or finished together mostly change alike, so each distinct change is sent once.
     changes: dict[tuple[Any, ...], int] = {}
     positions = [
-        changes.setdefault((before.state, before.lease_token, *_written_of(after)), len(changes) + 1)
-        for before, after in zip(befores, afters, strict=True)
+        changes.setdefault((before.state, before.lease_token, *_written_of(after), *first), len(changes) + 1)
+        for before, after, first in zip(befores, afters, firsts or [FirstAttempt()] * len(afters), strict=True)
     ]
-    written = columns(("from_state", "from_lease_token", *_WRITTEN), changes)
+    written = columns(("from_state", "from_lease_token", *_WRITTEN, *FirstAttempt._fields), changes)
     ids = [run.id for run in befores]
     if await sql.update_if_unchanged(tx, ids=ids, positions=positions, **written) != len(ids):
         raise RuntimeError("a run changed while it should have been locked")

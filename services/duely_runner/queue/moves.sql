@@ -9,7 +9,10 @@ WITH updated AS (
         step_state = new.step_state, try_number = new.try_number, try_end = new.try_end,
         wait_ends_at = new.wait_ends_at, disputed = new.disputed, held_reports = new.held_reports,
         resent = new.resent, is_last_try = new.is_last_try, doubted_until = new.doubted_until,
-        forgotten = new.forgotten, put_off_until = new.put_off_until
+        forgotten = new.forgotten, put_off_until = new.put_off_until,
+        first_ended_at = coalesce(runs.first_ended_at, new.first_ended_at),
+        first_status = coalesce(runs.first_status, new.first_status),
+        first_version = coalesce(runs.first_version, new.first_version)
     FROM unnest(:ids::uuid[], :positions::int[]) AS run (id, position)
     JOIN unnest(
         :from_state::text[], :from_lease_token::int[], :state::text[], :sequence::int[], :lease_token::int[],
@@ -18,12 +21,13 @@ WITH updated AS (
         :unsettled::bool[], :cancelling::bool[], :rules::bytea[], :error::text[], :result::text[], :doubted::bool[],
         :refused::bool[], :wake_at::timestamptz[], :step_state::text[], :try_number::int[], :try_end::text[],
         :wait_ends_at::timestamptz[], :disputed::bool[], :held_reports::int[], :resent::bool[], :is_last_try::bool[],
-        :doubted_until::timestamptz[], :forgotten::bool[], :put_off_until::timestamptz[]
+        :doubted_until::timestamptz[], :forgotten::bool[], :put_off_until::timestamptz[],
+        :first_ended_at::timestamptz[], :first_status::int[], :first_version::bigint[]
     ) WITH ORDINALITY AS new (
         from_state, from_lease_token, state, sequence, lease_token, attempt, attempt_base, checks, ready_at,
         lease_until, claimed_at, deadline, started_at, finished_at, unsettled, cancelling, rules, error, result,
         doubted, refused, wake_at, step_state, try_number, try_end, wait_ends_at, disputed, held_reports, resent,
-        is_last_try, doubted_until, forgotten, put_off_until, position
+        is_last_try, doubted_until, forgotten, put_off_until, first_ended_at, first_status, first_version, position
     ) USING (position)
     WHERE runs.id = run.id AND runs.state = new.from_state AND runs.lease_token = new.from_lease_token
     RETURNING 1

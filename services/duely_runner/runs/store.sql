@@ -8,7 +8,7 @@ SELECT {HistoryEntry}, has_next FROM (
     SELECT *, sum(size) OVER listed - size AS bytes_before, lead(true, 1, false) OVER listed AS has_next
     FROM (
         SELECT *, :entry_bytes::int + octet_length(concat(error, note)) + coalesce(octet_length(result), 0) AS size
-        FROM history WHERE run_id = :id
+        FROM whole_history WHERE run_id = :id
         ORDER BY position OFFSET :skip LIMIT :page_bytes::int / :entry_bytes + 2
     ) AS page
     WINDOW listed AS (ORDER BY position)
