@@ -22,7 +22,7 @@ export const deliveryColumns = (subscriptions) => ({
   State: (one) => badge(one.state),
   To: subscriptions && ((one) => clipped(destination(subscriptions.get(one.subscription_id)))),
   "Last reply": (one) => [
-    clipped(capital(one.error ?? String(one.status ?? ""))),
+    clipped(capital(one.error ?? (one.status ? `the receiver answered ${one.status}` : ""))),
     one.attempt > 1 && h("small", null, `${one.attempt} attempts`),
   ],
   Created: (one) => time(one.created_at),

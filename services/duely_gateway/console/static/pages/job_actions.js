@@ -57,7 +57,10 @@ export async function resume(page, job) {
         )
       : paragraph("No run waits for its first attempt."),
     batches?.length !== 0 &&
-      paragraph(link(inProgress, batches ? `${counted(batches.length, "batch", "batches")} in progress` : "Any batch in progress"), " will go on too, and may have records that are not counted above."),
+      paragraph(
+        link(inProgress, batches ? `${counted(batches.length, "batch", "batches")} in progress` : "Any batch in progress"),
+        " will go on too, and may have records that are not counted above.",
+      ),
     retrying && [
       paragraph(retrying, " for a retry. A retry whose time has passed starts too, and any other keeps its time."),
       form.check("retry_now", "Bring the retries forward too", { hint: "A declined payment still waits for the time of its next try." }),

@@ -108,7 +108,7 @@ function rules(form, name, noun, meanings, hint) {
   /** @param {string} path @param {number} number */
   const fields = (path, number) => [
     form.text(`${path}.status`, `Status in ${noun} ${number}`, { type: "number", min: 200, max: 599, placeholder: "Any", at: path }),
-    form.text(`${path}.where`, `Reply has, in ${noun} ${number}`, { placeholder: '{"paid": false}', spellcheck: "false" }),
+    form.text(`${path}.where`, `Reply has, in ${noun} ${number}`, { placeholder: 'Such as {"paid": false}', spellcheck: "false" }),
     form.select(`${path}.outcome`, `Meaning of ${noun} ${number}`, [["", "Choose…"], ...Object.entries(meanings)], { required: true }),
   ];
   return rows(form, name, { legend: "What a reply means", noun, blank: { status: "", where: "", outcome: "" }, hint, fields });

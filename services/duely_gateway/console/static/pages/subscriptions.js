@@ -15,7 +15,7 @@ const COLUMNS = {
     eventWords(events[0]),
     events.length > 1 && h("small", { class: "second-line" }, `and ${events.length - 1} more`),
   ],
-  Of: ({ job, schedule_id }) => clipped(schedule_id ? "One schedule" : (job ?? "All jobs")),
+  Job: ({ job, schedule_id }) => clipped(schedule_id ? "One schedule" : (job ?? "All jobs")),
   _Log: (one) => link(`/deliveries?subscription_id=${one.id}`, "Deliveries"),
 };
 
