@@ -52,7 +52,7 @@ async def list_deliveries(
 @needs("operate")
 async def retry_deliveries(db: Db, partner: Partner, which: DeliveriesToRetry) -> RetriedDeliveries:
     """Send up to 10,000 now, each with its event id. It leaves out those that were retried in the last 5 seconds."""
-    named = which.subscription_id and [await id_of(db, partner.id, one) for one in which.subscription_id]
+    named = [await id_of(db, partner.id, one) for one in which.subscription_id or ()] or None
     guard = {"states": which.state, "seconds": _REPEAT_SECONDS}
     found = await store.retriable(
         db, partner_id=partner.id, ids=which.id, subscription_ids=named, limit=_MOST_RETRIED + 1, **guard
