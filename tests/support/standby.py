@@ -111,6 +111,30 @@ class Pair:
         assert query(self.standby.url, "SELECT pg_promote()")
         self.primary, self.standby = self.standby, self.primary
 
+    def fall_behind(self):
+        """The standby gets no more of the WAL, and the primary commits without it."""
+        self.primary.configure("synchronous_standby_names", "")
+        self.standby.configure("primary_conninfo", "")
+        wait_for(lambda: not query(self.primary.url, "SELECT count(*) FROM pg_stat_replication"))
+
+    def take_base_backup(self):
+        """In the standby's place. Returns a function that kills the primary, and replays its WAL up to a time."""
+        self.standby.kill()
+        shutil.rmtree(self.standby.data)
+        _run("pg_basebackup", "-D", self.standby.data, "-d", self.primary.url, "--checkpoint=fast", "--no-sync")
+
+        def recover_to(moment):
+            self.primary.kill()
+            with (self.standby.data / "postgresql.auto.conf").open("a") as file:
+                print(f"restore_command = 'cp {self.primary.data}/pg_wal/%f %p'", file=file)
+                print(f"recovery_target_time = '{moment}'\nrecovery_target_action = promote", file=file)
+            (self.standby.data / "recovery.signal").touch()
+            self.standby.start()
+            wait_for(lambda: not query(self.standby.url, "SELECT pg_is_in_recovery()"))
+            self.primary, self.standby = self.standby, self.primary
+
+        return recover_to
+
     def rejoin(self):
         """Make the standby anew from the primary. From then on, a promotion loses no commit."""
         self.standby.kill()
