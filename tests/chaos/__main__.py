@@ -14,21 +14,23 @@ import uvloop
 from tests.chaos.faults import EVERY_KIND
 from tests.chaos.file_checker import is_of_a_record
 from tests.chaos.release import BadRelease, install_release
-from tests.chaos.run import fault_run
+from tests.chaos.run import RESTORE, fault_run
 from tests.chaos.upgrade_run import upgrade_run
 
-PLAN = [*EVERY_KIND, ("kill", "runner"), ("freeze", "runner"), ("fail_over", None)]
+PLAN = [*EVERY_KIND, ("kill", "runner"), ("freeze", "runner"), ("fail_over", None), RESTORE]
 ON_THREE_BROKERS = [("kill_brokers" if kind == "restart_kafka" else kind, service) for kind, service in PLAN]
 
 parser = argparse.ArgumentParser(description="Runs Duely under load and faults, and checks its promises.")
 parser.add_argument("--first", type=int, default=1, help="the first seed")
 parser.add_argument("--seeds", type=int, default=1, help="how many seeds to run")
 parser.add_argument("--seconds", type=int, default=55, help="how long each seed's load lasts")
+parser.add_argument("--only", choices=sorted({kind for kind, _ in PLAN}), help="leave out the other kinds of fault")
 forms = parser.add_mutually_exclusive_group()
 forms.add_argument("--brokers", type=int, choices=[1, 3], default=1, help="with 3, they are killed in turn")
 forms.add_argument("--from", dest="commit", help="start on this commit, and upgrade to the working tree under load")
 arguments = parser.parse_args()
 plan = ON_THREE_BROKERS if arguments.brokers == 3 else PLAN
+plan = [(kind, service) for kind, service in plan if arguments.only in (None, kind)]
 
 # The run's own clients meet dead brokers, which is no news.
 logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
@@ -81,6 +83,14 @@ for seed in range(arguments.first, arguments.first + arguments.seeds):
         f" the router gave up on {len(history.given_up)}; {len(history.signed)} signed calls",
         flush=True,
     )
+    if restore := history.restore:
+        forgotten = sum(restore.behind_at < call.at < restore.failed_at for call in history.calls)
+        lost = dict(Counter(path.split("/")[2] for path in restore.lost))
+        print(
+            f"  a restore forgot {restore.failed_at - restore.behind_at:.0f} s and {forgotten} calls, and held for"
+            f" {restore.resumed_at - restore.failed_at:.0f} s; lost, and left as things to do: {lost}",
+            flush=True,
+        )
     if history.without_broker:
         waits = ", ".join(f"{wait:.0f} s" for wait in history.without_broker)
         print(f"  from the kill of each broker until a new file had run: {waits}", flush=True)

@@ -1,11 +1,14 @@
 """Finds every broken promise in a history. It never looks at Duely's tables or logs."""
 
+import math
 from collections import Counter, defaultdict
 from datetime import datetime
 
+from duely_platform.recovery.findings import LOWEST_FLOOR
 from tests.chaos.file_checker import check_files, is_of_a_record
 from tests.chaos.history import MAX_ATTEMPTS, MISSED_AFTER, cycle_of
 from tests.chaos.payment_checker import check_payments
+from tests.chaos.restore_checker import check_restore
 from tests.chaos.trouble_checker import check_troubles
 
 # Nobody resolves or retries anything in a fault run, so nothing may follow these.
@@ -21,7 +24,8 @@ def check(history):
         *(f"double charge: {order} was charged {count} times" for order, count in charges.items() if count > 1),
         *_check_runs(history, events, charges),
         *_check_attempts(history),
-        *_check_events(events),
+        *_check_events(events, bool(history.restore)),
+        *check_restore(history),
         *_check_nothing_waits(history),
         *check_troubles(history),
         *check_payments(history.ledger),
@@ -72,7 +76,8 @@ def _check_runs(history, events, charges):
         if len(ids) > history.chances.get(name, 1) or not (name in known or name in records or name in history.chances):
             yield f"doubled run: {name} ran as {sorted(ids)}"
 
-    for name in [*history.orders, *(entry.cycle for entry in ran)]:
+    lost = history.lost_orders
+    for name in [*(name for name in history.orders if name not in lost), *(entry.cycle for entry in ran)]:
         told = _types(events[min(runs[name])]) if runs[name] else []
         if not runs[name]:
             yield f"missing run: {name}"
@@ -85,11 +90,20 @@ def _check_runs(history, events, charges):
 
 
 def _check_attempts(history):
-    """Under a breaker, a 429 spends none. Nor does an unsent probe, which leaves a gap in the attempts' numbers."""
-    for (run_id, attempt), count in Counter((call.run_id, call.attempt) for call in history.calls).items():
+    """Under a breaker, a 429 spends none. Nor does an unsent probe, which leaves a gap in the attempts' numbers.
+
+    A restore forgets attempts, so those after its resume are counted apart.
+    """
+    resumed_at = history.restore.resumed_at if history.restore else math.inf
+    yield from _check_numbers(history, [call for call in history.calls if call.at < resumed_at])
+    yield from _check_numbers(history, [call for call in history.calls if call.at >= resumed_at])
+
+
+def _check_numbers(history, calls):
+    for (run_id, attempt), count in Counter((call.run_id, call.attempt) for call in calls).items():
         if count > 1 or (attempt > MAX_ATTEMPTS and run_id not in history.turned_away):
             yield f"too many attempts: {run_id} made attempt {attempt} {count} times"
-    for run_id, count in Counter(call.run_id for call in history.calls).items():
+    for run_id, count in Counter(call.run_id for call in calls).items():
         if count - history.turned_away.get(run_id, 0) > MAX_ATTEMPTS:
             yield f"too many attempts: {run_id} made {count} calls"
 
@@ -118,15 +132,21 @@ def _check_cycles(history, recorded, seen):
             yield f"wrong payload: {call.order} came with the price {call.price}"
 
 
-def _check_events(events):
+def _check_events(events, is_restored):
+    """After a restore the sequences jump, once. A run that was in review may then be checked, or announced, again."""
     for subject, own in events.items():
-        if sorted(own) != list(range(1, len(own) + 1)):
+        later = {sequence: own[sequence] for sequence in own if is_restored and sequence >= LOWEST_FLOOR}
+        earlier = {sequence: own[sequence] for sequence in own.keys() - later.keys()}
+        if max(earlier, default=0) != len(earlier) or 0 in earlier or (later and max(later) - min(later) >= len(later)):
             yield f"missing event: {subject} has only {sorted(own)}"
         if any(len(versions) > 1 for versions in own.values()):
             yield f"changed event: {subject} has two events with one sequence"
         if "schedule.missed" in _types(own):
             yield f"missed: schedule {subject} skipped what fell due"
-        if AT_REST & set(_types(own)[:-1]):
+        told = _types(own)
+        if later and _types(earlier)[-1:] == ["run.needs_review"]:
+            del told[len(earlier) - 1]
+        if AT_REST & set(told[:-1]):
             yield f"moved after rest: {subject} went {_types(own)}"
 
 

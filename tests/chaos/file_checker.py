@@ -38,14 +38,14 @@ def _check_batches(history, told):
 
 
 def _check_record_events(history):
-    """A batch's first failure has an event, as has its first record in doubt. A redrive starts afresh."""
+    """A batch's first failure has an event, as has its first record in doubt. A redrive or a restore starts afresh."""
     ids = defaultdict(set)
     for event in filter(is_of_a_record, history.events):
         ids[event["data"]["batch_id"], event["type"]].add(event["id"])
     for batch, summary in history.summaries.items():
         responses = [line["response"] for line in summary if not _is_left_out(line)]
         for type, success in (("run.failed", False), ("run.needs_review", None)):
-            if len(ids[batch, type]) > 1 + history.redrives[batch]:
+            if len(ids[batch, type]) > 1 + history.redrives[batch] + history.met_the_restore(batch):
                 yield f"extra event: batch {batch} has {len(ids[batch, type])} of {type}"
             # An earlier release may have had the result, and what a stop fails has no event.
             is_due = not history.upgrades and history.states[batch] == "done"

@@ -31,6 +31,7 @@ class Call(NamedTuple):
     attempt: int
     at: float
     price: int | None = None
+    deadline: float | None = None
 
 
 class Cycle(NamedTuple):
@@ -89,11 +90,28 @@ class Outage:
 
 
 @dataclass
+class Restore:
+    """A promotion of a standby that was behind."""
+
+    timeout: float  # of the jobs
+    began_at: float = 0
+    behind_at: float = math.inf
+    failed_at: float = math.inf
+    # When the resume was first asked for.
+    resumed_at: float = math.inf
+    # Of what was acknowledged after `behind_at`: each path that has been a 404 since, with its orders.
+    lost: dict[str, list[str]] = field(default_factory=dict)
+    to_do: list[dict] = field(default_factory=list)
+
+
+@dataclass
 class History:
     # Acknowledged: one-offs and occurrences by name, and each batch's records.
     orders: dict[str, Order] = field(default_factory=dict)
     files: dict[str, list[dict]] = field(default_factory=dict)
     cycles: dict[str, Cycle] = field(default_factory=dict)
+    # By the path of each one-off, plain schedule and file: when it was acknowledged, and its orders.
+    made: dict[str, tuple[float, list[str]]] = field(default_factory=dict)
     # How many changes were made to live schedules, and how many were repeated because no reply came.
     changes: Counter = field(default_factory=Counter)
     # How many times the clerk played each story.
@@ -137,6 +155,7 @@ class History:
     # For each broker that was killed: the seconds until a new file had run without it.
     without_broker: list[float] = field(default_factory=list)
     upgrades: dict[str, Upgrade] = field(default_factory=dict)
+    restore: Restore | None = None
     ledger: Ledger = field(default_factory=Ledger)
     trail: Trail = field(default_factory=Trail)
 
@@ -144,6 +163,14 @@ class History:
     def runs(self):
         ran = sum(bool(entry.run_id) for entries in self.recorded.values() for entry in entries)
         return ran + len(self.orders) + len(self.owed) + len(self.ledger.orders)
+
+    @property
+    def lost_orders(self):
+        return {order for orders in self.restore.lost.values() for order in orders} if self.restore else set()
+
+    def met_the_restore(self, batch):
+        """Whether it was uploaded once the restore's load had begun."""
+        return bool(self.restore) and self.made.get(f"/v1/batches/{batch}", (0,))[0] > self.restore.began_at
 
     def note_fault(self, name, fired):
         self.planned_faults[name] += 1

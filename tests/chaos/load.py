@@ -25,6 +25,7 @@ EVERY_SECOND = [{"every": "PT1S"}, {"cron": "* * * * * *"}, {"rrule": "FREQ=SECO
 class Load:
     def __init__(self, session, gateways, key, history, rng):
         self.session, self.gateways, self.key, self.history, self.rng = session, gateways, key, history, rng
+        self.names = count()
 
     async def ask(self, method, path, body=None, key=None, etag=None, or_refusal=(), request_id=None):
         """The reply's JSON, or None if its status is in `or_refusal`."""
@@ -79,7 +80,7 @@ class Load:
         With the task `throughout` it lasts until that ends, and holds back while Duely is behind: otherwise repeated
         requests would pile up, which would slow that task further.
         """
-        began, names, unanswered = time.monotonic(), count(), defaultdict(set)
+        began, names, unanswered = time.monotonic(), self.names, defaultdict(set)
 
         def goes_on():
             return throughout and not throughout.done()
@@ -130,20 +131,23 @@ class Load:
         return await self.ask("POST", "/v1/schedules", {"job": job, "recurrence": rule, **fields})
 
     def _expect(self, made, runs):
-        for n in range(runs):
-            at = datetime.fromisoformat(made["next_at"]) + timedelta(seconds=n)
-            self.history.orders[occurrence(made["id"], at)] = Order(at.timestamp())
+        times = [datetime.fromisoformat(made["next_at"]) + timedelta(seconds=n) for n in range(runs)]
+        orders = {occurrence(made["id"], at): Order(at.timestamp()) for at in times}
+        self.history.orders |= orders
+        self.history.made[f"/v1/schedules/{made['id']}"] = time.time(), list(orders)
 
     async def one_off(self, name, job=None):
         sent_at, job = time.time(), job or self.rng.choice(["checked", "unchecked", "steps"])
         run = await self.ask("POST", "/v1/runs", {"job": job, "payload": {"order": name}})
         self.history.orders[name] = Order(sent_at, run["id"])
+        self.history.made[f"/v1/runs/{run['id']}"] = time.time(), [name]
 
     async def file(self, names, job=None):
         job = job or self.rng.choice(["checked", "unchecked"])
         records = [{"order": name, "price": "019.990"} for name in names]
         batch = await self.ask("POST", f"/v1/batches?job={job}", records)
         self.history.files[batch["id"]] = records
+        self.history.made[f"/v1/batches/{batch['id']}"] = time.time(), names
         self.history.owed.update(dict.fromkeys(names, 0))
         return batch["id"]
 

@@ -20,6 +20,7 @@ from tests.chaos.editor import Editor
 from tests.chaos.faults import LEASE, Faults, migrators_in_a_race
 from tests.chaos.history import History
 from tests.chaos.load import Load
+from tests.chaos.restore import restore
 from tests.chaos.shop import open_shop
 from tests.chaos.troubles import Troubles
 from tests.support.kafka import LocalKafka
@@ -28,6 +29,7 @@ from tests.support.ports import free_port
 from tests.support.processes import SERVICES, Cluster
 
 RECOVERY_SECONDS = 180
+RESTORE = ("restore", None)
 HANDLERS = "examples.standing_order"
 
 
@@ -38,7 +40,8 @@ async def fault_run(folder, seed, seconds, plan, doubled=SERVICES, least_charges
     """
     history, rng = History(), random.Random(seed)
     async with AsyncExitStack() as stack:
-        standby = ("fail_over", None) in plan
+        standby = ("fail_over", None) in plan or RESTORE in plan
+        with_restore, plan = RESTORE in plan, [fault for fault in plan if fault != RESTORE]
         postgres, kafka, shop, session = await surroundings(stack, folder, history, seed, standby, brokers)
         handlers = f"{HANDLERS},tests.chaos.order_handler"
         settings = {"DUELY_LEASE": str(LEASE), "DUELY_HANDLERS": handlers, **shop.settings, **settings}
@@ -66,6 +69,9 @@ async def fault_run(folder, seed, seconds, plan, doubled=SERVICES, least_charges
         if not problems:
             await history.trail.read_entries(load)
             problems = check_audit(history.trail)
+        if with_restore and not problems:
+            await restore(load, faults, cluster.admin.key)
+            problems = await recover(load, [editor, *billers], cluster.processes)
         return history, problems + (await check_replicas(kafka, cluster.prefix) if brokers > 1 else [])
 
 

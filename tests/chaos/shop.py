@@ -51,7 +51,8 @@ class Shop:
         call = await request.json()
         order = self.carts[call["run_id"]] if "cart_id" in call else _order_of(call)
         calls, price = self.history.calls, (call.get("payload") or {}).get("price")
-        calls.append(Call(order, call["run_id"], call.get("attempt", -len(calls)), time.time(), price))
+        deadline = datetime.fromisoformat(call["deadline"]).timestamp()
+        calls.append(Call(order, call["run_id"], call.get("attempt", -len(calls)), time.time(), price, deadline))
         rng = random.Random(f"{self.seed} {order} {call['deadline']}")
         ((charges, answer),) = rng.choices(list(BEHAVIOURS), list(BEHAVIOURS.values()))
         if call["run_id"] not in self.runs[order]:
@@ -75,7 +76,7 @@ class Shop:
         # As doc/jobs.md asks of a partner: a check waits for this, and a late call has no effect.
         async with self.at_work[call["run_id"]]:
             await asyncio.sleep(rng.random() * 0.4)
-            spare = datetime.fromisoformat(call["deadline"]).timestamp() - time.time()
+            spare = deadline - time.time()
             if spare < 0:
                 return web.Response(status=408)
             if charges:
