@@ -2,6 +2,8 @@ import pytest
 
 from tests.restores.shop import OrderShop
 
+pytest.register_assert_rewrite("tests.restores.trial")
+
 
 @pytest.fixture
 def shop(receiver, tmp_path, monkeypatch):
