@@ -158,7 +158,9 @@ async def test_forgotten_uploads_and_decisions_come_back_and_nothing_is_paid_twi
     forgotten = await pay.any.sent(EVENTS)
 
     for _ in range(2):
-        assert await pay.restore() == {}
+        with patch.object(pay.objects, "has", wraps=pay.objects.has) as has:
+            assert await pay.restore() == {}
+        assert not [call for call in has.call_args_list if call.args[0].startswith("summaries/")]
         await pay.work()
         assert [await shown(batch) for batch in ended] == before
         assert await shown(running) == ("done", "s" * 9, 0, 0)
@@ -209,6 +211,24 @@ async def test_a_redrive_that_was_cut_short_is_listed_and_a_later_one_is_left_al
     await pay.catch_up()
     await pay.work()
     assert pay.paid == Counter("abcdefghi")
+
+
+@pytest.mark.parametrize("has_topics", [True, False])
+async def test_what_a_staging_copy_writes_to_the_same_store_never_runs(pay, has_topics):
+    held = await pay.done("h", hold=True)
+    await pay.back_up()
+    await pay.catch_up()  # From here on it is the copy, which has findings and topics of its own.
+    await held.approve()
+    await pay.done("s")
+    for table in ("outbox", "things_to_do", "findings"):
+        await pay.sql(f"DELETE FROM {table}")
+    pay.paid, pay.runs, pay.results, pay.read = Counter(), {}, [], 0
+
+    await pay.restore(has_topics)
+    await pay.work()
+
+    assert pay.paid == {}
+    assert await pay.sql("SELECT array_agg(state) FROM batches") == ["held"] * (1 if has_topics else 2)
 
 
 async def test_a_damaged_manifest_stops_no_other_batch(pay):

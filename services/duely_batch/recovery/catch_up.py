@@ -13,6 +13,7 @@ from duely_batch.pipeline import stages
 from duely_batch.recovery import ask_again, recall, to_do
 from duely_batch.recovery.rebuild import Rebuild, sql
 from duely_batch.storage import manifests
+from duely_batch.storage.object_keys import SUMMARIES
 from duely_batch.storage.objects import Objects
 from duely_contracts.job_directory import JobDirectory
 from duely_platform.db.database import Database
@@ -48,7 +49,10 @@ class CatchUp:
         has_gaps = not can_recall_all
         is_blind = has_gaps and causes != {"dropped_messages"}
         async for manifest, text in manifests.written_since(self.objects, finding.since):
-            await recall.sql.note_manifest(db, id=manifest.id, partner_id=manifest.partner_id, manifest=text)
+            # Whole topics name every batch of ours, so any other that a stranger has written of is the stranger's.
+            is_own = await manifests.sql.is_own(db, written_by=manifest.written_by)
+            if is_own or has_gaps or await sql.is_recalled(db, id=manifest.id):
+                await recall.sql.note_manifest(db, id=manifest.id, partner_id=manifest.partner_id, manifest=text)
         if is_blind:
             await sql.note_blind(db, ids=[one.id for one in waiting])
             await sql.note_unfinished(db, until=finding.until)
@@ -88,8 +92,9 @@ class CatchUp:
 
     async def _write_lost_summaries(self) -> None:
         after = UUID(int=0)
+        listed = {hash(one.key) async for found in self.objects.listing.whole(SUMMARIES) for one in found.entries}
         while page := await _summaries(self.db, after=after, retention=self.retention):
             for one in page:
-                if not await self.objects.has(one.summary_key):
+                if hash(one.summary_key) not in listed and not await self.objects.has(one.summary_key):
                     await sql.gather_again(self.db, id=one.id)
             after = page[-1].id

@@ -6,7 +6,7 @@ from datetime import datetime
 from uuid import UUID, uuid4
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from duely_batch.batches import second_approver
 from duely_batch.batches import store as batches
@@ -63,9 +63,15 @@ class Rebuild:
         recalled, stretches = await _recalled(self.db, id=self.id), await sent.messages(self.db, batch_id=self.id)
         manifest = manifests.decode(recalled.manifest) if recalled.manifest else None
         event = msgspec.json.decode(recalled.event, type=Event) if recalled.event else None
+        is_foreign = manifest is not None and not await manifests.sql.is_own(self.db, written_by=manifest.written_by)
+        if manifest and is_foreign:
+            # Another installation's approval counts for nothing. Its stop may be ours, unless the topics would say so.
+            manifest = structs.replace(manifest, approved_at=None)
+            manifest = manifest if self.is_blind else structs.replace(manifest, stop=None, redrive=0)
         if await drops.batch(self.db, id=self.id) is None:
             if recalled.manifest and manifest:
-                recalled.to_do = await self._restore(manifest, recalled.manifest, bool(stretches or event))
+                is_unproven = (self.is_blind or is_foreign) and not (stretches or event)
+                recalled.to_do = await self._restore(manifest, recalled.manifest, is_unproven)
             elif not (stretches and await self._restore_from(stretches[0], event)):
                 await self._note("batches_lost_after_running" if stretches else "batches_lost")
                 await sent.sql.forget(self.db, batch_id=self.id)
@@ -81,14 +87,14 @@ class Rebuild:
             await sql.remember_event(self.db, id=self.id, sequence=event.data.sequence, revision=event.data.revision)
         await sent.sql.forget(self.db, batch_id=self.id)
 
-    async def _restore(self, manifest: Manifest, text: str, is_in_topics: bool) -> str | None:
+    async def _restore(self, manifest: Manifest, text: str, is_unproven: bool) -> str | None:
         file = await asyncio.to_thread(self.objects.find, manifest.input_key)
         async with self.db.transaction() as tx:
             await manifests.sql.restore(tx, manifest=text)
             if manifest.drop_key:
                 await sql.note_drop(tx, key=manifest.drop_key, id=self.id, size=file and file.size)
             # While it is held its records stand against the same file, which a stop would let run.
-            if self.is_blind and not is_in_topics and (manifest.started or not manifest.stop):
+            if is_unproven and (manifest.started or not manifest.stop):
                 await sql.always_hold(tx, id=self.id)
                 await recall.sql.note_to_do(tx, id=self.id, code="batches_to_approve")
                 return "batches_to_approve"

@@ -10,6 +10,9 @@ SELECT ARRAY(
 -- name: recalled
 SELECT {_Recalled} FROM recalled_batches WHERE id = :id;
 
+-- name: is_recalled$
+SELECT EXISTS (SELECT FROM recalled_batches WHERE id = :id);
+
 -- name: note_unfinished!
 INSERT INTO recalled_batches (id, partner_id, to_do)
 SELECT id, partner_id, 'batches_to_compare' FROM batches WHERE finished_at IS NULL AND created_at <= :until

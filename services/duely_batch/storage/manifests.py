@@ -22,6 +22,7 @@ sql = load_sql(__file__, "manifests")
 # A manifest is written a moment after its row was read, and the store has a clock of its own.
 _EARLIER = timedelta(minutes=1)
 _CLOCKS_DIFFER = timedelta(hours=1)
+_READS_AT_ONCE = 16
 
 
 class Manifest(Struct):
@@ -40,6 +41,7 @@ class Manifest(Struct):
     approved_by: UUID | None
     approved_by_name: str | None
     drop_key: str | None
+    written_by: UUID | None = None  # a name from `lineage`, since a copy of Duely may share the store
 
 
 decode = msgspec.json.Decoder(Manifest).decode
@@ -56,20 +58,20 @@ async def write(db: Database, objects: Objects, batch: StoredBatch) -> None:
 async def written_since(objects: Objects, since: datetime) -> AsyncIterator[tuple[Manifest, str]]:
     """Each with its text. A store that was copied shows every object as new, so the text has the last word."""
     async for found in objects.listing.whole(MANIFESTS):
-        for entry in found.entries:
-            if entry.written_at and entry.written_at + _CLOCKS_DIFFER < since:
-                continue
-            try:
-                text = await asyncio.to_thread(_read, objects, entry.key)
-                manifest = decode(text)
-            except (LookupError, ValueError, msgspec.DecodeError) as error:
-                log.warning("the manifest %r cannot be read, and is left out: %s", entry.key, error)
-                continue
-            if manifest.written_at + _EARLIER >= since:
-                yield manifest, text
+        keys = [one.key for one in found.entries if not one.written_at or one.written_at + _CLOCKS_DIFFER >= since]
+        for first in range(0, len(keys), _READS_AT_ONCE):
+            reads = [asyncio.to_thread(_read, objects, key) for key in keys[first : first + _READS_AT_ONCE]]
+            for manifest, text in filter(None, await asyncio.gather(*reads)):
+                if manifest.written_at + _EARLIER >= since:
+                    yield manifest, text
 
 
-def _read(objects: Objects, key: str) -> str:
-    if not objects.can_address(key):
-        raise LookupError("it was never finished")
-    return objects.open(key).read().decode()
+def _read(objects: Objects, key: str) -> tuple[Manifest, str] | None:
+    try:
+        if not objects.can_address(key):
+            raise LookupError("it was never finished")
+        text = objects.open(key).read().decode()
+        return decode(text), text
+    except (LookupError, ValueError, msgspec.DecodeError) as error:
+        log.warning("the manifest %r cannot be read, and is left out: %s", key, error)
+        return None

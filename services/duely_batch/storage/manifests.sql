@@ -1,6 +1,11 @@
 -- name: of_batch$
-SELECT (to_jsonb(batches) - '{columns,error,totals,warnings}'::text[] || jsonb_build_object('written_at', now()))::text
+SELECT (to_jsonb(batches) - '{columns,error,totals,warnings}'::text[] || jsonb_build_object(
+    'written_at', now(), 'written_by', (SELECT id FROM lineage ORDER BY since DESC LIMIT 1)
+))::text
 FROM batches WHERE id = :id;
+
+-- name: is_own$
+SELECT EXISTS (SELECT FROM lineage WHERE id = :written_by);
 
 -- name: restore!
 INSERT INTO batches (

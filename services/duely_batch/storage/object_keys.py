@@ -5,6 +5,7 @@ from uuid import UUID, uuid4
 
 INPUT = "input/"
 MANIFESTS = "manifests"
+SUMMARIES = "summaries"
 
 
 def owner_of(key: str) -> str:
@@ -20,7 +21,7 @@ def partner_of(key: str) -> UUID | None:
 
 
 def folders_of(partner: str) -> list[str]:
-    return [f"{kind}/{partner}" for kind in ("input", "output", "uploads", "summaries", MANIFESTS)]
+    return [f"{kind}/{partner}" for kind in ("input", "output", "uploads", SUMMARIES, MANIFESTS)]
 
 
 def output_key(key: str) -> str:
@@ -41,7 +42,7 @@ def manifest_key(partner_id: UUID, batch_id: UUID) -> str:
 
 
 def summaries_prefix(partner_id: UUID, batch_id: UUID) -> str:
-    return f"summaries/{partner_id}/{batch_id}"
+    return f"{SUMMARIES}/{partner_id}/{batch_id}"
 
 
 def new_summary_key(partner_id: UUID, batch_id: UUID) -> str:
