@@ -43,17 +43,14 @@ def connect(
         witness = _add_witness(service, transport, topics)
         (recovery.after_recall if inboxes_last else recovery.catch_up_steps).insert(0, witness.wait_for_inboxes)
 
-    def is_linked() -> bool:
-        return recovery.has_stream() or not recovery.has_witness
-
     def may_store() -> bool:
-        return is_linked() and (recovery.recalled or not inboxes_last)
+        return recovery.is_linked and (recovery.recalled or not inboxes_last)
 
     service.migrations.append(Path(__file__).parent / "migrations")
     service.add_watched_loop(
         Loop(
             f"{service.name}.relay",
-            partial(relay_when_allowed, recovery, transport, is_linked),
+            partial(relay_when_allowed, recovery, transport),
             db.signal(outbox.SIGNAL),
         )
     )
@@ -72,5 +69,6 @@ def _add_witness(service: Service, kafka: KafkaTransport, topics: Sequence[str])
     witness = KafkaWitness(service.recovery, kafka, topics)
     service.loops.append(Loop(f"{service.name}.witness.ask", witness.ask_when_needed))
     service.loops.append(Loop(f"{service.name}.witness.tell", witness.tell_count, service.db.signal(COUNTED)))
+    service.loops.append(Loop(f"{service.name}.witness.idle", service.recovery.unless_held(witness.note_idleness)))
     service.closers.append(witness.close)
     return witness

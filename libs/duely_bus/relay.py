@@ -22,11 +22,11 @@ _PATIENT_SECONDS = 3
 _Refused = list[tuple[Message, str]]
 
 
-async def relay_when_allowed(recovery: Recovery, transport: Transport, is_linked: Callable[[], bool]) -> float:
+async def relay_when_allowed(recovery: Recovery, transport: Transport) -> float:
     """After a finding, what is sent may be called twice unless the runner is already holding its calls."""
 
     def is_allowed() -> bool:
-        return is_linked() and all(finding.announced for finding in recovery.findings)
+        return recovery.is_linked and all(finding.announced for finding in recovery.findings)
 
     if not is_allowed() and await outbox.sql.age(recovery.db) > _PATIENT_SECONDS:
         raise ConnectionError("it may not send before Kafka has been asked, and the runner told of any finding")

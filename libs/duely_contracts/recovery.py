@@ -1,12 +1,23 @@
 """The runner holds every call for any service's finding, so each service tells it of its own."""
 
+from uuid import UUID
+
 import httpx
 import msgspec
+from pydantic import BaseModel
 
 from duely_platform.error_text import describe
 from duely_platform.http.headers import TOKEN_HEADER
 from duely_platform.recovery.findings import Finding
 from duely_platform.recovery.routes import PATH
+
+TOLD_PATH = f"{PATH}/told"
+
+
+class Told(BaseModel):
+    """The findings after which the gateway has told the scheduler of every partner again."""
+
+    ids: list[UUID]
 
 
 async def tell_runner(runner_url: str, token: str, finding: Finding) -> None:

@@ -17,7 +17,7 @@ from duely_scheduler.dispatch import internal_routes, ticker
 from duely_scheduler.outcomes import gauges, intake, overdue, streaks
 from duely_scheduler.outcomes.later_tries import LaterTries
 from duely_scheduler.partners import closing, standing
-from duely_scheduler.recovery import catching_up
+from duely_scheduler.recovery import catching_up, told
 from duely_scheduler.recovery.waiting import Waiting
 from duely_scheduler.schedules import announcing, job_uses, routes
 from duely_scheduler.schedules import store as schedules
@@ -30,6 +30,7 @@ def build(settings: SchedulerSettings, transport: Transport) -> Service:
     service.provide(jobs)
     service.closers.append(jobs.close)
     service.add_routes(routes.router, cycle_routes.router, internal_routes.router, job_uses.router, standing.router)
+    service.add_routes(told.router)
     db, recovery = service.db, service.recovery
     service.provide(Waiting(recovery))
     if settings.ticker:
@@ -47,7 +48,7 @@ def build(settings: SchedulerSettings, transport: Transport) -> Service:
     ]
     # An outcome counts only for a run that is known, and may be one that a forgotten resume has answered.
     connect(service, transport, [intake.INBOX], recalls=catching_up.RECALLS, inboxes_last=True)
-    recovery.catch_up_steps.append(partial(catching_up.finish, recovery))
+    recovery.catch_up_steps += [partial(told.wait_for_gateway, db), partial(catching_up.finish, recovery)]
     add_retention_loop(
         service,
         load_sql(__file__, "cycles/retention").remove_history,

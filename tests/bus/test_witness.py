@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from aiokafka import TopicPartition
-from aiokafka.admin import NewPartitions, RecordsToDelete
+from aiokafka.admin import NewPartitions, NewTopic, RecordsToDelete
 
 from duely_bus.transport import Message
 from duely_bus.witness import kafka_witness
@@ -249,6 +249,28 @@ async def test_unread_messages_that_kafka_has_dropped_are_a_finding(start, datab
         assert "in events" in one.recovery.findings[0].message
         await one.resume()
         await one.work()
+
+
+async def test_idleness_is_no_finding_and_no_part_of_a_forgotten_stretch(start, database_url, kafka, prefix):
+    async def expire_records():  # as Kafka does in a topic that was made without compaction
+        async with transport.admin() as admin:
+            await admin.delete_records({TopicPartition(f"{prefix}witness", 2): RecordsToDelete(-1)})
+
+    async def has_record():
+        return (await kafka_witness.testimony.hear(transport, "notifier", [])).record
+
+    async with open_transport(kafka.bootstrap, prefix) as transport:
+        async with transport.admin() as admin:
+            await admin.create_topics([NewTopic(f"{prefix}witness", 4, 1)])
+        async with start(database_url) as one:
+            await one.work()
+        await expire_records()
+        query(database_url, "UPDATE notifier.progress SET counted_at = now() - interval '1 year'")
+        async with start(database_url) as one:
+            assert await one.causes() == []
+            await eventually(has_record)
+            await eventually(lambda: one.db.call("fetchval", "SELECT counted_at > now() - interval '1h' FROM progress"))
+            assert one.recovery.can_recall_all(await one.recovery.declare("declared"))
 
 
 async def test_each_new_value_of_the_setting_declares_a_restore_once(calls, database_url, back_up):

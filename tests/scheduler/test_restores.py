@@ -212,6 +212,9 @@ async def test_nothing_fires_or_is_edited_before_kafka_is_asked_or_while_catchin
     await recovery.refresh()
     await waiting.or_refuse(needs_witness=True)
     await ticker.dispatch_once_caught_up(recovery)
+    assert await ran(db) == []  # This Kafka is a stranger.
+    recovery.has_stream = lambda: True
+    await ticker.dispatch_once_caught_up(recovery)
     assert len(await ran(db)) == 1
 
 

@@ -17,6 +17,8 @@ from duely_platform.recovery.hold import COUNTED, Recovery
 # In a burst the count rises with each pass of the relay, and only the latest matters.
 _REST_SECONDS = 0.25
 _IDLE_SECONDS = 1.0
+_RENEW_AFTER = timedelta(minutes=10)
+_RENEW_LOOK_SECONDS = 60.0
 _START_SECONDS = 5
 _CLOSE_SECONDS = 2
 # A backup with no stored offsets does not say how far behind its consumers were.
@@ -53,6 +55,15 @@ class KafkaWitness:
         await asyncio.sleep(_REST_SECONDS)
         return _IDLE_SECONDS
 
+    async def note_idleness(self) -> float:
+        """So that a forgotten stretch does not take in an idle one, and a topic that is not compacted keeps the record.
+
+        The count stays, since a backup from just before has lost nothing.
+        """
+        if (told := self._told) and await stored.sql.renew(self._db, after=_RENEW_AFTER):
+            await testimony.tell(self._kafka, self._service, Record(told.id, max(told.count, self._recovery.seen)))
+        return _RENEW_LOOK_SECONDS
+
     async def close(self) -> None:
         async with asyncio.timeout(_CLOSE_SECONDS):
             await self._tell()
@@ -84,6 +95,7 @@ class KafkaWitness:
         """False if it must be asked again, because another replica has changed the link meanwhile."""
         before, earlier = await stored.read_link(self._db), await stored.read_offsets(self._db)
         said = await testimony.hear(self._kafka, self._service, self._topics)
+        said = verdict.with_expired_record(before, said, earlier)
         is_stranger = before.link not in (None, said.link) and not await self._is_accepted(before, said)
         rewound = None
         if verdict.has_forgotten_kafka(before, said):

@@ -32,3 +32,10 @@ UPDATE inbox_offsets SET explained = :explained WHERE topic = :topic AND partiti
 
 -- name: pass_count!
 UPDATE progress SET count = greatest(count, :count) + 1;
+
+-- name: renew$
+UPDATE progress SET counted_at = now() WHERE counted_at IS NULL OR counted_at < now() - :after::interval RETURNING true;
+
+-- name: catch_up_afresh!
+-- What caught up beside a stranger has read nothing back.
+UPDATE findings SET recalled = false, caught_up = false WHERE service = :service AND resumed_at IS NULL;

@@ -37,6 +37,7 @@ class Testimony:
     cluster: str
     record: Record | None
     spans: dict[Partition, Span]
+    has_dropped_records: bool
 
     @property
     def link(self) -> str:
@@ -57,7 +58,8 @@ async def hear(kafka: KafkaTransport, service: str, topics: Sequence[str]) -> Te
                 for one in own:
                     spans[topic, one.partition] = Span(starts[one], ends[one], max(committed[one].offset, 0))
             cluster = (await admin.describe_cluster()).get("cluster_id") or ""
-            return Testimony(cluster, await _last_record(reader, witness, service), spans)
+            record = await _last_record(reader, witness, service)
+            return Testimony(cluster, record, spans, (await reader.beginning_offsets([witness]))[witness] > 0)
 
 
 async def offsets_at(kafka: KafkaTransport, topics: Sequence[str], instant: datetime) -> dict[Partition, int]:

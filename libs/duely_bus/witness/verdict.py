@@ -5,14 +5,25 @@ and is behind it, has gone back. One that is ahead has merely not told Kafka yet
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from duely_bus.witness import stored
 from duely_bus.witness.stored import Link, Offset, Partition, sql
-from duely_bus.witness.testimony import Testimony
+from duely_bus.witness.testimony import Record, Testimony
 from duely_platform.db.database import Transaction
 from duely_platform.recovery import findings
 from duely_platform.recovery.findings import MESSAGES
 from duely_platform.recovery.hold import Recovery
+
+
+def with_expired_record(link: Link, said: Testimony, offsets: Mapping[Partition, Offset]) -> Testimony:
+    """A topic that is not compacted drops the record in time. The cluster and the offsets then show it was ours."""
+    cluster, _, id_ = (link.link or "").rpartition(" ")
+    if said.record or not said.has_dropped_records or not id_ or cluster != said.cluster:
+        return said
+    pairs = [(offsets[partition], span) for partition, span in said.spans.items() if partition in offsets]
+    fits = all(span.committed <= max(own.next, own.explained) and own.next <= span.end for own, span in pairs)
+    return replace(said, record=Record(id_, 0)) if fits else said
 
 
 def has_forgotten_kafka(link: Link, said: Testimony) -> bool:
@@ -69,3 +80,4 @@ async def compare(
         await recovery.declare_in(tx, "dropped_messages", f"{message} {where}", proves_loss=True)
     if link.stranger:
         await sql.note_stranger(tx, stranger=None)
+        await sql.catch_up_afresh(tx, service=recovery.service)

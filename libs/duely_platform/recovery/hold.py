@@ -61,6 +61,15 @@ class Recovery:
         return self.asked and all(finding.caught_up for finding in self.findings)
 
     @property
+    def is_linked(self) -> bool:
+        """False while Kafka is unasked or a stranger. The right one may then still show that the data has gone back."""
+        return self.has_stream() or not self.has_witness
+
+    @property
+    def is_up_to_date(self) -> bool:
+        return self.caught_up and self.is_linked
+
+    @property
     def recalled(self) -> bool:
         return self.asked and all(finding.recalled or finding.caught_up for finding in self.findings)
 
@@ -76,7 +85,7 @@ class Recovery:
         return self.when(lambda: not self.held, one_pass)
 
     def once_caught_up(self, one_pass: OnePass) -> OnePass:
-        return self.when(lambda: self.caught_up, one_pass)
+        return self.when(lambda: self.is_up_to_date, one_pass)
 
     def when(self, is_open: Callable[[], bool], one_pass: OnePass) -> OnePass:
         """A loop's pass that is left out while `is_open` is false, and broken off at its next use of the database."""

@@ -29,15 +29,15 @@ async def look(recovery: Recovery) -> float:
 async def count_changes(recovery: Recovery) -> float:
     """A request's change may send no message, so the relay's counting would miss it."""
     await recovery.db.signal(entries.SIGNAL).wait()
-    await recovery.until(lambda: recovery.asked)
-    await recovery.when(lambda: recovery.asked, lambda: count_now(recovery))()
+    await recovery.until(lambda: recovery.is_linked)  # A count that rose before could hide the proof of a loss.
+    await recovery.when(lambda: recovery.is_linked, lambda: count_now(recovery))()
     await asyncio.sleep(_REST_SECONDS)
     return 0
 
 
 async def count_now(recovery: Recovery) -> float:
     changed = recovery.db.signal(entries.SIGNAL)
-    if changed.is_set() and recovery.asked:
+    if changed.is_set() and recovery.is_linked:
         changed.clear()
         try:
             recovery.note_count(await sql.raise_count(recovery.db))
@@ -79,7 +79,7 @@ async def catch_up(recovery: Recovery) -> float:
             ids = [finding.id for finding in waiting]
             # If the data may have gone back again meanwhile, the steps begin afresh.
             with only_while(lambda: question == recovery.question):
-                if recovery.has_stream() or not recovery.has_witness:
+                if recovery.is_linked:
                     recovery.note_count(await sql.leap(recovery.db))
                 if not all(finding.recalled for finding in waiting):
                     await sql.clear_to_do(recovery.db, ids=ids)

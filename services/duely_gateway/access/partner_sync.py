@@ -52,19 +52,19 @@ class PartnerSync:
 
     async def _tell_one(self, service: Upstream, partners: list[StoredPartner]) -> bool:
         for partner in partners:
-            if await _put(service, f"{PATH}/{partner.id}", standing_of(partner)) != 204:
+            if await put(service, f"{PATH}/{partner.id}", standing_of(partner)) != 204:
                 return False
             # Second, so that a service which has the latest copy is known to have the latest standing.
             content = (await copy_of(self._db, partner)).model_dump_json()
             copy = partner_copies.NewCopy(version=partner.version, content=content)
             # A service that has not been upgraded yet keeps none.
-            if await _put(service, f"{partner_copies.PATH}/{partner.id}", copy) not in (204, 404):
+            if await put(service, f"{partner_copies.PATH}/{partner.id}", copy) not in (204, 404):
                 return False
             await store.sql.mark_told(self._db, service=service.name, id=partner.id, version=partner.version)
         return True
 
 
-async def _put(service: Upstream, path: str, body: BaseModel) -> int | None:
+async def put(service: Upstream, path: str, body: BaseModel) -> int | None:
     headers = {"content-type": "application/json"}
     try:
         async with asyncio.timeout(_CALL_SECONDS):

@@ -9,9 +9,10 @@ from uuid import UUID
 
 from msgspec.structs import replace
 
+from duely_contracts.recovery import TOLD_PATH, Told
 from duely_gateway.access import partners, store
 from duely_gateway.access.copies import PartnerCopy
-from duely_gateway.access.partner_sync import PartnerSync
+from duely_gateway.access.partner_sync import PartnerSync, put
 from duely_gateway.access.store import StoredPartner
 from duely_gateway.proxy.upstream import Upstream
 from duely_gateway.recovery.asking import Silent, ask
@@ -55,6 +56,12 @@ class Comparison:
 
     async def untold(self) -> list[str]:
         return list(await sql.untold_services(self._db))
+
+    async def release_scheduler(self, findings: Collection[UUID]) -> None:
+        """After a restore it dispatches nothing until it hears that it knows every partner's standing."""
+        for service in self._services:
+            if service.name == "scheduler" and service.name not in {*await self.after(findings), *await self.untold()}:
+                await put(service, TOLD_PATH, Told(ids=list(findings)))
 
     async def catch_up(self, finding: Finding) -> None:
         if silent := await self.after([finding.id]):

@@ -50,7 +50,9 @@ class Overview:
     async def watch(self) -> float:
         """A restored service must hear of the suspensions that it forgot, long before anybody resumes."""
         await self.is_held()
-        silent = await self._comparison.after(merging.open_ids([self._of_runner]))
+        silent = await self._comparison.after(ids := merging.open_ids([self._of_runner]))
+        if ids:
+            await self._comparison.release_scheduler(ids)
         if silent and (untold := sorted(silent.intersection(await self._comparison.untold()))):
             raise ConnectionError(f"these services have not been told of a partner's change: {', '.join(untold)}")
         return _FRESH_SECONDS
@@ -64,6 +66,7 @@ class Overview:
         if (ids := merging.open_ids(reports.values())) and not silent:
             untold = {*await self._comparison.after(ids), *await self._comparison.untold()}
             waiting_for = [f"the {name} has not been told of each partner again yet" for name in sorted(untold)]
+            await self._comparison.release_scheduler(ids)
             reports["gateway"] = await own.report(self._recovery)  # The comparison may have made a finding.
         in_doubt = None
         with suppress(Silent):

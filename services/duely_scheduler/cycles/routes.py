@@ -78,7 +78,7 @@ async def list_occurrences(
     row = await schedules.find(db, partner_id=partner.id, id=id)
     if row and row.state == "paused" and (row.paused_until or LATEST) > row.now and not paging.cursor:
         # Dispatch does not wake for a paused schedule, so the skips so far are recorded here.
-        with suppress(Problem, GateClosed), only_while(lambda: recovery.caught_up):
+        with suppress(Problem, GateClosed), only_while(lambda: recovery.is_up_to_date):
             async with db.transaction() as tx, changing(tx, partner.id, id):
                 pass
     page = {"before_at": before_at, "before_rank": before_rank, "limit": paging.limit + 1}

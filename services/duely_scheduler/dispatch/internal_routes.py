@@ -3,6 +3,7 @@
 from fastapi import Depends
 
 from duely_platform.http.routing import Db, new_router
+from duely_platform.recovery.routes import OwnRecovery
 from duely_scheduler.cycles import downtime
 from duely_scheduler.dispatch import ticker
 from duely_scheduler.dispatch.ticker import Tick
@@ -17,5 +18,7 @@ async def _note_tick(db: Db) -> None:
 
 
 @router.post("/tick", dependencies=[Depends(_note_tick), UP_TO_DATE])
-async def tick(db: Db) -> Tick:
+async def tick(db: Db, recovery: OwnRecovery) -> Tick:
+    if not recovery.is_linked:  # Its cycles wait for the resume, or for the right Kafka.
+        return Tick(dispatched=0, more=False)
     return await ticker.dispatch_all(db)

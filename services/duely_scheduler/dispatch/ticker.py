@@ -32,7 +32,7 @@ async def seconds_overdue(db: Database) -> float:
 
 async def dispatch_once_caught_up(recovery: Recovery) -> float:
     """A wait for Kafka or for a recall is no downtime: it makes cycles late, and never missed."""
-    if not recovery.caught_up:
+    if not recovery.is_up_to_date:
         await downtime.note_dispatch(recovery.db, None)
     return await recovery.once_caught_up(partial(dispatch_or_wait, recovery.db))()
 

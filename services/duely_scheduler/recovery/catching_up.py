@@ -13,7 +13,7 @@ from duely_platform.recovery.findings import MOST_SUBJECTS, Finding, add_to_do
 from duely_platform.recovery.hold import Recovery
 from duely_scheduler.dispatch import ticker
 from duely_scheduler.recovery import changes, events, recalled, runs
-from duely_scheduler.schedules.row import CHANGE_FORGOTTEN
+from duely_scheduler.schedules.row import CHANGE_FORGOTTEN, MADE_TWICE
 
 sql = load_sql(__file__, "catching_up")
 
@@ -35,6 +35,14 @@ _MISSED = (
     "These schedules have cycles that were recorded as missed, as their `on_missed` asks, and will not be called. "
     "Some may have run before the restore. Backfill those that are still wanted."
 )
+_MADE_TWICE = (
+    "These schedules were made by a request that repeated a forgotten one, under the same Idempotency-Key. They are "
+    "paused, and each one's `error` names the first, which goes on. Have their partners delete one of the two."
+)
+_DUE = (
+    "These schedules have cycles that fell due, and that are not dispatched before the resume, since this Kafka may be "
+    "the wrong one. Their `on_missed` then decides. Look in their history afterwards, and backfill what is wanted."
+)
 
 
 class _Listed(Struct):
@@ -46,6 +54,7 @@ class _Listed(Struct):
 
 _stopped = sql.rows("stopped", _Listed)
 _missed = sql.rows("missed", _Listed)
+_due = sql.rows("due", _Listed)
 
 RECALLS: list[Recall[Any]] = [
     Recall(SCHEDULES, changes.recall),
@@ -57,7 +66,7 @@ RECALLS: list[Recall[Any]] = [
 async def finish(recovery: Recovery, finding: Finding) -> None:
     """Dispatches what has fallen due, so that the runs in doubt and the missed cycles are known before the resume."""
     db = recovery.db
-    while await sql.is_due_by(db, until=finding.until):
+    while recovery.is_linked and await sql.is_due_by(db, until=finding.until):
         seconds = await ticker.dispatch_or_wait(db)
         await asyncio.sleep(seconds)
     # Where Kafka has only dropped messages, the database has forgotten nothing.
@@ -66,9 +75,13 @@ async def finish(recovery: Recovery, finding: Finding) -> None:
             await add_to_do(db, finding, "last_schedule_changes", _LAST_MOMENTS)
         else:
             await add_to_do(db, finding, "forgotten_schedule_changes", _NOT_READ_BACK)
-    stopped = await _stopped(db, error=CHANGE_FORGOTTEN, most=MOST_SUBJECTS)
-    missed = await _missed(db, since=finding.since, most=MOST_SUBJECTS)
-    for code, message, rows in (("paused_schedules", _STOPPED, stopped), ("missed_cycles", _MISSED, missed)):
+    due = [] if recovery.is_linked else await _due(db, until=finding.until, most=MOST_SUBJECTS)
+    for code, message, rows in (
+        ("paused_schedules", _STOPPED, await _stopped(db, error=CHANGE_FORGOTTEN, most=MOST_SUBJECTS)),
+        ("schedules_made_twice", _MADE_TWICE, await _stopped(db, error=MADE_TWICE, most=MOST_SUBJECTS)),
+        ("missed_cycles", _MISSED, await _missed(db, since=finding.since, most=MOST_SUBJECTS)),
+        ("due_cycles", _DUE, due),
+    ):
         if rows:
             names = [recalled.named(row.id, row.partner_id, row.external_id) for row in rows]
             await add_to_do(db, finding, code, message, names, rows[0].total)

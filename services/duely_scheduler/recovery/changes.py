@@ -14,7 +14,7 @@ from duely_platform.recovery.findings import Finding
 from duely_scheduler.cycles import store
 from duely_scheduler.cycles.locked_schedule import LockedSchedule
 from duely_scheduler.outcomes import streaks
-from duely_scheduler.recovery import recalled
+from duely_scheduler.recovery import clashes, recalled
 from duely_scheduler.recovery.journal import Deleted, Saved, TooLarge, UsedKey, read_entry
 from duely_scheduler.schedules import store as schedules
 from duely_scheduler.schedules.row import CHANGE_FORGOTTEN
@@ -24,15 +24,18 @@ _Change = tuple[UUID, Saved | TooLarge | Deleted]  # with its partner
 
 async def recall(tx: Transaction, finding: Finding, messages: Sequence[Journal]) -> None:
     entries = [(message.partner_id, read_entry(raw)) for message in messages for raw in message.entries]
-    if keys := [(partner, one.key, one.fingerprint) for partner, one in entries if isinstance(one, UsedKey)]:
-        await recalled.sql.put_used_keys(tx, **columns(("owners", "keys", "fingerprints"), keys))
     for some in _in_steps([(partner, one) for partner, one in entries if not isinstance(one, UsedKey)]):
         # In this order, an `external_id` is given up before another schedule takes it.
         await delete(tx, [(partner, one.id) for partner, one in some if isinstance(one, Deleted)])
         known = await recalled.lock(tx, [one.id for _, one in some])
         news = [(known[one.id], one) for _, one in some if not isinstance(one, Deleted) and one.id in known]
+        await clashes.stop_changed_twice(tx, news)
         await _replace(tx, [(old, one) for old, one in news if _is_news(old, one.at)])
         await _make(tx, finding, [(partner, one) for partner, one in some if one.id not in known])
+    if keys := [(partner, one) for partner, one in entries if isinstance(one, UsedKey)]:
+        rows = [(partner, one.key, one.fingerprint) for partner, one in keys]
+        await recalled.sql.put_used_keys(tx, **columns(("owners", "keys", "fingerprints"), rows))
+        await clashes.part_twins(tx, keys)
 
 
 async def delete(tx: Transaction, partners_and_ids: Sequence[tuple[UUID, UUID]]) -> None:

@@ -18,11 +18,15 @@ from duely_bus.transport import LARGEST_MESSAGE
 from duely_contracts.journal import Journal
 from duely_contracts.topics import SCHEDULES
 from duely_platform.db.database import Transaction
+from duely_platform.db.sql import load_sql
 from duely_platform.http.idempotency import Creation
 from duely_scheduler.cycles.locked_schedule import LockedSchedule, Skip
 from duely_scheduler.cycles.plan import Cycle
 from duely_scheduler.cycles.times import TICK
+from duely_scheduler.schedules.models import SavedSchedule, Schedules
 from duely_scheduler.schedules.row import StoredSchedule
+
+sql = load_sql(__file__, "journal")
 
 _MESSAGE_BYTES = 256 * 1024
 _LARGEST_ENTRY = LARGEST_MESSAGE - 1000
@@ -54,6 +58,7 @@ class Deleted(Struct, tag="deleted", gc=False):
 class UsedKey(Struct, tag="key"):
     key: str
     fingerprint: bytes
+    made: list[UUID] = []  # the schedules in its reply
 
 
 Entry = Saved | TooLarge | Deleted | UsedKey
@@ -86,17 +91,29 @@ async def send_deleted(tx: Transaction, partner_id: UUID, ids: Iterable[UUID]) -
     await outbox.send(tx, SCHEDULES, _packed(partner_id, [msgspec.json.encode(Deleted(id_)) for id_ in ids]))
 
 
-async def once(creation: Creation, partner_id: UUID, create: Callable[[Transaction], Awaitable[BaseModel]]) -> Response:
-    """`Creation.once`, with its key sent too. What is read back would otherwise be made again by a repeat."""
+async def once(
+    creation: Creation, partner_id: UUID, create: Callable[[Transaction], Awaitable[BaseModel]], is_sure: bool = True
+) -> Response:
+    """`Creation.once`, with its key sent too. What is read back would otherwise be made again by a repeat.
+
+    Unless the data `is_sure` to remember every key, what is made is noted, in case the key is read back later.
+    """
 
     async def create_and_send(tx: Transaction) -> BaseModel:
         made = await create(tx)
         if creation.key:
-            used = UsedKey(creation.key, await creation.fingerprint())
+            used = UsedKey(creation.key, await creation.fingerprint(), _schedules_in(made))
+            if not is_sure:
+                await sql.note_made(tx, owner=partner_id, key=used.key, made=used.made)
             await outbox.send(tx, SCHEDULES, _packed(partner_id, [msgspec.json.encode(used)]))
         return made
 
     return await creation.once(partner_id, create_and_send)
+
+
+def _schedules_in(reply: BaseModel) -> list[UUID]:
+    shown = reply.items if isinstance(reply, Schedules) else [reply]
+    return [one.id for one in shown if isinstance(one, SavedSchedule)]
 
 
 def _packed(partner_id: UUID, entries: list[bytes]) -> list[Journal]:

@@ -41,11 +41,11 @@ async def save(tx: Transaction, schedules: Sequence[LockedSchedule]) -> None:
     await outbox.send(tx, EVENTS, [event for one in schedules for event in one.events])
 
 
-def stop(schedule: LockedSchedule) -> None:
+def stop(schedule: LockedSchedule, error: str = CHANGE_FORGOTTEN) -> None:
     """For one that is known to have changed, but not how. As it was, it might charge the wrong sum, or twice."""
     row = schedule.row
-    if row.error != CHANGE_FORGOTTEN:
-        row.state, row.paused_until, row.error, row.announce_at = "paused", None, CHANGE_FORGOTTEN, None
+    if row.error != error:
+        row.state, row.paused_until, row.error, row.announce_at = "paused", None, error, None
         schedule.emit("paused", error=row.error)
 
 

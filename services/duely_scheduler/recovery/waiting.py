@@ -18,21 +18,21 @@ _ASKING_SECONDS = 5.0
 
 class Waiting:
     def __init__(self, recovery: Recovery) -> None:
-        self._recovery = recovery
+        self.recovery = recovery
         self._question, self._given_up_at = 0, 0.0
 
     def is_open(self, needs_witness: bool) -> bool:
-        recovery = self._recovery
+        recovery = self.recovery
         return recovery.caught_up if needs_witness else all(one.caught_up for one in recovery.findings)
 
     def unless_behind(self) -> AbstractContextManager[None]:
         """A request's own connection may be the first to a replica that has forgotten its `Idempotency-Key`."""
-        recovery, question = self._recovery, self._recovery.question
+        recovery, question = self.recovery, self.recovery.question
         return only_while(lambda: self.is_open(needs_witness=recovery.question != question))
 
     async def or_refuse(self, needs_witness: bool) -> None:
         """Asking Kafka takes a moment. If it is down, only the first requests wait for that."""
-        recovery = self._recovery
+        recovery = self.recovery
         if not recovery.asked:
             if self._question != recovery.question:
                 self._question, self._given_up_at = recovery.question, time.monotonic() + _ASKING_SECONDS

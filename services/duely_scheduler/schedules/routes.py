@@ -60,7 +60,9 @@ PauseStart = Annotated[str, Path(description="Its `from`, as `pauses` gives it."
 
 @router.post("", status_code=201, response_model=SavedSchedule, dependencies=[DRY_RUN_WITH_JOB, NOT_BEHIND])
 @needs("operate")
-async def create_schedule(new: NewSchedule, partner: Partner, jobs: Jobs, creating: Creating) -> Response:
+async def create_schedule(
+    new: NewSchedule, partner: Partner, jobs: Jobs, creating: Creating, waiting: OwnWaiting
+) -> Response:
     """Run a job at each time that a rule gives. Times before now are not due, except a past `at`, which runs now."""
     job = await jobs.find(partner.id, new.job)
     approval.check(partner, job)
@@ -75,7 +77,7 @@ async def create_schedule(new: NewSchedule, partner: Partner, jobs: Jobs, creati
         await record(tx, "schedule.create", made.id, after=auditing.settings(made, new.model_fields_set))
         return made
 
-    return await journal.once(creating, partner.id, create)
+    return await journal.once(creating, partner.id, create, waiting.recovery.is_linked)
 
 
 @router.post("/bulk", status_code=201, response_model=Schedules, dependencies=[NOT_BEHIND])
@@ -100,7 +102,7 @@ async def create_schedules(
         )
         return reply
 
-    return await journal.once(creating, partner.id, create)
+    return await journal.once(creating, partner.id, create, waiting.recovery.is_linked)
 
 
 @router.post("/preview")

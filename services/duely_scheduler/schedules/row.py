@@ -15,6 +15,8 @@ from duely_scheduler.schedules.models import OnMissed, State
 JOB_DELETED = "its job was deleted"
 # Of one that a restore has left in a state which its partner had changed.
 CHANGE_FORGOTTEN = "a change to it was lost in a restore; put it right, and resume it"
+# How the `error` begins when a restore had forgotten the `Idempotency-Key` that it was made with.
+MADE_TWICE = "a restore let one request make two schedules; delete this one, or else the first: "
 # How the `error` begins when its runs have failed too often.
 TOO_MANY_FAILURES = "pause_after_failures: "
 
@@ -100,7 +102,7 @@ class StoredSchedule(Subject, gc=False):
     @property
     def cannot_run(self) -> bool:
         """Whether its `error` is one that a resume alone does not mend."""
-        return self.error not in (None, CHANGE_FORGOTTEN) and not self.has_failed_too_often
+        return self.error is not None and not self.error.startswith((CHANGE_FORGOTTEN, MADE_TWICE, TOO_MANY_FAILURES))
 
     @property
     def due_since(self) -> datetime | None:
