@@ -158,9 +158,7 @@ async def test_forgotten_uploads_and_decisions_come_back_and_nothing_is_paid_twi
     forgotten = await pay.any.sent(EVENTS)
 
     for _ in range(2):
-        with patch.object(pay.objects, "has", wraps=pay.objects.has) as has:
-            assert await pay.restore() == {}
-        assert not [call for call in has.call_args_list if call.args[0].startswith("summaries/")]
+        assert await pay.restore() == {}
         await pay.work()
         assert [await shown(batch) for batch in ended] == before
         assert await shown(running) == ("done", "s" * 9, 0, 0)
@@ -229,6 +227,15 @@ async def test_what_a_staging_copy_writes_to_the_same_store_never_runs(pay, has_
 
     assert pay.paid == {}
     assert await pay.sql("SELECT array_agg(state) FROM batches") == ["held"] * (1 if has_topics else 2)
+
+
+async def test_a_batch_that_had_ended_costs_the_store_no_request_of_its_own(pay):
+    await pay.done("a")
+    await pay.back_up()
+    with patch.object(pay.objects, "has", wraps=pay.objects.has) as has:
+        await pay.restore(has_topics=False)
+    assert await pay.sql("SELECT summary_key FROM batches")
+    has.assert_not_called()
 
 
 async def test_a_damaged_manifest_stops_no_other_batch(pay):
