@@ -28,6 +28,12 @@ _OFF_THE_EDGE = """() => {
           ...[...document.querySelectorAll("html, dialog, .table")].filter(scrolls)]
     .slice(0, 3).map((element) => `off the edge: ${element.outerHTML.slice(0, 200)}`);
 }"""
+_TIDY = """() => {
+  const scrolled = scrollY;
+  for (const toast of document.querySelectorAll(".toast")) toast.remove();
+  scrollTo(0, 0);
+  return scrolled;
+}"""
 
 
 @cache
@@ -40,7 +46,9 @@ def faults_in_looks(page, name):
 
     def shoot(kind):
         if folder := os.environ.get("SHOTS"):
+            scrolled = page.evaluate(_TIDY)
             page.screenshot(path=Path(folder, f"{name}-{kind}.png"), full_page=not page.locator("dialog").count())
+            page.evaluate("top => scrollTo(0, top)", scrolled)
 
     def set_theme(theme):
         page.evaluate("theme => document.documentElement.dataset.theme = theme", theme)

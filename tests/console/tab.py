@@ -67,6 +67,19 @@ class Tab:
         faults = faults_in_looks(self.page, name)
         assert not faults, "\n".join([name, *faults])
 
+    @contextmanager
+    def across_a_restart(self, duely):
+        """Duely is stopped for the block. The page is not reloaded."""
+        duely.process.stop()
+        try:
+            yield
+        finally:
+            duely.process.start().ready()
+
+    def restart(self, duely):
+        with self.across_a_restart(duely):
+            pass
+
     def lose_the_next_reply(self, pattern):
         def lose(route):
             route.fetch()
