@@ -85,6 +85,12 @@ async def record_many(
         await sql.add_parts(tx, **_who(), **columns(("actions", "subjects", "befores", "afters"), own))
 
 
+async def record_own(tx: Transaction, changes: Iterable[tuple[UUID, Change | None]]) -> None:
+    """Changes that Duely made with no request, each with its owner. They are listed under their subjects."""
+    if rows := [(owner, *made) for owner, made in changes if made]:
+        await sql.add_own(tx, **columns(("owners", "actions", "subjects", "befores", "afters"), rows))
+
+
 async def page(db: Database, wanted: Wanted) -> list[ListedEntry]:
     return await _page(db, **dict(wanted), page_bytes=_PAGE_BYTES)
 

@@ -9,6 +9,11 @@ INSERT INTO audit (id, owner, is_part, key_id, key_name, request_id, action, sub
 SELECT gen_random_uuid(), :owner, true, :key_id, :key_name, :request_id, *
 FROM unnest(:actions::text[], :subjects::uuid[], :befores::text[], :afters::text[]);
 
+-- name: add_own!
+INSERT INTO audit (id, is_part, key_name, owner, action, subject, before, after)
+SELECT gen_random_uuid(), true, 'Duely', *
+FROM unnest(:owners::uuid[], :actions::text[], :subjects::uuid[], :befores::text[], :afters::text[]);
+
 -- name: page
 SELECT {StoredEntry}, has_next FROM (
     SELECT *, sum(size) OVER listed - size AS bytes_before, lead(true, 1, false) OVER listed AS has_next

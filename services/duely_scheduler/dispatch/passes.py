@@ -10,8 +10,6 @@ from itertools import zip_longest
 from typing import NamedTuple
 from uuid import UUID
 
-from duely_bus import outbox
-from duely_contracts.topics import EVENTS
 from duely_platform.db.database import Database, Transaction
 from duely_platform.db.errors import is_outage
 from duely_platform.db.sql import load_sql
@@ -25,6 +23,7 @@ from duely_scheduler.cycles.locked_schedule import LockedSchedule
 from duely_scheduler.cycles.plan import BookedPause, Cycle
 from duely_scheduler.cycles.store import PASS_BYTES, PASS_STEPS
 from duely_scheduler.partners import suspensions
+from duely_scheduler.schedules import own_pauses
 from duely_scheduler.schedules.row import StoredSchedule
 
 log = logging.getLogger(__name__)
@@ -150,4 +149,4 @@ async def _postpone(db: Database | Transaction, row: StoredSchedule, now: dateti
 async def _pause_broken(tx: Transaction, row: StoredSchedule, now: datetime, error: str) -> None:
     log.error("paused schedule %s, which cannot be advanced: %s", row.id, error)
     row.sequence = await sql.pause_with_error(tx, id=row.id, error=error)
-    await outbox.send(tx, EVENTS, [row.event("paused", now, error=error)])
+    await own_pauses.announce(tx, [(row, now, error)])

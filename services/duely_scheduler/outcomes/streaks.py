@@ -6,11 +6,10 @@ from uuid import UUID
 
 from msgspec import Struct
 
-from duely_bus import outbox
-from duely_contracts.topics import EVENTS
 from duely_platform.db.database import Transaction
 from duely_platform.db.sql import columns, load_sql
 from duely_scheduler.cycles.locked_schedule import LockedSchedule
+from duely_scheduler.schedules import own_pauses
 from duely_scheduler.schedules.row import TOO_MANY_FAILURES, TimedSubject
 
 sql = load_sql(__file__, "streaks")
@@ -55,4 +54,4 @@ async def pause_where_too_long(tx: Transaction, changed: Sequence[Outcome]) -> N
         return
     if paused := await _pause(tx, **columns(("ids", "times"), ends), prefix=TOO_MANY_FAILURES):
         await sql.forget(tx, ids=[one.id for one in paused])
-        await outbox.send(tx, EVENTS, [one.event("paused", one.now, error=one.error) for one in paused])
+        await own_pauses.announce(tx, [(one, one.now, one.error) for one in paused])

@@ -3,10 +3,8 @@
 from functools import partial
 from uuid import UUID
 
-from duely_bus import outbox
 from duely_contracts.job_directory import JobDirectory
 from duely_contracts.job_uses import PATH, DeletedJobWatch, Removal, Uses
-from duely_contracts.topics import EVENTS
 from duely_platform.audit.entries import record_many
 from duely_platform.db.database import Database
 from duely_platform.db.sql import load_sql
@@ -14,7 +12,7 @@ from duely_platform.http.routing import Db, new_router
 from duely_platform.recovery.hold import Recovery
 from duely_platform.work.loops import Loop
 from duely_scheduler.recovery.waiting import NOT_BEHIND
-from duely_scheduler.schedules import store
+from duely_scheduler.schedules import own_pauses, store
 from duely_scheduler.schedules.row import JOB_DELETED, TimedSubject
 
 sql = load_sql(__file__, "job_uses")
@@ -48,5 +46,5 @@ async def _pause_some(db: Database, job_id: UUID) -> bool:
     """Not deleted: nobody asked for that, and each can be given another job."""
     async with db.transaction() as tx:
         paused = await _pause(tx, job_id=job_id, error=JOB_DELETED, limit=_ROWS)
-        await outbox.send(tx, EVENTS, [one.event("paused", one.now, error=JOB_DELETED) for one in paused])
+        await own_pauses.announce(tx, [(one, one.now, JOB_DELETED) for one in paused])
     return len(paused) == _ROWS
