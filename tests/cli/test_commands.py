@@ -57,6 +57,7 @@ def test_lists_page_keep_ids_whole_and_say_when_there_is_more_or_nothing(cli, ap
     empty = cli("jobs list")
     assert (empty.stdout, "duely jobs create" in empty.stderr) == ("", True)
     assert cli.json("schedules list") == []
+    assert cli.json("schedules list --count") == {"count": 0, "more": False}
     api.create("/v1/jobs", name="echo", handler="echo")
     made = api.create("/v1/schedules/bulk", schedules=[{"job": "echo", "recurrence": {"every": "P1D"}}] * 120)["items"]
     everything = cli("schedules list --limit 0", COLUMNS="20")

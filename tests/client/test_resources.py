@@ -106,6 +106,7 @@ def test_text_stays_text_in_a_path_and_a_query(client):
         schedule = client.schedules.create(name, {"every": "P1Y"}, external_id=name)
         assert client.jobs.get(name)["id"] == job["id"]
         assert [one["id"] for one in client.schedules.list(job=name, external_id=name)] == [schedule["id"]]
+        assert client.schedules.totals(job=name, external_id=name) == {"count": 1, "more": False}
     for text in ("..", ".", "", "../.."):
         with pytest.raises(DuelyError, match="is not a name"):
             client.schedules.remove_override(schedule["id"], text)

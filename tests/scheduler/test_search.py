@@ -4,7 +4,7 @@ from importlib import import_module
 
 from duely_contracts.topics import ACTIVATIONS, EVENTS
 from duely_platform.http.paging import PageRequest
-from duely_scheduler.schedules import finding, search, store
+from duely_scheduler.schedules import finding, listing, search, store
 from tests.scheduler.stage import DAILY, FAR_OFF, NINE, PARTNER, drain, make, sent
 
 PATH = "/v1/schedules"
@@ -115,6 +115,17 @@ def test_a_rare_filter_finds_the_same_from_its_own_side(duely, api, job):
         ({"job": "never"}, "", ""),
     ]:
         assert (paged(**where), paged(label="plan:gold", **where), paged(q="order", **where)) == (plain, plain, by_q)
+        counts = [api.read(f"{PATH}/totals", **where, **more)["count"] for more in ({}, {"q": "order"})]
+        assert counts == [len(plain), len(by_q)]
+    assert duely.partner().read(f"{PATH}/totals") == {"count": 0, "more": False}
+
+
+async def test_counting_stops_at_its_limit(db, monkeypatch):
+    for _ in range(3):
+        await make(db, **FAR_OFF)
+    for most, more in ((3, False), (2, True)):
+        monkeypatch.setattr(listing, "MOST_COUNTED", most)
+        assert dict(await listing.totals(db, None, PARTNER, listing.Wanted())) == {"count": most, "more": more}
 
 
 async def test_pages_go_back_through_the_blocks_in_order(db):

@@ -33,6 +33,7 @@ class AsyncSchedules(Bridged):
     backfill = awaited(Schedules.backfill)
     get = awaited(Schedules.get)
     list = paged(Schedules.list)
+    totals = awaited(Schedules.totals)
     update = awaited(Schedules.update)
     dry_run = awaited(Schedules.dry_run)
     delete = awaited(Schedules.delete)

@@ -27,6 +27,7 @@ from duely.results import (
     Preview,
     Schedule,
     ScheduleState,
+    ScheduleTotals,
     Times,
     Upcoming,
 )
@@ -99,6 +100,23 @@ class Schedules(Resource):
         """Deleted ones are listed with that `state`, or for a `q` with no `state`."""
         where = {"job": job, "state": state, "external_id": external_id, "label": label, "q": q, "owner": owner}
         return self._api.pages(route("schedules"), {**where, "last_state": last_state, "overdue": overdue})
+
+    def totals(
+        self,
+        *,
+        job: AnyOf[Id] = None,
+        state: AnyOf[ScheduleState] = None,
+        external_id: AnyOf[str] = None,
+        label: LabelFilter = None,
+        q: str | None = None,
+        owner: AnyOf[str] = None,
+        last_state: AnyOf[LastState] = None,
+        overdue: bool | None = None,
+    ) -> ScheduleTotals:
+        """How many `list` would give, up to 10,000."""
+        where = {"job": job, "state": state, "external_id": external_id, "label": label, "q": q, "owner": owner}
+        found = self._api.get(route("schedules", "totals"), {**where, "last_state": last_state, "overdue": overdue})
+        return cast(ScheduleTotals, found)
 
     def update(self, id: Id, *, if_match: str | None = None, **changes: Unpack[ScheduleChanges]) -> Schedule:
         """Each field given is replaced whole. With the `etag` as `if_match`, an edit since then makes it a 412."""

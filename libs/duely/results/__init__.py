@@ -94,6 +94,7 @@ from duely.results.schedules import (
     Roll,
     Schedule,
     ScheduleState,
+    ScheduleTotals,
     Times,
     Upcoming,
 )
@@ -177,6 +178,7 @@ __all__ = [
     "RunTotals",
     "Schedule",
     "ScheduleState",
+    "ScheduleTotals",
     "SentTest",
     "Series",
     "Stats",

@@ -138,3 +138,8 @@ class PastOccurrence(Times):
     origin: Literal["rule", "trigger", "backfill"] | None
     reason: Literal["missed", "paused", "override", "suspended"] | None
     until: str | None
+
+
+class ScheduleTotals(TypedDict):
+    count: int
+    more: bool

@@ -135,10 +135,14 @@ def list_schedules(
     overdue: Annotated[bool | None, Option(help="Whether a run is not done within --expect-done-within.")] = None,
     owner: WithOwner = None,
     limit: Limit = 50,
+    count: Annotated[bool, Option("--count", help="Only say how many match, up to 10,000.")] = False,
 ) -> None:
     """List schedules, newest first."""
     where = given(job=job, state=state, external_id=external_id, label=label, q=q)
     where |= given(last_state=last_state, overdue=overdue, owner=owner)
+    if count:
+        cli.show(cli.client.schedules.totals(**where))
+        return
     empty = "No schedules yet. Try: duely schedules create --job NAME --every P1D"
     cli.table(
         cli.client.schedules.list(**where), _COLUMNS, "None matches. Try fewer filters." if where else empty, limit

@@ -77,6 +77,11 @@ async def page(db: Database, walk: Walk, where: dict[str, Any], limit: int) -> l
     return rows
 
 
+async def count(db: Database, walk: Walk, where: dict[str, Any], most: int) -> int:
+    async with db.snapshot() as tx:
+        return len(await _find(tx, walk, where, most))
+
+
 async def _find(tx: Transaction, walk: Walk, where: dict[str, Any], wanted: int) -> list[_Place]:
     found: list[_Place] = []
     step = wanted

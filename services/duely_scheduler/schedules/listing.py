@@ -2,11 +2,11 @@
 
 import asyncio
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 from uuid import UUID
 
 from fastapi import Query
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from duely_contracts.job_directory import JobDirectory, as_id
 from duely_contracts.search import LabelFilter, SearchText, any_of
@@ -17,6 +17,12 @@ from duely_scheduler.schedules import finding, search, showing
 from duely_scheduler.schedules.models import LastState, Schedule, State
 
 _Q = "The start of an id, or any part of an `external_id` or of a label's value, in any case."
+MOST_COUNTED = 10_000
+
+
+class ScheduleTotals(BaseModel):
+    count: int
+    more: bool = Field(description="Whether more match than the 10,000 that were counted.")
 
 
 @dataclass
@@ -34,6 +40,19 @@ class Wanted:
 async def page(
     db: Database, jobs: JobDirectory, partner_id: UUID, wanted: Wanted, paging: PageRequest
 ) -> Page[Schedule]:
+    rows = await finding.page(db, *await _way_to(jobs, partner_id, wanted, paging), paging.limit)
+    return await asyncio.to_thread(showing.page, rows, await last_runs.of(db, rows))
+
+
+async def totals(db: Database, jobs: JobDirectory, partner_id: UUID, wanted: Wanted) -> ScheduleTotals:
+    from_the_top = PageRequest(limit=MOST_COUNTED, cursor=None)
+    found = await finding.count(db, *await _way_to(jobs, partner_id, wanted, from_the_top), MOST_COUNTED + 1)
+    return ScheduleTotals(count=min(found, MOST_COUNTED), more=found > MOST_COUNTED)
+
+
+async def _way_to(
+    jobs: JobDirectory, partner_id: UUID, wanted: Wanted, paging: PageRequest
+) -> tuple[finding.Walk, dict[str, Any]]:
     # Programs ask by `external_id` or `label` whether an order exists, so only `q` takes in the deleted by itself.
     deleted = {state == "deleted" for state in wanted.state} if wanted.state else {False, bool(wanted.q)}
     named = [await _id_or_name(jobs, partner_id, job) for job in wanted.job or ()]
@@ -49,13 +68,9 @@ async def page(
         # A schedule that an earlier release stored may still have outer spaces.
         "external_ids": wanted.external_id and [*wanted.external_id, *map(str.strip, wanted.external_id)],
     }
-    walk: finding.Walk
     if wanted.q or wanted.label:
-        walk = search.Matches(partner_id, wanted.q or "", wanted.label or [], paging)
-    else:
-        walk = finding.Newest(where, paging)
-    rows = await finding.page(db, walk, where, paging.limit)
-    return await asyncio.to_thread(showing.page, rows, await last_runs.of(db, rows))
+        return search.Matches(partner_id, wanted.q or "", wanted.label or [], paging), where
+    return finding.Newest(where, paging), where
 
 
 async def _id_or_name(jobs: JobDirectory, partner_id: UUID, job: str) -> UUID | str:

@@ -122,6 +122,15 @@ async def list_schedules(
     return await listing.page(db, jobs, partner.id, wanted, paging)
 
 
+@router.get("/totals")
+@needs("read")
+async def total_schedules(
+    db: Db, partner: Partner, jobs: Jobs, wanted: Annotated[listing.Wanted, Depends()]
+) -> listing.ScheduleTotals:
+    """How many schedules the list has with these filters. Counting stops at 10,000."""
+    return await listing.totals(db, jobs, partner.id, wanted)
+
+
 @router.get("/{id}")
 @needs("read")
 async def get_schedule(db: Db, partner: Partner, id: UUID) -> Schedule:
