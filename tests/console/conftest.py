@@ -6,12 +6,19 @@ from tests.support.browsers import find_chromium
 
 expect.set_options(timeout=30_000)
 
+# Even headless, Chromium draws its own toolbar as web pages, for over a CPU-second in each context.
+_UNUSED = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,"
+_UNUSED += "PreloadTopChromeWebUI,InitialWebUI,WebUIReloadButton,SpareRendererForSitePerProcess"
+# The flag replaces Playwright's own, so it repeats those that matter here.
+_UNWANTED = "RenderDocument,PaintHolding,HttpsUpgrades,Translate,OptimizationHints,MediaRouter"
+_LEAN = ["--disable-gpu", "--disable-software-rasterizer", f"--disable-features={_UNUSED},{_UNWANTED}"]
+
 
 # For a module only: Playwright's event loop would be in the way of the async tests that follow.
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_chromium())
+        yield playwright.chromium.launch(executable_path=find_chromium(), args=_LEAN)
 
 
 @pytest.fixture

@@ -24,6 +24,16 @@ def store_secret(tab, name):
     return secret
 
 
+@contextmanager
+def stopped(duely):
+    """Duely is away for the block, and then starts again. The page is not reloaded."""
+    duely.process.stop()
+    try:
+        yield
+    finally:
+        duely.process.start().ready()
+
+
 class Tab:
     def __init__(self, page, url):
         self.page, self.url, self.faults = page, url, []
@@ -66,19 +76,6 @@ class Tab:
         expect((self.dialog.last if self.dialog.count() else self.page).locator("[aria-busy=true]")).to_have_count(0)
         faults = faults_in_looks(self.page, name)
         assert not faults, "\n".join([name, *faults])
-
-    @contextmanager
-    def across_a_restart(self, duely):
-        """Duely is stopped for the block. The page is not reloaded."""
-        duely.process.stop()
-        try:
-            yield
-        finally:
-            duely.process.start().ready()
-
-    def restart(self, duely):
-        with self.across_a_restart(duely):
-            pass
 
     def lose_the_next_reply(self, pattern):
         def lose(route):

@@ -6,7 +6,7 @@ import threading
 
 from playwright.sync_api import expect
 
-from tests.console.tab import MARKUP, press
+from tests.console.tab import MARKUP, press, stopped
 from tests.support.waiting import wait_for
 
 DROP = """(zone, files) => {
@@ -43,7 +43,7 @@ def rows(tab):
     return tab.main.get_by_role("table", name="records").locator("tbody tr")
 
 
-def test_a_payout_file_is_mended_looked_over_paid_and_its_failures_run_again(tab, api, shop):
+def test_a_payout_file_is_mended_looked_over_paid_and_its_failures_run_again(tab, duely, api, shop):
     closed = {"Renée Roux", "Ada King", f"=1+1{MARKUP}"}
 
     def pay(shop, call):
@@ -124,10 +124,16 @@ def test_a_payout_file_is_mended_looked_over_paid_and_its_failures_run_again(tab
         amount for _, amount in people[1:]
     ]
     closed.clear()
+    api.call("POST", "/v1/jobs/payout/pause")
     press(tab.main, "Run the failed records again…")
     press(tab.dialog, "Run 2 records")
+    expect(tab.dialog).to_have_count(0)
+    with stopped(duely):
+        expect(tab.page.get_by_text("This page is out of date")).to_be_visible()
+    api.call("POST", "/v1/jobs/payout/resume")
     expect(state(tab)).to_have_text("Done")
-    assert len(shop.ledger) == 3
+    expect(tab.page.get_by_text("This page is out of date")).to_have_count(0)
+    assert (len(shop.calls), len(shop.ledger)) == (8, 3)
 
     # After a reload the browser no longer has the file, so the remedy asks for it.
     tab.open("/batches")

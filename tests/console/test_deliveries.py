@@ -3,7 +3,7 @@ from collections import Counter
 from playwright.sync_api import expect
 from standardwebhooks import Webhook
 
-from tests.console.tab import MARKUP, press, store_secret
+from tests.console.tab import MARKUP, press, stopped, store_secret
 from tests.support.waiting import wait_for
 
 
@@ -70,7 +70,11 @@ def test_a_subscription_is_made_tested_mended_and_deleted(tab, duely, api, recei
     tab.inspect("deliveries")
     press(tab.main, "Retry…")
     expect(tab.dialog).to_contain_text("Retry 3 deliveries?")
+    with stopped(duely):
+        press(tab.dialog, "Retry now")
+        expect(tab.dialog.get_by_role("alert")).to_contain_text("did not answer")
     press(tab.dialog, "Retry now")
+    expect(tab.main.locator("tbody .badge")).to_have_text(["Delivered"] * 4)
     wait_for(lambda: len(api.items("/v1/deliveries", state="delivered")) == 4)
     sent = Counter((call.json["subject"], call.headers["X-Token"]) for call in receiver.calls_to("/mended"))
     assert sent == {(run, "sesame"): 1 for run in runs}
@@ -96,6 +100,7 @@ def test_a_subscription_is_made_tested_mended_and_deleted(tab, duely, api, recei
     press(tab.main, "Delete subscription")
     press(tab.dialog, "Delete subscription")
     expect(tab.main).to_contain_text("No subscriptions yet")
+    tab.inspect("subscriptions-empty")
 
     delivery = api.items("/v1/deliveries")[0]
     refused = {**delivery, "type": "batch.failed", "event": {"data": {"name": MARKUP, "error": "no such job"}}}

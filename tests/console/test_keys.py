@@ -6,6 +6,8 @@ from tests.console.tab import MARKUP, press, store_secret
 
 
 def test_a_key_is_made_followed_in_the_audit_log_and_revoked(tab, api):
+    tab.open("/audit")
+    tab.inspect("audit-empty")
     api.create("/v1/jobs", name="pay", handler="noop")
     schedule = api.create("/v1/schedules", job="pay", recurrence={"at": "2090-01-01"}, payload={"price": 10, "to": "A"})
     tab.open("/keys")

@@ -6,7 +6,7 @@ from collections import Counter
 from playwright.sync_api import expect
 
 from tests.cli.steps_in_doubt import step_states, with_an_undo_in_doubt, with_two_steps_in_doubt
-from tests.console.tab import MARKUP, press
+from tests.console.tab import MARKUP, press, stopped
 from tests.support.runs import at_rest, in_review_cheaply, start
 from tests.support.shop import answer
 from tests.support.waiting import wait_for
@@ -55,13 +55,21 @@ def test_an_outage_is_settled_by_cause_and_nobody_is_charged_twice(tab, duely, a
     duely.query(f"UPDATE runner.runs SET attempt = 2 WHERE id = '{overtaken}'")
     (latecomer,) = in_doubt(1, "'HTTP 502'", "late")
     tab.dialog.get_by_label("I have checked").check()
+    # Paused, so that the verdicts are carried out only after the restart below.
+    api.call("POST", "/v1/jobs/checkout/pause")
     press(tab.dialog, "Resolve 60 runs")
     expect(tab.dialog).to_contain_text(re.compile("Resolved 59 runs.*Look at attempt 2 first"))
     tab.inspect("review-refusals")
     press(tab.dialog, "Close")
     expect(rows).to_have_count(3)
 
-    press(tab.main, "Remove the filter Cause: HTTP 502")
+    tab.main.get_by_label("Select late-1").check()
+    with stopped(duely):
+        press(tab.main, "Remove the filter Cause: HTTP 502")
+        expect(tab.page.get_by_text("This page is out of date")).to_be_visible()
+        expect(tab.main.get_by_role("group", name="Selection")).to_have_count(0)
+    assert not shop.calls
+    api.call("POST", "/v1/jobs/checkout/resume")
     press(causes.filter(has_text="No reply"), "Resolve all…")
     tab.dialog.get_by_label("Yes, they took effect").check()
     press(tab.dialog, "Resolve 3 runs")
@@ -189,8 +197,8 @@ def test_runs_are_found_retried_and_cancelled_together(tab, duely, api, shop):
 
 
 def test_a_run_is_followed_from_a_decline_through_a_wait_to_a_reversal(tab, api, shop):
-    shop.script = [answer(402), answer(202)]
-    shop.job(api, wait={}, declines={"retry_after": ["P3D"]})
+    shop.script = [answer(402), answer(402), answer(202)]
+    shop.job(api, wait={}, declines={"retry_after": ["P3D", "P3D"]})
     api.until(path := start(api, payload={"card": "old", "amount": 5}), "retrying")
     actions, titles = tab.main.get_by_role("button"), tab.main.locator("li strong")
     tab.open(path.removeprefix("/v1"))
@@ -199,25 +207,39 @@ def test_a_run_is_followed_from_a_decline_through_a_wait_to_a_reversal(tab, api,
     tab.dialog.get_by_text("Change the payload").click()
     tab.dialog.get_by_label("Payload").fill('{"card": "new", "amount": 5}')
     tab.inspect("run-try-again")
+
+    # The reply is lost and the new card is declined too. A second press must not spend another try.
+    tab.lose_the_next_reply("**/retry")
+    press(tab.dialog, "Try again")
+    expect(tab.dialog.get_by_role("alert")).to_contain_text("did not answer")
+    wait_for(lambda: len(shop.calls) == 2)
+    api.until(path, "retrying")
+    press(tab.dialog, "Try again")
+    expect(tab.dialog.get_by_role("alert")).to_contain_text("nothing more was done")
+    press(tab.dialog, "Go back")
+    expect(tab.main).to_contain_text("Try 2 was declined")
+    expect(tab.page.locator("dialog, [aria-busy=true]")).to_have_count(0)
+    press(tab.main, "Try again now")
     press(tab.dialog, "Try again")
 
     api.until(path, "waiting")
     api.call("POST", f"{path}/heartbeat", {"progress": MARKUP})
     tab.shows_markup_as_text()
-    assert [call.json["payload"]["card"] for call in shop.calls] == ["old", "new"]
+    assert [call.json["payload"]["card"] for call in shop.calls] == ["old", "new", "new"]
     expect(actions).to_have_text(["Resolve", "Cancel the run"])
-    expect(titles).to_have_text(["Due", "Attempt 1 (try 1)", "Retried", "Attempt 2 (try 2)", "The wait times out"])
-    expect(tab.main).to_contain_text(shop.calls[1].headers["Idempotency-Key"])
+    tries = ["Attempt 1 (try 1)", "Retried", "Attempt 2 (try 2)", "Retried", "Attempt 3 (try 3)"]
+    expect(titles).to_have_text(["Due", *tries, "The wait times out"])
+    expect(tab.main).to_contain_text(shop.calls[2].headers["Idempotency-Key"])
     tab.inspect("run-waiting")
     press(tab.main, "Resolve")
     tab.dialog.get_by_role("radio").check()
     press(tab.dialog, "Confirm")
 
     api.until(path, "done")
-    api.call("POST", f"{path}/report", {"outcome": "reversed", "try": 2, "reason": "Mandate cancelled"})
+    api.call("POST", f"{path}/report", {"outcome": "reversed", "try": 3, "reason": "Mandate cancelled"})
     tab.open("/runs?state=reversed")
     tab.main.get_by_role("link", name=path[9:17]).click()
-    expect(tab.main.get_by_role("listitem").last).to_contain_text(re.compile(r"Report \(try 2\)ReversedMandate"))
+    expect(tab.main.get_by_role("listitem").last).to_contain_text(re.compile(r"Report \(try 3\)ReversedMandate"))
     expect(actions).to_have_count(0)
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.tab import MARKUP, press
+from tests.console.tab import MARKUP, press, stopped
 from tests.support.waiting import wait_for
 
 LAST_WORKING_DAY = "Every month, on the last working day"
@@ -193,6 +193,15 @@ def test_orders_are_skipped_paused_repriced_and_moved_and_the_timeline_says_by_w
     agree(tab, "Call off the change")
     assert len(api.read(f"/v1/schedules/{id}")["changes"]) == 1
 
+    # The editor starts from today's payload, which must not bring the old price back in July.
+    main.get_by_role("link", name="Edit").click()
+    field(main, "Payload").fill('{"flat": "3a", "amount": 950}')
+    field(main, "New timing and payload from").fill("2040-07-01")
+    press(main, "Save changes")
+    expect(main.get_by_role("alert")).to_contain_text("would undo the change of payload that is booked from 1 May 2040")
+    main.get_by_role("link", name="Cancel").click()
+    agree(tab, "Discard changes")
+
     main.get_by_role("button", name="Move Thu 5 Apr 2040").click()
     field(tab.dialog, "New date").fill("2040-03-02")
     tab.dialog.get_by_text("Change its payload too").click()
@@ -202,6 +211,15 @@ def test_orders_are_skipped_paused_repriced_and_moved_and_the_timeline_says_by_w
     tab.inspect("schedule-move")
     field(tab.dialog, "New date").fill("2040-04-12")
     agree(tab, "Move to Thu 12 Apr 2040")
+
+    # A page that was first asked for while Duely was away opens afterwards, and all that was booked is kept.
+    with stopped(duely):
+        main.get_by_role("link", name="Schedules").click()
+        expect(main).to_contain_text("This page could not be shown")
+    tab.page.evaluate("window.notReloaded = true")
+    press(main, "Try again")
+    main.get_by_role("link", name="flat-2b").click()
+    assert tab.page.evaluate("window.notReloaded")
     coming = api.read(f"/v1/schedules/{id}/upcoming", limit=3)["items"]
     assert [one["due_at"][:10] for one in coming] == ["2040-04-12", "2040-05-05", "2040-06-05"]
 
@@ -293,6 +311,13 @@ def test_a_backfill_is_listed_first_and_a_declined_order_shows_on_its_page_and_i
     expect(main).to_contain_text("Duely paused this schedule: an order failed")
     expect(main.get_by_role("region", name="Last order").locator(".badge")).to_have_text("Declined")
     tab.inspect("schedule-paused")
+    entries = main.get_by_role("list", name="Timeline").get_by_role("listitem")
+    expect(entries.filter(has_text="by Duely")).to_contain_text("PausedAn order failed or was reversed.")
+
+    for n in range(50):
+        api.create("/v1/schedules", job="rent", recurrence={"at": "2090-01-01"}, external_id=f"flat-{n}")
+    main.get_by_role("link", name="Schedules").click()
+    expect(main).to_contain_text("52 schedules")
 
 
 def test_an_order_that_a_pause_skipped_is_run_from_the_timeline(tab, api, paid):

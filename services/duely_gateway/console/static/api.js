@@ -25,6 +25,9 @@ export const invalid = (field, cause) => new ApiError(422, `${field}: ${cause}`)
 /** @param {unknown} error @param {number} status @returns {error is ApiError} */
 export const hasStatus = (error, status) => error instanceof ApiError && error.status === status;
 
+/** Whether asking again later may help. @param {unknown} error */
+export const isOutage = (error) => error instanceof ApiError && (error.status === 0 || error.status >= 500);
+
 /** For `.catch`, where something may have been deleted. @param {unknown} error */
 export function nullIfGone(error) {
   if (hasStatus(error, 404)) return null;

@@ -1,5 +1,6 @@
 // Shows the page that the address names.
 
+import { request } from "./api.js";
 import { closeDialogs, hasChanges, mayDiscard } from "./dialogs.js";
 import { drawNow, h, mount, redraw } from "./dom.js";
 import { arrive, here, stay } from "./history.js";
@@ -19,6 +20,8 @@ let page;
 let shown = { view: () => null };
 let visits = 0;
 let loading = 0;
+let mustReload = false;
+const imported = new Set();
 
 async function open() {
   const scroll = arrive();
@@ -52,11 +55,22 @@ async function viewOf(opened, module, role) {
   if (!module) return () => [heading("No such page"), empty("Nothing is at this address", link("/", "Go to the overview"))];
   if (role && !may(role))
     return () => [heading("Not for this key"), empty(`This page needs the role ${role}`, `Your key's role is ${me.role}.`)];
-  return (await import(`./pages/${module}.js`)).open(opened);
+  return (await sourceOf(module)).open(opened);
+}
+
+/** A browser remembers a failed import until the document is loaded again, so none is tried while Duely is away. @param {string} module */
+async function sourceOf(module) {
+  if (!imported.has(module)) await request("GET", "/console/icon.svg");
+  const source = await import(`./pages/${module}.js`).catch((error) => {
+    mustReload = true;
+    throw error;
+  });
+  imported.add(module);
+  return source;
 }
 
 /** @param {unknown} error */
-const failure = (error) => () => [heading("This page could not be shown"), problem(error, open)];
+const failure = (error) => () => [heading("This page could not be shown"), problem(error, mustReload ? () => location.reload() : open)];
 
 /** @template T @param {Promise<T>} work */
 function whileLoading(work) {

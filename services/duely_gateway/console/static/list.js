@@ -21,11 +21,14 @@ const previous = new Map();
 /**
  * `read` and `total` are given the filters in the address. The rows do not wait for the total.
  * @template T @param {Page} page
- * @param {{ noun: string, plural?: string, every?: number, key?: (item: T) => string | number,
+ * @param {{ noun: string, plural?: string, every?: number, countEvery?: number, key?: (item: T) => string | number,
  *   read: (query: any, place: { limit: number, cursor?: string }) => Promise<{ items: T[], next_cursor?: string | null }>,
  *   total?: (query: any) => Promise<Total> }} source
  */
-export async function list(page, { noun, plural = `${noun}s`, every, key = (item) => /** @type {any} */ (item).id, read, total }) {
+export async function list(
+  page,
+  { noun, plural = `${noun}s`, every, countEvery = every, key = (item) => /** @type {any} */ (item).id, read, total },
+) {
   /** @type {Map<string | number, T>} */
   const ticked = new Map();
   let all = false;
@@ -51,7 +54,7 @@ export async function list(page, { noun, plural = `${noun}s`, every, key = (item
       const found = await total(query).catch(() => undefined);
       if (same(query, filtersOf(page))) counted = found && { query, found };
     };
-    page.load(readTotal, { every }).then(redraw);
+    page.load(readTotal, { every: countEvery }).then(redraw);
   }
   const rows = await page.load(readRows, { every });
 
@@ -149,7 +152,8 @@ export async function list(page, { noun, plural = `${noun}s`, every, key = (item
     view({ columns, empty, numeric, tools, actions, offerAll = true, canChoose = () => true, nameOf = (item) => `${noun} ${key(item)}` }) {
       const { items, next, cursor, query } = rows.value;
       // A selection must never outlive the filter under which it was made, nor hold a row that cannot be seen.
-      if (!same(query, filteredBy) || !items.length) clear();
+      // The rows are still those of the last filter while the new ones load, or if they fail to.
+      if (!same(query, filteredBy) || !same(query, filtersOf(page)) || !items.length) clear();
       filteredBy = query;
       const seen = new Set(items.filter(canChoose).map(key));
       for (const one of ticked.keys()) if (!seen.has(one)) ticked.delete(one);

@@ -1,8 +1,10 @@
 // What a page is given: its address, and a way to keep what it shows up to date.
 
-import { withQuery } from "./api.js";
+import { isOutage, withQuery } from "./api.js";
 import { redraw } from "./dom.js";
 import { noted } from "./widgets.js";
+
+const RETRY_SECONDS = 5;
 
 export class Page {
   /** @param {string} path @param {string} id @param {Record<string, string>} query @param {() => unknown} onRefresh */
@@ -28,7 +30,9 @@ export class Page {
     let latest = Promise.resolve();
     const query = this.query;
     const wait = () => {
-      const seconds = typeof every === "function" ? every(loaded.value) : every;
+      const usual = typeof every === "function" ? every(loaded.value) : every;
+      // Even what is not polled must catch up by itself when Duely is back.
+      const seconds = isOutage(loaded.error) ? Math.min(usual || RETRY_SECONDS, RETRY_SECONDS) : usual;
       if (seconds) timer = setTimeout(() => (document.hidden ? wait() : loaded.reload()), seconds * 1000);
     };
     const readAgain = async (/** @type {number} */ mine) => {

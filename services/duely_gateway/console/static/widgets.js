@@ -125,6 +125,6 @@ function adviceFor(status) {
 /** @param {string} text */
 export function toast(text) {
   const element = Object.assign(document.createElement("div"), { className: "toast", textContent: text });
-  document.getElementById("toasts")?.append(element);
+  document.getElementById("toasts")?.replaceChildren(element);
   setTimeout(() => element.remove(), 5000);
 }

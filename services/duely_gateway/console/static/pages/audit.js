@@ -27,6 +27,7 @@ const VERBS = {
   edit: "Edited",
   delete: "Deleted",
   pause: "Paused",
+  auto_pause: "Paused",
   resume: "Resumed",
   revoke: "Revoked",
   retry: "Retried",
@@ -89,7 +90,7 @@ export async function open(page) {
   };
 }
 
-const who = (/** @type {Entry} */ entry) => (entry.key_id ? entry.key_name || "A key with no name" : "The operator");
+const who = (/** @type {Entry} */ entry) => entry.key_name || (entry.key_id ? "A key with no name" : "The operator");
 
 /** @param {Entry} entry @param {Map<string, string | null>} names */
 function what({ action, subject, before, after }, names) {

@@ -68,6 +68,14 @@ function notices(batch, job) {
   const error = batch.error?.replace("max_failed", "the upload allowed").replace("hold_for", "the job's limit");
   const cause = error && h("p", null, h("strong", null, capital(inWords(error)).replace(/\.?$/, ".")));
   const { not_run, needs_review } = batch.counts;
+  // After a lost reply, advice to upload it again would be advice to pay it twice.
+  if (neverRan(batch) && sent.get(batch.id)?.withdrawn)
+    return notice(
+      "warn",
+      "This copy was discarded so that the file could be sent again to run. It may be running: ",
+      link(`/batches?job=${batch.job_id}`, "look for it in Batches"),
+      " before you upload it again.",
+    );
   if (neverRan(batch)) return notice("plain", cause, h("p", null, "No record has run. To run the file, upload it again."));
   if (isWaiting(batch) && batch.state === "held") {
     const who = needsAnotherKey(batch, job)
@@ -140,7 +148,7 @@ function totals({ totals, counts }) {
 }
 
 /** @param {string | null} id @param {string | null} name */
-const withKey = (id, name) => id && [", with the key ", name ?? code(id)];
+const withKey = (id, name) => id && [", with the key ", name ?? code(id.slice(0, 8))];
 
 /** @param {Batch} batch */
 const details = (batch) =>

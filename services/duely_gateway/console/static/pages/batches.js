@@ -49,7 +49,6 @@ export async function open(page) {
       sumOf(batch) !== "" &&
       sumOf(batch)
         .split(" and ")
-
         .map((sum) => h("div", null, sum)),
     Outcome: (batch) =>
       batch.started

@@ -87,12 +87,14 @@ export async function decideMany(page, kind, found) {
   const leftOut = once(() => passedOverNotice(runs, taken(), passedOver), verdict);
   /** Kept when a request fails, so that a second press sends only the rest. @type {Map<string, Result>} */
   const results = new Map();
+  let wasSent = false;
 
   async function submit() {
     const waiting = taken().filter(({ id }) => !results.has(id));
     const [said, remark] = [verdictOf(verdict()), remarkOf(form)];
     for (let start = 0; start < waiting.length; start += AT_ONCE) {
       const some = waiting.slice(start, start + AT_ONCE);
+      wasSent = true;
       const reply = await (kind === "resolve"
         ? post(
             "/v1/runs/resolve",
@@ -130,7 +132,8 @@ export async function decideMany(page, kind, found) {
   // Even after a failure, whose request may have taken effect.
   await page.refresh();
   await report(done, runs, results);
-  return results.size > 0;
+  // After a lost reply too: "all that match" would now take in the runs that were called again and are in doubt again.
+  return wasSent;
 }
 
 /** Works `make` out again only when `key` changes, since a dialog is drawn at every keystroke. @template T @param {() => T} make @param {() => string} key */

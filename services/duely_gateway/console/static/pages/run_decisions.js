@@ -1,6 +1,6 @@
 // What a person may do to a run, each behind a confirmation. The API says which of them it would accept.
 
-import { ApiError, hasStatus, invalid, post } from "../api.js";
+import { ApiError, get, hasStatus, invalid, post } from "../api.js";
 import { button, confirm } from "../dialogs.js";
 import { h } from "../dom.js";
 import { stringify } from "../exact.js";
@@ -92,6 +92,16 @@ function answers({ steps_in_doubt: steps, cancelling, batch_id }) {
   ];
 }
 
+/** A second press after a lost reply, or a dialog that a colleague has overtaken, must not make one more call. @param {Run} run */
+async function stillAsSeen({ id, attempt, decisions }) {
+  const now = await get("/v1/runs/{id}", { id });
+  if (now.attempt !== attempt || now.decisions.length > decisions.length)
+    throw new ApiError(
+      409,
+      "This run has been tried or decided since you opened this, so nothing more was done. Go back, and look at it again.",
+    );
+}
+
 /** @param {Run} run */
 function reconcile(run) {
   const form = new Form({ note: "", by: "" });
@@ -99,7 +109,7 @@ function reconcile(run) {
     run.state === "waiting"
       ? "If the check says that it is still pending, the run goes on waiting."
       : "If the check says that it had no effect, the run may be called again.";
-  const send = () => post("/v1/runs/{id}/reconcile", { id: run.id }, remarkOf(form));
+  const send = () => stillAsSeen(run).then(() => post("/v1/runs/{id}/reconcile", { id: run.id }, remarkOf(form)));
   return decide(run, form, "Ask the check?", () => [h("p", null, what), jobNotice([run])], {
     action: "Ask",
     send,
@@ -127,9 +137,10 @@ function retry(run) {
     jobNotice([run]),
     !run.batch_id && (run.state === "failed" || run.declined) && fold("Change the payload", form.area("payload", "Payload, as JSON")),
   ];
-  function send() {
+  async function send() {
     const given = isNew() ? form.json("payload") : null;
     if (isNew() && given === null) throw invalid("payload", "cannot be empty");
+    await stillAsSeen(run);
     return post("/v1/runs/{id}/retry", { id: run.id }, { payload: given, ...remarkOf(form) });
   }
   return decide(run, form, run.declined ? "Make a new try now?" : "Retry this run?", content, {

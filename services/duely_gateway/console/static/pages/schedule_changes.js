@@ -5,7 +5,7 @@ import { lasting } from "../durations.js";
 import { capital, counted, label } from "../words.js";
 import { difference, inBrief } from "./payload_parts.js";
 import { presetOf, REPEATS } from "./rule_presets.js";
-import { pauseWords } from "./schedule_pauses.js";
+import { pauseCause, pauseWords } from "./schedule_pauses.js";
 import { FIELD_WORDS } from "./schedule_standing.js";
 import { boundary, dayAndClock, dayName, wallAt } from "./wall_clock.js";
 
@@ -35,6 +35,8 @@ export function changeWords(entry, zone) {
         ...calledOff,
       ];
     }
+    case "auto_pause":
+      return ["Paused", `${capital(pauseCause(String(after.error)))}.`];
     case "resume":
     case "call_off_pause":
       return [after.state ? "Resumed" : "Called off a pause", ...calledOff];

@@ -1,6 +1,6 @@
 // The form that creates a schedule or edits one.
 
-import { all, get, newIdempotencyKey, patch, post } from "../api.js";
+import { all, get, invalid, newIdempotencyKey, patch, post } from "../api.js";
 import { changes, guardedSave } from "../changes.js";
 import { showWarnings } from "../dialogs.js";
 import { h } from "../dom.js";
@@ -11,9 +11,21 @@ import { scheduleFields } from "./schedule_fields.js";
 import { livePreview } from "./schedule_preview.js";
 import { FIELD_WORDS, nameOf } from "./schedule_standing.js";
 import { apiFields, carryOver, valuesOf } from "./schedule_values.js";
-import { boundary } from "./wall_clock.js";
+import { boundary, dateOf, wallAt } from "./wall_clock.js";
 
 export const noJobYet = () => empty("Create a job first", "A job says what to call. A schedule says when.", newJobButton());
+
+/** The form began with today's payload, so saving that for a later date would undo a booked price. @param {Record<string, any>} fields @param {Schema<"Schedule">} schedule */
+function keepingBooked(fields, { changes, timezone }) {
+  const booked = changes.find(({ changed }) => changed.includes("payload"));
+  if (!booked || !("payload" in fields) || !fields.effective_at || fields.effective_at < dateOf(wallAt(booked.effective_at, timezone)))
+    return fields;
+  const from = boundary(booked.effective_at, timezone);
+  throw invalid(
+    "effective_at",
+    `this would undo the change of payload that is booked from ${from}. Change the payload from the schedule's page, which keeps that`,
+  );
+}
 
 /** @param {Page} page */
 export async function open(page) {
@@ -35,7 +47,7 @@ export async function open(page) {
   const form = new Form(valuesOf(stored ?? { job_id: job?.id }), { onchange });
   const untouched = apiFields(form);
   let [latest, repeat] = [stored, form.values.repeat];
-  const toSend = () => (latest ? changes(untouched, apiFields(form), latest) : apiFields(form));
+  const toSend = () => (latest ? keepingBooked(changes(untouched, apiFields(form), latest), latest) : apiFields(form));
   const preview = livePreview(form, stored, toSend);
   const key = newIdempotencyKey();
   const write = (/** @type {object} */ fields, /** @type {string} */ etag) => patch("/v1/schedules/{id}", { id }, fields, { etag });

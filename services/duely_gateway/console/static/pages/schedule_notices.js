@@ -5,7 +5,7 @@ import { h } from "../dom.js";
 import { link, notice, toast } from "../widgets.js";
 import { capital } from "../words.js";
 import { difference } from "./payload_parts.js";
-import { callOffPause, pauseWords } from "./schedule_pauses.js";
+import { callOffPause, pauseCause, pauseWords } from "./schedule_pauses.js";
 import { callOffPrice, payloadBefore } from "./schedule_price.js";
 import { jobHold, UNFINISHED } from "./schedule_standing.js";
 import { boundary } from "./wall_clock.js";
@@ -74,10 +74,6 @@ export function notices(page, { schedule, job, orders }, runs) {
 
 /** @param {Schema<"Schedule">} schedule @param {string} error */
 function whyPaused({ description }, error) {
-  const cause = error
-    .replace(/^pause_after_failures: /, "")
-    .replace(/\ba cycle\b/, "an order")
-    .replace(/\bcycle(s?)\b/, "order$1")
-    .replace(/\.$/, "");
+  const cause = pauseCause(error);
   return `Duely paused this schedule: ${cause}. ${description.startsWith("It cannot run") ? "Edit its timing to go on." : "Put that right, and resume it."}`;
 }

@@ -32,6 +32,14 @@ export function pauseWords({ from, until }, zone) {
   return from ? `from ${boundary(from, zone)} ${to}` : to;
 }
 
+/** Why Duely paused a schedule, in the console's words. @param {string} error */
+export const pauseCause = (error) =>
+  error
+    .replace(/^pause_after_failures: /, "")
+    .replace(/\ba cycle\b/, "an order")
+    .replace(/\bcycle(s?)\b/, "order$1")
+    .replace(/\.$/, "");
+
 /** @param {{ due: string }[]} orders */
 const dates = (orders) =>
   orders

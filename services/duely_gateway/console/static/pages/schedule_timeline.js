@@ -47,7 +47,7 @@ export function timeline(page, shown, { size, past, runs, changes, isWhole }, sh
   /** @param {string} instant */
   const day = (instant) => dayName(wallAt(instant, zone));
   /** @param {Schema<"AuditEntry">} change */
-  const who = ({ key_id, key_name }) => (key_id ? (key_name ?? "a key with no name") : "the operator");
+  const who = ({ key_id, key_name }) => key_name ?? (key_id ? "a key with no name" : "the operator");
   const triggers = new Map(
     changes
       .filter(({ action }) => action === "schedule.trigger")

@@ -39,9 +39,12 @@ async function declinedAmong(schedules) {
   return new Set(found?.items.filter((run) => run.declined).map((run) => run.id));
 }
 
+/** @param {Record<string, string>} query @returns {{}} */
+const asFilter = (query) => ({ ...query, last_state: query.last_state?.split(",") });
+
 /** @param {Record<string, string>} query @param {{ limit: number, cursor?: string }} place */
 async function read(query, place) {
-  const found = await get("/v1/schedules", /** @type {{}} */ ({ ...query, last_state: query.last_state?.split(","), ...place }));
+  const found = await get("/v1/schedules", { ...asFilter(query), ...place });
   const declined = await declinedAmong(found.items);
   return { ...found, items: found.items.map((one) => ({ ...one, declined: declined.has(one.last_run?.id) })) };
 }
@@ -50,7 +53,7 @@ async function read(query, place) {
 export async function open(page) {
   const [jobs, schedules] = await Promise.all([
     page.load(() => all("/v1/jobs").catch(unknownIfDown), { every: 10 }),
-    list(page, { noun: "schedule", every: 10, read }),
+    list(page, { noun: "schedule", every: 10, read, total: (query) => get("/v1/schedules/totals", asFilter(query)), countEvery: 60 }),
   ]);
   /** @param {Row} one */
   const jobOf = (one) => jobs.value && (jobs.value.find(({ id }) => id === one.job_id) ?? null);

@@ -7,6 +7,7 @@ import { table } from "../table.js";
 import { badge, clipped, empty, heading, link, problem, time } from "../widgets.js";
 import { count, counted } from "../words.js";
 import { COLUMNS, gist, readRuns } from "./run_table.js";
+import { stateBadges } from "./schedule_standing.js";
 
 const MOST = 20;
 const FILES_AT_A_TIME = 10;
@@ -162,7 +163,7 @@ const nameOfFile = ({ id, name }) => name ?? `Batch ${id.slice(0, 8)}`;
 /** @type {import("../table.js").Columns<ItemOf<"/v1/schedules">>} */
 const SCHEDULES = {
   Schedule: ({ id, external_id }) => link(`/schedules/${id}`, clipped(external_id ?? `Schedule ${id.slice(0, 8)}`)),
-  State: ({ state }) => badge(state),
+  State: (one) => stateBadges(one, undefined),
   Rule: ({ description }) => description,
   "Last order": ({ last_run }) => last_run && link(`/runs/${last_run.id}`, badge(last_run.state)),
   Next: ({ next_at }) => time(next_at),

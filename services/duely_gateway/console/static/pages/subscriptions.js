@@ -9,7 +9,7 @@ import { destination, eventWords, sentTo, stateBadge } from "./subscription_word
 
 /** @type {import("../table.js").Columns<Schema<"Subscription">>} */
 const COLUMNS = {
-  Subscription: (one) => [link(`/subscriptions/${one.id}`, clipped(destination(one))), one.name && h("small", null, clipped(sentTo(one)))],
+  To: (one) => [link(`/subscriptions/${one.id}`, clipped(destination(one))), one.name && h("small", null, clipped(sentTo(one)))],
   State: stateBadge,
   Events: ({ events }) => [
     eventWords(events[0]),
