@@ -4,6 +4,7 @@ Two Duelys take turns, one with all of those and one with a tenth. Fails if a bo
 """
 
 import argparse
+import math
 import sys
 import time
 from collections.abc import Iterator
@@ -24,7 +25,7 @@ MOST_SLOWER = 3
 MOST_MS = 1000
 
 UNFINISHED = "scheduled,started,waiting,retrying,reconciling"
-# Each address, and whether its list has rows.
+# Each address, and whether its list must have rows.
 PAGES = {
     "/runs": True,
     "/runs?state=failed": True,
@@ -50,11 +51,11 @@ PAGES = {
 }
 # From the page's own clock, since the driver looks only now and then.
 _OPEN = """(address) => new Promise((resolve) => {
-  const main = document.querySelector("main"), before = main.querySelector("h1").textContent, start = performance.now();
+  const title = () => document.querySelector("main h1").textContent, before = title(), start = performance.now();
   location.hash = address;
-  const look = () => main.querySelector("h1").textContent === before
+  const look = () => title() === before && performance.now() - start < 30000
     ? requestAnimationFrame(look)
-    : resolve([performance.now() - start, main.querySelector("tbody tr") !== null]);
+    : resolve([performance.now() - start, document.querySelector("main tbody tr") !== null]);
   look();
 })"""
 
@@ -76,12 +77,11 @@ def searches(few: Stage, many: Stage) -> Iterator[tuple[str, bool]]:
 
 
 def page_ms(tabs: dict[Stage, Tab], address: str, has_rows: bool, stage: Stage) -> float:
-    """From following a link until the list is drawn. The tab then leaves it, so that it does not poll meanwhile."""
+    """From following a link until the list is drawn, which is never if it shows an error or lacks its rows."""
     ms, drew_rows = tabs[stage].page.evaluate(_OPEN, address)
-    expect(f"{address} has rows", drew_rows, has_rows)
-    expect(f"errors on {address}", tabs[stage].main.get_by_role("alert").all_inner_texts(), [])
-    tabs[stage].page.evaluate(_OPEN, "/nowhere")
-    return float(ms)
+    is_whole = drew_rows >= has_rows and not tabs[stage].main.get_by_role("alert").count()
+    tabs[stage].page.evaluate(_OPEN, "/nowhere")  # so that it does not poll meanwhile
+    return float(ms) if is_whole else math.inf
 
 
 def pages(few: Stage, many: Stage) -> Iterator[tuple[str, bool]]:
