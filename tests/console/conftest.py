@@ -25,6 +25,6 @@ def browser():
 def tab(browser, duely, api):
     """The console, signed in as `api`'s partner. The test fails if the page had a fault or broke its policy."""
     with browser.new_context(timezone_id="Europe/London", locale="en-GB") as context:
-        tab = Tab(context.new_page(), duely.url).sign_in(api.key)
+        tab = Tab(context.new_page(), duely.url).begin_with(api.key)
         yield tab
         tab.check()

@@ -9,13 +9,13 @@ from tests.support.node import node_modules
 PHONE = {"width": 375, "height": 740}
 
 # The second theme changes only colours.
-_AXE = """async (coloursOnly) => {
+_AXE = """async ([coloursOnly, withMenu]) => {
   const runOnly = coloursOnly
     ? {type: "rule", values: ["color-contrast", "link-in-text-block"]}
     : {type: "tag", values: ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "best-practice"]};
-  // Rows are made alike, and checking fifty of them takes seconds.
+  // Rows are made alike, and checking fifty of them takes seconds. Every page has the overview's menu.
   const context = {include: [[...document.querySelectorAll("dialog")].at(-1) ?? document.documentElement],
-                   exclude: ["tbody tr:nth-child(n+9)"]};
+                   exclude: ["tbody tr:nth-child(n+9)", ...(withMenu ? [] : ["nav .menu"])]};
   const {violations} = await axe.run(context, {runOnly, resultTypes: ["violations"], preload: false});
   return violations.map(({id, nodes: [first]}) => `${id}: ${first.html.slice(0, 200)} ${first.failureSummary}`);
 }"""
@@ -59,7 +59,8 @@ def faults_in_looks(page, name):
     faults = []
     for each, kind in (("light", "wide"), ("dark", "dark")):
         set_theme(each)
-        faults += [f"{each}: {fault}" for fault in page.evaluate(_AXE, each == "dark")]
+        found = page.evaluate(_AXE, [each == "dark", name.startswith("overview")])
+        faults += [f"{each}: {fault}" for fault in found]
         shoot(kind)
     set_theme(theme)
     page.set_viewport_size(PHONE)

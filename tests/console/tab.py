@@ -10,6 +10,15 @@ from tests.support.waiting import wait_for
 # It has no slash, so that a job can be named with it.
 MARKUP = '<img src=x onerror="alert(1)"><b class=planted>bold'
 
+_GO = "path => { document.querySelector('main').dataset.left = ''; location.replace(`#${path}`); }"
+# By way of no page, since a change of the query alone keeps the page.
+_LEAVE = """() => {
+  if (!document.querySelector("nav") || document.querySelector("dialog, form[data-changed]")) return false;
+  document.querySelector("main").dataset.left = "";
+  location.hash = `/between/${Date.now()}/pages`;
+  return true;
+}"""
+
 
 def press(place, name):
     place.get_by_role("button", name=name, exact=True).press("Enter")
@@ -46,6 +55,12 @@ class Tab:
         if message.type == "error" and not message.text.startswith("Failed to load resource"):
             self.faults.append(message.text)
 
+    def begin_with(self, key):
+        """As a tab that has signed in before."""
+        self.page.add_init_script(f"if (location.host) sessionStorage['duely.key'] ??= '{key}'")
+        self.open("/")
+        return self
+
     def sign_in(self, key):
         """Whatever key this tab or another has now."""
         self.page.goto(f"{self.url}/console/icon.svg")
@@ -57,11 +72,15 @@ class Tab:
         expect(self.page.get_by_role("heading", level=1)).to_be_focused()
         return self
 
-    def open(self, path):
-        """Loads the console afresh at this page, and waits until it is drawn."""
-        self.page.goto("about:blank")
-        self.page.goto(f"{self.url}/console#{path}")
-        expect(self.main.get_by_role("heading", level=1)).to_be_visible()
+    def open(self, path, *, reload=False):
+        """Opens this page anew, and waits until it is drawn. Loading the whole console again is costly."""
+        if reload or not self.page.evaluate(_LEAVE):
+            self.page.goto("about:blank")
+            self.page.goto(f"{self.url}/console#{path}")
+        else:
+            expect(self.page.locator("main:not([data-left]) h1")).to_have_text("No such page")
+            self.page.evaluate(_GO, path)
+        expect(self.page.locator("main:not([data-left]) h1")).to_be_visible()
 
     def type(self, first, *others):
         """Into the field in focus, and then into each next one."""

@@ -136,7 +136,7 @@ def test_a_payout_file_is_mended_looked_over_paid_and_its_failures_run_again(tab
     assert (len(shop.calls), len(shop.ledger)) == (8, 3)
 
     # After a reload the browser no longer has the file, so the remedy asks for it.
-    tab.open("/batches")
+    tab.open("/batches", reload=True)
     tab.inspect("batches-full")
     tab.main.get_by_role("link", name="march.csv").last.press("Enter")
     choose(tab, "Read it as Windows text…", "march.csv", content.replace(b"Total,,", b"Bo Li,7,EUR"))

@@ -314,9 +314,8 @@ def test_a_backfill_is_listed_first_and_a_declined_order_shows_on_its_page_and_i
     entries = main.get_by_role("list", name="Timeline").get_by_role("listitem")
     expect(entries.filter(has_text="by Duely")).to_contain_text("PausedAn order failed or was reversed.")
 
-    for n in range(50):
-        api.create("/v1/schedules", job="rent", recurrence={"at": "2090-01-01"}, external_id=f"flat-{n}")
-    main.get_by_role("link", name="Schedules").click()
+    api.create("/v1/schedules/bulk", schedules=[{"job": "rent", "recurrence": {"at": "2090-01-01"}}] * 50)
+    tab.open("/schedules")
     expect(main).to_contain_text("52 schedules")
 
 
