@@ -94,6 +94,8 @@ def test_what_is_done_before_the_right_kafka_and_the_gateway_are_heard_charges_n
         stopped_at = duely.query("SELECT now()::text")
         plan = {"recurrence": {"every": "PT1S"}, "max_runs": 2}
         unwanted, first = make("unwanted", **FAR_OFF), make("plan", **plan)
+        unwanted_too = make("unwanted too", **FAR_OFF, external_id="order-1")
+        named = make("named", **FAR_OFF, external_id="order-2")
         wait_for(lambda: len(shop.ledger) == 2)
         duely.process.stop()
         duely.query(PUT_BACK)
@@ -102,6 +104,8 @@ def test_what_is_done_before_the_right_kafka_and_the_gateway_are_heard_charges_n
         assert "due_cycles" in [one["code"] for one in wait_for(held)["to_do"]]
         second = make("plan", **plan)
         api.call("DELETE", f"/v1/schedules/{make('unwanted', **FAR_OFF)}")
+        api.call("DELETE", f"/v1/schedules/{make('unwanted too', **FAR_OFF, external_id='order-1')}")
+        named_again = make("named", **FAR_OFF, external_id="order-2")
         api.call("PATCH", f"/v1/schedules/{edited}", {"labels": {"lacks": "the pause"}})
         duely.process.stop()
 
@@ -119,7 +123,8 @@ def test_what_is_done_before_the_right_kafka_and_the_gateway_are_heard_charges_n
 
         late = f"SELECT count(*) FROM scheduler.occurrences WHERE due_at > '{stopped_at}' AND schedule_id = "
         assert [duely.query(f"{late}'{id_}'") for id_ in (paused, suspended, second)] == [0, 0, 0]
-        assert (to_do["schedules_made_twice"], to_do["paused_schedules"]) == ([second], [edited])
+        assert (set(to_do["schedules_made_twice"]), to_do["paused_schedules"]) == ({second, named_again}, [edited])
+        assert api.read(f"/v1/schedules/{named_again}")["error"].endswith(named)
         assert api.read(f"/v1/schedules/{second}")["error"].endswith(first)
-        assert api.get(f"/v1/schedules/{unwanted}").status_code == 404
+        assert [api.get(f"/v1/schedules/{id_}").status_code for id_ in (unwanted, unwanted_too)] == [404, 404]
         assert len(shop.ledger) == 2

@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import UTC, datetime
 
 import pytest
-from msgspec import Raw
+from msgspec import Raw, structs
 
 from duely_contracts.activations import CancelSchedule, ReviewSchedule
 from duely_contracts.outcomes import Outcomes, RunNews
@@ -95,6 +95,31 @@ async def test_a_deletion_holds_and_its_external_id_passes_to_the_schedule_that_
     assert [one.schedule_id for one in messages if not isinstance(one, CancelSchedule)] == [new.id]
 
 
+async def test_a_repeat_with_a_forgotten_external_id_gives_way_to_the_first_and_charges_nothing(db):
+    backup = await Backup(db).take()
+    once, daily = {"start_at": None, "external_id": "order-1"}, {"external_id": "order-2"}
+    paid = await make(db, {"at": day(-2).isoformat()}, **once, now=day(-4))
+    cancelled = await make(db, DAILY, **daily, now=day(-4))
+    await drain(db, day(-2))
+    await backup.put_back()
+    repeat = await make(db, {"at": day(-2).isoformat()}, **once, now=day(-1))
+    await delete(db, await make(db, DAILY, **daily, now=day(-1)))
+    await backup.publish()
+
+    await backup.recall(day(-1))
+    await backup.recall(day(-1))
+
+    assert await backup.finish() == {
+        "forgotten_schedule_changes": [],
+        "schedules_made_twice": [str(repeat.id)],
+        "paused_schedules": [str(cancelled.id)],
+    }
+    await drain(db, day(1))
+    assert all(isinstance(one, CancelSchedule) for one in await sent(db, ACTIVATIONS))
+    assert [(await read(db, one)).external_id for one in (paid, repeat)] == ["order-1", None]
+    assert (await read(db, repeat)).error.endswith(str(paid.id))
+
+
 async def test_a_schedule_whose_change_cannot_be_read_back_is_paused_and_one_that_is_lost_is_named(db):
     large, retimed, moved = [await make(db, DAILY) for _ in range(3)]
     backup = await Backup(db).take()
@@ -138,6 +163,18 @@ async def test_with_no_stream_a_missed_cycle_is_listed_and_no_instalment_is_miss
 
     assert await ran(db) == [(start, start), (start + DAY, start + DAY)]
     assert (await read(db, counted)).state == "done"
+
+
+async def test_a_cycle_that_is_missed_just_after_the_finding_is_listed(db):
+    due = datetime.now(UTC).replace(microsecond=0) - HOUR
+    late = await make(db, recurrence={"every": "P1D"}, start_at=due.isoformat(), now=due - DAY, on_missed="skip")
+    backup = await Backup(db).take()
+    await backup.put_back()
+    backup.finding = structs.replace(backup.finding, since=due - DAY, until=due - HOUR)
+    await db.call("execute", "INSERT INTO downtimes (since, until) VALUES ($1, $2)", due - DAY, due + HOUR / 2)
+    await stage.up_since(db, datetime.now(UTC))
+
+    assert (await backup.finish())["missed_cycles"] == [str(late.id)]
 
 
 async def test_failures_pause_a_restored_schedule_unless_a_resume_had_answered_them(db):

@@ -11,6 +11,7 @@ from duely_contracts.topics import ACTIVATIONS, EVENTS, SCHEDULES
 from duely_platform.db.sql import load_sql
 from duely_platform.recovery.findings import MOST_SUBJECTS, Finding, add_to_do
 from duely_platform.recovery.hold import Recovery
+from duely_scheduler.cycles import downtime
 from duely_scheduler.dispatch import ticker
 from duely_scheduler.recovery import changes, events, recalled, runs
 from duely_scheduler.schedules.row import CHANGE_FORGOTTEN, MADE_TWICE
@@ -36,8 +37,9 @@ _MISSED = (
     "Some may have run before the restore. Backfill those that are still wanted."
 )
 _MADE_TWICE = (
-    "These schedules were made by a request that repeated a forgotten one, under the same Idempotency-Key. They are "
-    "paused, and each one's `error` names the first, which goes on. Have their partners delete one of the two."
+    "These schedules were made by a request that repeated a forgotten one, with the same Idempotency-Key or "
+    "`external_id`. They are paused, and each one's `error` names the first, which goes on and has the `external_id`. "
+    "Have their partners delete one of the two."
 )
 _DUE = (
     "These schedules have cycles that fell due, and that are not dispatched before the resume, since this Kafka may be "
@@ -66,7 +68,9 @@ RECALLS: list[Recall[Any]] = [
 async def finish(recovery: Recovery, finding: Finding) -> None:
     """Dispatches what has fallen due, so that the runs in doubt and the missed cycles are known before the resume."""
     db = recovery.db
-    while recovery.is_linked and await sql.is_due_by(db, until=finding.until):
+    # The downtime ends at dispatch's first sign of life, which can come after the finding.
+    until = await downtime.note_dispatch(db, None)
+    while recovery.is_linked and await sql.is_due_by(db, until=until):
         seconds = await ticker.dispatch_or_wait(db)
         await asyncio.sleep(seconds)
     # Where Kafka has only dropped messages, the database has forgotten nothing.
@@ -75,7 +79,7 @@ async def finish(recovery: Recovery, finding: Finding) -> None:
             await add_to_do(db, finding, "last_schedule_changes", _LAST_MOMENTS)
         else:
             await add_to_do(db, finding, "forgotten_schedule_changes", _NOT_READ_BACK)
-    due = [] if recovery.is_linked else await _due(db, until=finding.until, most=MOST_SUBJECTS)
+    due = [] if recovery.is_linked else await _due(db, until=until, most=MOST_SUBJECTS)
     for code, message, rows in (
         ("paused_schedules", _STOPPED, await _stopped(db, error=CHANGE_FORGOTTEN, most=MOST_SUBJECTS)),
         ("schedules_made_twice", _MADE_TWICE, await _stopped(db, error=MADE_TWICE, most=MOST_SUBJECTS)),

@@ -95,7 +95,9 @@ async def _make(tx: Transaction, finding: Finding, unknown: Sequence[_Change]) -
         return
     wanted, now = set(await recalled.sql.never_deleted(tx, ids=[one.id for _, one in unknown])), await store.now(tx)
     new = [_as_saved(one, now) for _, one in unknown if isinstance(one, Saved) and one.id in wanted]
+    await clashes.stop_if_repeat_was_deleted(tx, new)
     made = await store.put_new(tx, new)
+    made += await store.put_new(tx, await clashes.take_names_back(tx, set(new) - set(made)))
     await recalled.save(tx, [one for one in made if one.skips or one.events])
     await _put_own_payloads(tx, made)
     lost = {one.id: recalled.named(one.id, partner) for partner, one in unknown if isinstance(one, TooLarge)}
