@@ -37,13 +37,19 @@ class OrderShop:
 
     @property
     def events(self):
-        return [call.json for call in self.receiver.calls_to("/events")]
+        return [call.json for call in self.calls_to("/events")]
+
+    def calls_to(self, path):
+        """A caller that is killed, or gives up, after its headers leaves a request with no body. That is no call."""
+        return [call for call in self.receiver.calls_to(path) if call.json]
 
     def deadlines(self, of_runs=None):
-        calls = self.receiver.calls_to("/take")
+        calls = self.calls_to("/take")
         return [deadline_of(call) for call in calls if of_runs is None or call.json["run_id"] in of_runs]
 
     def _take(self, call):
+        if not call.json:
+            return
         order, step = order_of(call.json), call.json.get("step", "charge")
         # As doc/jobs.md asks of a partner: a late call has no effect, and a check waits for a call.
         with self._lock:
@@ -59,6 +65,8 @@ class OrderShop:
             call.reply(408 if is_late else 200, {})
 
     def _check(self, call):
+        if not call.json:
+            return
         with self._lock:
             is_applied = (call.json["run_id"], call.json.get("step", "charge")) in self._applied
         call.reply(200, {"outcome": "applied", "result": {}} if is_applied else {"outcome": "not_applied"})

@@ -7,7 +7,7 @@ import pytest
 
 from tests.restores import manual
 from tests.restores.partner import settings
-from tests.restores.trial import RECOVERY, Trial
+from tests.restores.trial import RECOVERY, SELDOM, Trial
 from tests.support.postgres import query
 from tests.support.processes import Api, Up
 from tests.support.standby import running_pair
@@ -31,7 +31,7 @@ def test_a_replica_that_was_behind_a_recovery_from_the_wal_and_a_staging_copy(tm
         pair.primary.kill()
         failed_at = time.time()
         pair.promote()
-        wait_for(lambda: duely.admin.get(RECOVERY).is_success)
+        wait_for(lambda: duely.admin.get(RECOVERY).is_success, every=SELDOM)
         shown = trial.recover(failed_at)
         assert set(shown["services"]) >= WITH_KAFKA
         trial.judge(shown)
@@ -54,7 +54,8 @@ def test_a_replica_that_was_behind_a_recovery_from_the_wal_and_a_staging_copy(tm
         manual.on_postgres(pair.primary, copy, tmp_path)
         staging_url = pair.primary.url.removesuffix("postgres") + "staging"
         with start(tmp_path / "staging", staging_url, kafka, shop) as staging, Api(staging.url, trial.api.key) as api:
-            found = wait_for(lambda: not (seen := staging.admin.read(RECOVERY))["waiting_for"] and seen)["findings"]
+            wait_for(lambda: not staging.admin.read(RECOVERY)["waiting_for"], every=SELDOM)
+            found = staging.admin.read(RECOVERY)["findings"]
             assert {(one["service"], one["cause"]) for one in found} == {(name, "empty_kafka") for name in WITH_KAFKA}
             asked = len(shop.receiver.calls_to("/check"))
             for job in api.items("/v1/jobs"):

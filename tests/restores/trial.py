@@ -13,6 +13,8 @@ from tests.support.waiting import PATIENCE, wait_for
 
 RECOVERY = "/v1/admin/recovery"
 HOUR = 3600
+# Seconds between looks that ask all five services or list every run, which cost more than the work that they await.
+SELDOM = 0.5
 
 
 class Trial:
@@ -40,7 +42,7 @@ class Trial:
         partner.switch_jobs("resume")
         wait_for(lambda: self.shop.called >= set(placed))
         if with_kafka:  # What has reached the webhook has been through Kafka.
-            wait_for(lambda: {event["subject"] for event in self.shop.events} >= partner.one_offs.keys())
+            wait_for(lambda: {event["subject"] for event in self.shop.events} >= partner.one_offs.keys(), every=0.2)
         else:  # Nothing will bring these back.
             wait_for(lambda: self.shop.charges.keys() >= partner.orders.keys() - known)
             time.sleep(max(0.0, epoch(dailies[1]["next_at"]) - time.time()))
@@ -53,7 +55,7 @@ class Trial:
             shown = self.duely.admin.read(RECOVERY)
             return shown["state"] == "held" and not shown["waiting_for"] and shown
 
-        shown = wait_for(caught_up)
+        shown = wait_for(caught_up, every=SELDOM)
         printed = self._follow("Restoring", "duely recovery show").stdout
         assert "State: held" in printed
         assert all(thing["message"] in printed for thing in shown["to_do"])
@@ -87,7 +89,7 @@ class Trial:
             assert epoch(self.api.read(f"/v1/schedules/{id_}")["next_at"]) > old_time + 12 * HOUR
         self._read_skips(recoveries[0])
         try:
-            wait_for(lambda: self._is_settled(recoveries[-1]))
+            wait_for(lambda: self._is_settled(recoveries[-1]), every=SELDOM)
         except AssertionError as error:
             raise AssertionError(f"These never ended: {self._unfinished()}") from error
         # With no Kafka, a cycle that is recorded as missed may have run.
@@ -98,12 +100,15 @@ class Trial:
         assert {partner.orders[order] for order in could_be_checked} <= {"unchecked"}
         for id_, size in partner.files.items():
             if with_kafka or self.api.get(f"/v1/batches/{id_}").status_code != 404:
-                wait_for(lambda id_=id_, size=size: self._successes(id_) == [True] * size)
-        wait_for(lambda: not self._last_told_otherwise())
+                wait_for(lambda id_=id_, size=size: self._successes(id_) == [True] * size, every=SELDOM)
+        wait_for(lambda: not self._last_told_otherwise(), every=SELDOM)
         assert self.duely.admin.read(RECOVERY)["runs_in_doubt"] == 0
 
     def _read_skips(self, shown):
         named = " ".join(name for one in shown["to_do"] if one["code"] == "missed_cycles" for name in one["subjects"])
+        # Another service's stretch can be longer, and a skip that the scheduler has not forgotten is an ordinary one.
+        own = [one for one in shown["findings"] if one["service"] == "scheduler"]
+        forgotten = [(epoch(one["since"]), epoch(one["until"])) for one in own]
         while self.partner.strict:
             id_, orders = self.partner.strict.popitem()
             path = f"/v1/schedules/{id_}"
@@ -114,8 +119,7 @@ class Trial:
                     self.partner.orders[order] = "checked"
                     continue
                 self._skips.append(order)
-                is_forgotten = epoch(shown["since"]) < epoch(entry["nominal_at"]) < epoch(shown["until"])
-                assert id_ in named or not (is_forgotten and "scheduler" in shown["services"])
+                assert id_ in named or not any(since < epoch(entry["nominal_at"]) < until for since, until in forgotten)
 
     def _unfinished(self):
         runs = [(run["id"], run["state"], run["error"]) for run in self.api.items("/v1/runs") if run["state"] != "done"]

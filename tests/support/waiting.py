@@ -10,14 +10,14 @@ INTERVAL = 0.05
 PATIENCE = 90
 
 
-def wait_for(condition, timeout=PATIENCE):
+def wait_for(condition, timeout=PATIENCE, every=INTERVAL):
     """Call `condition` until it returns something truthy, and return that."""
     __tracebackhide__ = True
     deadline = time.monotonic() + timeout
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise _gave_up(condition, timeout, value)
-        time.sleep(INTERVAL)
+        time.sleep(every)
     if inspect.isawaitable(value):
         raise TypeError("An awaitable is always truthy: use `await eventually(...)`")
     return value
