@@ -1,23 +1,25 @@
 """Whether a million watched schedules slow dispatch: `python -m bench.watching`.
 
 Two Duelys take turns. Both store as many schedules, but only in one are they watched, each with a deadline that is
-open. A burst is watched there too. Fails if a bound is missed.
+open. Each then runs the same burst. After that, the burst is watched there too. Fails if a bound is missed.
 """
 
 import argparse
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from bench.costs import metered, take_costs
 from bench.stage import Stage, expect, sleep_until, staged, wait_until_all
 from bench.waiting import in_turn
 from tests.support.postgres import running_postgres
 
 AT_ONCE = 20_000
-MOST_SLOWER = 1.15
+MOST_SLOWER = 1.1
+# Each of these runs also writes a deadline, and deletes it again.
+MOST_SLOWER_IF_WATCHED = 1.25
 MOST_MS = 5000
 # One schedule in this many is overdue, with a run that failed.
 RARE = 1000
@@ -59,9 +61,8 @@ def burst_seconds(size: int, watches: dict[Stage, dict[str, Any]], stage: Stage)
     sleep_until(due - 0.2)
     heard = f"""
         SELECT count(*) FROM scheduler.last_runs WHERE due_at = to_timestamp({due}) AND state = 'done'"""
-    with metered(stage, size):
-        stage.wait_for_runs(job, size)
-        wait_until_all(lambda: stage.duely.query(heard), size)
+    stage.wait_for_runs(job, size)
+    wait_until_all(lambda: stage.duely.query(heard), size)
     left = stage.duely.query(f"SELECT count(*) FROM scheduler.deadlines WHERE due_at = to_timestamp({due})")
     expect("deadlines that no success has cleared", left, 0)
     return float(stage.over_runs(job, "max(finished_at)").timestamp() - due)
@@ -77,13 +78,15 @@ def main() -> int:
     findings = []
     with running_postgres() as postgres, staged("up", postgres) as plain, staged("up", postgres) as watched:
         watches: dict[Stage, dict[str, Any]] = {plain: {}, watched: {"expect_done_within": "P1D"}}
-        for stage, watch in watches.items():
-            store(stage, given.schedules, watch)
-        before, after = in_turn([plain, watched], partial(burst_seconds, given.burst, watches))
-        for name, stage in (("unwatched", plain), ("watched", watched)):
-            print(f"Processor time for each {name} run, in microseconds: {take_costs(stage)}")
-        line = f"a burst of {given.burst:,}: {before:.2f} s unwatched, {after:.2f} s with {given.schedules:,} watched"
-        findings.append((f"{line} ({after / before:.2f} times)", after <= before * MOST_SLOWER))
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(lambda stage: store(stage, given.schedules, watches[stage]), watches))
+        for kind, fields, most_slower in [
+            ("plain", {plain: {}, watched: {}}, MOST_SLOWER),
+            ("watched", watches, MOST_SLOWER_IF_WATCHED),
+        ]:
+            before, after = in_turn([plain, watched], partial(burst_seconds, given.burst, fields))
+            line = f"a {kind} burst beside {given.schedules:,} watched: {after:.2f} s, and {before:.2f} s with none"
+            findings.append((f"{line} ({after / before:.2f} times)", after <= before * most_slower))
         pages = {("overdue", "true"): 20, ("last_state", "failed"): 20, ("last_state", "reversed"): 0}
         for (name, value), most in pages.items():
             start = time.perf_counter()
