@@ -6,7 +6,7 @@ LOCK := $(BIN)/uv pip compile --quiet --no-config --universal --python-version 3
 # Without Python's compiled files, each of the hundreds of processes that the tests start would compile its libraries again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo up test image-test client-test lint chaos bench kafka lock browsers
+.PHONY: help demo up test long-test image-test client-test lint chaos bench kafka lock browsers
 .NOTPARALLEL:
 
 help: ## List these commands
@@ -19,7 +19,10 @@ up: .venv/.runtime ## Run Duely on an embedded Postgres
 	@$(BIN)/duely up $(ARGS)
 
 test: .venv/.dev browsers ## Run the tests on real Postgres and Kafka; ARGS goes to pytest
-	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile -m "not long" $(ARGS)
+
+long-test: .venv/.dev browsers ## Run the slow tests that `make test` leaves out
+	$(BIN)/pytest -n 3 --dist loadfile -m long $(ARGS)
 
 image-test: .venv/.dev ## Build the image with Docker or buildah, and run Duely from it; takes minutes
 	$(BIN)/pytest tests/deploy/built_image.py --verbose --timeout 1800 $(ARGS)

@@ -3,6 +3,8 @@
 import json
 from contextlib import contextmanager
 
+import pytest
+
 from tests.batch.uploads import upload
 from tests.support.processes import Cluster
 from tests.support.shop import charge, charge_then, hang
@@ -49,6 +51,7 @@ def kill_at(cluster, place, *services):
         cluster.query(f"INSERT INTO passed VALUES ('{place}')")
 
 
+@pytest.mark.long
 def test_kills_at_every_stage_give_one_whole_summary_and_no_second_charge(tmp_path, database_url, kafka, shop):
     quick = {"DUELY_LEASE": "2", "DUELY_DROP_SWEEP": "PT0.1S", "DUELY_DROP_QUIET": "PT0.1S"}
     with Cluster(tmp_path, database_url, kafka, ("gateway", "runner", "batch"), **quick) as cluster:

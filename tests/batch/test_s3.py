@@ -33,6 +33,7 @@ def created(api, *keys):
     api.call("POST", "/v1/batches/object-events", {"Records": records}, expect=204)
 
 
+@pytest.mark.long
 def test_a_bucket_serves_uploads_events_and_the_sweep(s3, bucket, tmp_path, database_url, shop):
     with Up(tmp_path, database_url, DUELY_OBJECT_STORE=URL, DUELY_DROP_SWEEP="PT1H", **s3.env) as duely:
         api = duely.partner()

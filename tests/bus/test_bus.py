@@ -228,6 +228,7 @@ async def test_an_activation_waits_until_the_events_before_it_are_acknowledged(d
         assert await eventually(lambda: seen) == [[1]]
 
 
+@pytest.mark.long
 async def test_messages_wait_in_the_outbox_while_kafka_is_down(database_url, tmp_path, caplog):
     with LocalKafka(tmp_path) as broker:
         async with open_bus(database_url, kafka_transport(broker)) as bus:

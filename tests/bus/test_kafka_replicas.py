@@ -51,6 +51,7 @@ async def test_more_in_sync_than_there_are_replicas_is_refused():
             pass
 
 
+@pytest.mark.long
 async def test_a_cluster_of_three_from_its_start_until_it_is_lost(tmp_path, caplog):
     """One story, because three brokers are dear to start."""
     caplog.set_level(logging.CRITICAL, "aiokafka")

@@ -27,6 +27,7 @@ async def test_the_promises_hold_under_every_kind_of_fault(tmp_path):
     ("safeguard", "plan", "caught_as"),
     [("ambiguity rule", [], "double charge"), ("attempt guard", [("freeze_in_a_call", "runner")], "moved after rest")],
 )
+@pytest.mark.long
 async def test_the_fault_run_fails_without_a_safeguard(tmp_path, safeguard, plan, caught_as):
     sabotage = {"SABOTAGE": safeguard, "DUELY_HANDLERS": "examples.standing_order,tests.chaos.sabotage"}
     _, problems = await fault_run(tmp_path, 1, 6, plan, doubled=["runner"], sought=caught_as, **sabotage)

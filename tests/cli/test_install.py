@@ -48,6 +48,7 @@ def install(package, clone, folder):
     return folder / "venv/bin"
 
 
+@pytest.mark.long
 def test_the_demo_works_when_installed_from_git(clone, tmp_path):
     programs = install(f"git+{clone.as_uri()}", clone, tmp_path)
     assert run(programs / "duely", "demo", cwd=tmp_path).count("ok: ") == 4

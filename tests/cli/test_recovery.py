@@ -12,6 +12,7 @@ from duely_cli.failure import Failure
 from duely_cli.local.restore import restore
 from tests.cli.conftest import Commands
 from tests.support.processes import DUELY, Up, environment
+from tests.support.runs import SHORT_TIMEOUT
 from tests.support.waiting import wait_for
 
 
@@ -32,7 +33,7 @@ def test_a_backup_of_a_running_duely_is_restored_held_and_charges_nobody_twice(t
         try:
             api = up.partner()
             cli = Commands(up, api)
-            shop.job(api, check=True)
+            shop.job(api, check=True, timeout=SHORT_TIMEOUT)
             batch = api.call("POST", "/v1/batches", [1], job="checkout")["id"]
             api.until(f"/v1/batches/{batch}", "done")
             summary = api.read(f"/v1/batches/{batch}/summary")

@@ -12,7 +12,6 @@ import pytest
 
 from duely_cli.local import last_words
 from duely_cli.local.postgres import embedded_postgres
-from tests.support.ports import free_port
 from tests.support.processes import Cluster, Up
 from tests.support.runs import at_rest, start
 from tests.support.shop import charge
@@ -66,6 +65,7 @@ class Embedded(Up):
             self.signal_postgres(signal.SIGINT)
 
 
+@pytest.mark.long
 def test_up_starts_its_postgres_again_says_why_and_loses_no_outcome(tmp_path, shop):
     with Embedded(tmp_path) as duely:
         api = duely.partner()
@@ -128,11 +128,10 @@ def test_up_answers_until_its_calls_have_drained(tmp_path, database_url, shop):
         assert (states, len(shop.calls)) == (["done", "done", "done", "scheduled"], 3)
 
 
-def test_a_draining_runner_answers_and_waits_for_postgres_only_so_long_after_its_last_call(tmp_path, shop):
-    no_kafka = SimpleNamespace(bootstrap=f"127.0.0.1:{free_port()}")
+def test_a_draining_runner_answers_and_waits_for_postgres_only_so_long_after_its_last_call(tmp_path, shop, kafka):
     with ExitStack() as postgres:
         url = postgres.enter_context(embedded_postgres(tmp_path / "postgres"))
-        with Cluster(tmp_path, url, no_kafka, ["gateway", "runner"], **IMPATIENT) as cluster:
+        with Cluster(tmp_path, url, kafka, ["gateway", "runner"], **IMPATIENT) as cluster:
             api, runner = cluster.partner(), cluster["runner"]
             job = shop.job(api, timeout=120)
             assert at_rest(api, start(api))["state"] == "done"

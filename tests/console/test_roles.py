@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.tab import press
@@ -21,6 +22,7 @@ def offered(tab, pages):
     return found & CHANGES
 
 
+@pytest.mark.long
 def test_each_role_is_offered_only_what_it_may_do(tab, duely, api, receiver):
     menu = tab.page.get_by_role("navigation")
     job = api.create("/v1/jobs", name="checkout", http={"url": receiver.url("/a"), "reconcile_url": receiver.url("/b")})

@@ -3,12 +3,15 @@
 import os
 from dataclasses import replace
 
+import pytest
+
 from tests.deploy.bundled_stores import running_s3
 from tests.deploy.chart_topology import chart_topology
 from tests.deploy.page_cache import unsynced_files
 from tests.support.kubernetes import rendered
 
 
+@pytest.mark.long
 def test_an_upgraded_volume_keeps_its_objects_and_has_each_new_one_on_disk_when_it_answers(tmp_path):
     container = chart_topology(rendered()).containers["s3"]
     (tmp_path / "lost+found").mkdir()

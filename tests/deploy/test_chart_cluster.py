@@ -8,6 +8,8 @@ from tests.support.kubernetes import CHART, COMPONENT, PRODUCTION, control_plane
 from tests.support.processes import SERVICES
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.kubernetes import CHART
 from tests.support.processes import SECRETS, Up
 
@@ -13,6 +15,7 @@ def check(url, token=SECRETS["DUELY_ADMIN_TOKEN"]):
     return subprocess.Popen([sys.executable, CHART / "files/check.py"], env=env, **pipes)
 
 
+@pytest.mark.long
 def test_it_waits_for_services_that_are_not_up_yet_and_fails_at_once_on_a_refusal(tmp_path, database_url):
     with Up(tmp_path, database_url) as duely:
         with check(duely.url, "another-token") as refused:

@@ -77,6 +77,7 @@ def chart(*values):
     return chart_topology(rendered("--set", f"egressAllow={{{SHOP}}}", *values))
 
 
+@pytest.mark.long
 async def test_the_chart_with_its_ticker(tmp_path):
     with Rehearsal(chart(), tmp_path) as duely:
         await assert_the_story_holds(duely.services["gateway"].url, duely.env("gateway")["DUELY_ADMIN_TOKEN"])
@@ -84,6 +85,7 @@ async def test_the_chart_with_its_ticker(tmp_path):
         await assert_kafka_needs_its_password_and_drops_only_by_age(duely)
 
 
+@pytest.mark.long
 async def test_the_chart_with_an_outside_kafka_and_the_cronjob_as_its_only_timer(kafka, tmp_path):
     bootstrap = kafka.bootstrap.replace("localhost", "127.0.0.1")
     outside = f"kafka.bundled=false,kafka.bootstrap={{{bootstrap}}},kafka.topicPrefix=duely-{uuid.uuid4().hex[:8]}."
@@ -93,6 +95,7 @@ async def test_the_chart_with_an_outside_kafka_and_the_cronjob_as_its_only_timer
             await assert_the_story_holds(duely.services["gateway"].url, duely.env("gateway")["DUELY_ADMIN_TOKEN"])
 
 
+@pytest.mark.long
 async def test_compose_with_its_minute_timer_as_the_only_one(tmp_path):
     described = compose.services(tmp_path, DUELY_EGRESS_ALLOW=SHOP, DUELY_TICKER="false")
     topology = compose.compose_topology(described)

@@ -53,7 +53,7 @@ def stage(up, method, path):
     if (method, path) != ("POST", "/v1/jobs"):
         target = {"http": {"url": up.hook}} if path == "/v1/jobs/{job}/preview" else {"handler": "echo"}
         api.create("/v1/jobs", name="checkout", **target)
-    real = {"job": "checkout", "nominal_at": "2090-01-31T09:00:00Z"}
+    real = {"job": "checkout", "nominal_at": "2090-01-31T09:00:00Z", "start": "2090-02-01T00:00:00Z"}
     if "{id}" not in path:
         return api, real
     if kind == "schedules":
@@ -147,6 +147,7 @@ def fuzz(up, operation):
     return statuses
 
 
+@pytest.mark.long
 def test_generated_requests_get_no_5xx_and_no_reply_that_breaks_the_schema(fenced):
     document = copy.deepcopy(fenced.document)
     # Or half of the invalid requests would only lack their key.
@@ -172,6 +173,7 @@ def test_each_body_has_examples_that_work_as_they_stand(fenced):
     assert not faults, "\n".join(faults)
 
 
+@pytest.mark.long
 def test_an_awkward_value_in_any_field_is_refused_or_kept_faithfully(fenced):
     faults, kept, numbers = [], 0, itertools.count()
     for method, path, operation in operations(fenced):

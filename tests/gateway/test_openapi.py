@@ -2,6 +2,7 @@ import json
 import re
 
 import httpx
+import pytest
 from fastapi import FastAPI
 from playwright.sync_api import expect, sync_playwright
 from pydantic import create_model
@@ -118,6 +119,7 @@ def test_the_document_names_its_server_and_says_that_duelys_calls_carry_no_key(a
     }
 
 
+@pytest.mark.long
 def test_the_docs_page_creates_a_schedule_with_no_outside_request(duely, api):
     outside = []
 

@@ -99,6 +99,7 @@ def refused_key(duely, settings):
     return re.search(r"add (key-\w+) to DUELY_LOST_SECRET_KEYS", " ".join(said.split()))[1]
 
 
+@pytest.mark.long
 def test_the_old_secrets_can_be_dropped_once_the_gauge_is_zero(tmp_path, database_url, receiver):
     def restart(settings):
         duely.process.stop()
@@ -130,6 +131,7 @@ def test_the_old_secrets_can_be_dropped_once_the_gauge_is_zero(tmp_path, databas
             Webhook(owner["signing_secret"]).verify(call.body, dict(call.headers))
 
 
+@pytest.mark.long
 def test_a_rotation_recovers_from_a_secret_key_that_is_lost(tmp_path, database_url, receiver):
     with Up(tmp_path, database_url) as duely:
         api = duely.partner()

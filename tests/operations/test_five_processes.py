@@ -13,6 +13,7 @@ def cluster(postgres, kafka, tmp_path_factory):
         assert [process.stop() for process in cluster.processes] == [0] * 5
 
 
+@pytest.mark.long
 async def test_the_demos_story_holds(cluster):
     await assert_the_story_holds(cluster.url, cluster.admin.key)
 

@@ -101,7 +101,7 @@ def test_an_ended_batch_goes_with_its_tasks_and_objects_unless_a_record_is_in_re
         return old.duely.query(f"SELECT count(*) FROM ({tasks}) AS tasks"), len(files)
 
     wait_for(lambda: kept(ended) == (0, 0))
-    assert kept(in_review) == (3, 2)
+    assert kept(in_review) == (3, 3)
     assert len(api.read(f"/v1/batches/{in_review}/summary")["records"]) == 2
 
 

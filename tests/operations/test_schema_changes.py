@@ -9,6 +9,8 @@ from tests.support.runs import at_rest, start
 from tests.support.shop import charge
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.long
+
 LATER = "INSERT INTO {0}.migration_ledger (name, applied_at) VALUES ('duely_{0}/9999_later', now())"
 CUT = "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity WHERE datname = current_database() AND {}"
 

@@ -16,6 +16,8 @@ from tests.support.schema import migrated
 from tests.support.standby import running_pair
 from tests.support.waiting import eventually, wait_for
 
+pytestmark = pytest.mark.long
+
 PORT = "SELECT inet_server_port()"
 SESSIONS = "SELECT count(*) FROM pg_stat_activity WHERE application_name ~ '^duely-'"
 

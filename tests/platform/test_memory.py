@@ -1,7 +1,10 @@
+import pytest
+
 from tests.support.processes import Up
 from tests.support.runs import at_rest, handler_job, start
 
 
+@pytest.mark.long
 def test_large_garbage_in_cycles_does_not_pile_up_and_the_last_of_it_goes_too(tmp_path, database_url):
     with Up(tmp_path, database_url, DUELY_HANDLERS="tests.platform.littering") as duely:
         api = duely.partner(handlers=["*"])

@@ -22,6 +22,7 @@ SETTINGS = "SELECT ARRAY[current_setting('search_path'), current_setting('statem
 IGNORING = {"ignore_startup_parameters": "search_path,statement_timeout,lock_timeout"}
 
 
+@pytest.mark.long
 def test_duely_runs_in_session_mode(database_url, tmp_path, receiver):
     with running_pgbouncer(database_url) as url, Up(tmp_path, url) as duely:
         api = duely.partner()

@@ -52,6 +52,7 @@ def test_the_procedure_has_at_most_four_steps_and_no_sql():
 
 
 @pytest.mark.timeout(600)
+@pytest.mark.long
 def test_each_database_alone_and_then_all_five(tmp_path, kafka, shop):
     with running_server() as server:
         cluster = Cluster(tmp_path, "", kafka, services=(), **settings(shop))

@@ -94,6 +94,7 @@ async def test_a_kill_before_during_or_after_the_call_never_charges_twice(duely,
 
 
 @pytest.mark.parametrize("stored", [True, False])
+@pytest.mark.long
 async def test_a_kill_at_each_write_of_the_standing_order_charges_once(duely, api, shop, receiver, gate, stored):
     points = ["prepare-begins", "prepare-ends", "checkout-begins", "checkout-ends", "recording"]
     paths = {point: start(api, handler_job(api, "standing-order", point, timeout=600)["name"]) for point in points}
@@ -162,6 +163,7 @@ def test_a_kill_during_a_shaped_call_charges_once(duely, api, receiver):
     assert sorted(charge["reference"] for charge in provider.charges) == sorted(path[-36:] for path in paths)
 
 
+@pytest.mark.long
 def test_a_runner_woken_after_losing_its_lease_records_nothing(duely, api, shop):
     frozen, checked = threading.Event(), threading.Event()
     shop.script = [
@@ -188,6 +190,7 @@ def test_a_runner_woken_after_losing_its_lease_records_nothing(duely, api, shop)
         assert at_rest(other, overtaken)["result"] == "the second attempt's"
 
 
+@pytest.mark.long
 def test_attempts_stay_bounded_when_each_kills_the_worker_and_the_end_is_not_failed(duely, api, shop):
     shop.script = [lambda shop, call: duely.process.kill()]
     shop.job(api, idempotent=True, max_attempts=2)
@@ -227,6 +230,7 @@ def test_sigterm_under_load_leaves_nothing_in_review(duely, api, shop):
 
 # A replica with eight slots gives a job two, so three calls at once take several replicas.
 @pytest.mark.parametrize("settings", [{"DUELY_RUNNER_SLOTS": "8"}], ids=["eight slots"])
+@pytest.mark.long
 def test_three_replicas_keep_to_a_jobs_concurrency_and_rate(duely, api, shop):
     in_flight, peaks = [], []
 

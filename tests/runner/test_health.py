@@ -78,6 +78,7 @@ def test_a_resume_or_an_edit_probes_at_once(duely, api, shop, method, path, body
     wait_for(lambda: health(api)["state"] == "ok")
 
 
+@pytest.mark.long
 def test_while_it_is_down_a_probe_asks_the_check_and_every_order_is_paid_once_in_the_end(api, shop):
     path = down(api, shop, answer(503), orders=30, check=True, timeout=2)
     wait_for(lambda: shop.asked)
@@ -86,6 +87,7 @@ def test_while_it_is_down_a_probe_asks_the_check_and_every_order_is_paid_once_in
     assert api.until(path, "done")["counts"]["succeeded"] == len(set(shop.ledger)) == len(shop.ledger) == 30
 
 
+@pytest.mark.long
 def test_a_check_that_fails_as_a_probe_is_not_counted(api, shop):
     shop.checks = [answer(502)]
     path = down(api, shop, answer(502), orders=30, check=True, timeout=2, max_attempts=1)

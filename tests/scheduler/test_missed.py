@@ -37,6 +37,7 @@ async def test_three_days_of_seconds_are_one_pass_and_one_record(db, rule, polic
     assert (await read(db, schedule)).next_at == BACK + SECOND
 
 
+@pytest.mark.long
 async def test_all_of_three_days_of_seconds_run_in_bounded_passes(db):
     await make(db, {"every": "PT1S"}, on_missed="all")
     await up_since(db, NINE - SECOND)

@@ -3,6 +3,8 @@
 import time
 from uuid import uuid4
 
+import pytest
+
 from tests.scheduler.stage import FAR_OFF
 from tests.support.processes import Up
 from tests.support.waiting import wait_for
@@ -61,6 +63,7 @@ def test_what_partners_did_since_the_backup_holds_and_no_order_or_event_is_doubl
         assert len({call.json["id"] for call in receiver.calls_to("/hook")}) == 1
 
 
+@pytest.mark.long
 def test_what_is_done_before_the_right_kafka_and_the_gateway_are_heard_charges_nobody(
     tmp_path, database_url, kafka, shop
 ):

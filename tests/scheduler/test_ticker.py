@@ -8,6 +8,7 @@ import subprocess
 from datetime import UTC, datetime
 
 import httpx
+import pytest
 
 from duely_scheduler.cycles.store import PASS_STEPS
 from duely_scheduler.dispatch import ticker
@@ -50,6 +51,7 @@ def test_three_schedulers_produce_each_due_time_once_and_never_early(tmp_path, d
         assert last["type"] == "cancel"
 
 
+@pytest.mark.long
 def test_tick_alone_dispatches_what_is_due(tmp_path, database_url, kafka, receiver):
     with Cluster(tmp_path, database_url, kafka, SERVICES, DUELY_TICKER="false") as cluster:
         api = cluster.partner()
