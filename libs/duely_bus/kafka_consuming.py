@@ -47,7 +47,7 @@ class Reading(ConsumerRebalanceListener):  # type: ignore[misc]
         if self._error:
             raise self._error
         try:
-            messages, ends = await poll(self._consumer)
+            messages, ends = await poll(self._consumer, all_small=unhurried)
         except errors.OffsetOutOfRangeError:
             raise LostPlace("Kafka no longer has the next message") from None
         if not messages:

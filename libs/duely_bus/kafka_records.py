@@ -14,6 +14,7 @@ _POLL_MESSAGES = 2000
 _POLL_WAIT_MS = 5000
 # Records are unpacked as they are taken, and any of them can be a megabyte.
 _TAKEN_AT_ONCE = 8
+_SMALL_AT_ONCE = 64
 _BURST_BYTES = 8 * 1024
 
 
@@ -37,12 +38,12 @@ async def send_in_order(producer: Any, topic: str, partition: int, messages: Seq
     await (await producer.send_batch(batch, topic, partition=partition))
 
 
-async def poll(consumer: Any) -> tuple[list[Message], dict[Any, int]]:
+async def poll(consumer: Any, all_small: bool = False) -> tuple[list[Message], dict[Any, int]]:
     """The next messages, and the offsets to commit after them. Kafka's own limit counts compressed bytes."""
     messages: list[Message] = []
     offsets, size, wait_ms = {}, 0, _POLL_WAIT_MS
     while size < POLL_BYTES and len(messages) < _POLL_MESSAGES:
-        taken = await consumer.getmany(timeout_ms=wait_ms, max_records=_TAKEN_AT_ONCE)
+        taken = await consumer.getmany(timeout_ms=wait_ms, max_records=_SMALL_AT_ONCE if all_small else _TAKEN_AT_ONCE)
         if not taken:
             break
         wait_ms = 0
