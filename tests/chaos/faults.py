@@ -133,9 +133,13 @@ class Faults:
 
     async def garbage(self, _):
         async with self.busy["kafka"], self._client(AIOKafkaProducer) as producer:
-            for topic in topics.ALL:
+            # An earlier release has fewer topics.
+            made = (await producer.client.fetch_all_metadata()).topics()
+            names = [self.prefix + topic.name for topic in topics.ALL if self.prefix + topic.name in made]
+            assert names, "there was no topic to send to"
+            for name in names:
                 for value in GARBAGE:
-                    await producer.send_and_wait(self.prefix + topic.name, value)
+                    await producer.send_and_wait(name, value)
 
     def _client(self, kind):
         return kind(bootstrap_servers=self.kafka.bootstrap)
