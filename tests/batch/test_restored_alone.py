@@ -1,9 +1,13 @@
 """The batch service's schema is put back from a dump, while Kafka, the object store and the runner keep theirs."""
 
+import pytest
+
 from tests.batch.uploads import upload
 from tests.gateway.test_restored import RECOVERY, dump, put_back
 from tests.support.processes import Up
 from tests.support.waiting import wait_for
+
+pytestmark = pytest.mark.long
 
 
 def test_forgotten_files_come_back_and_no_reference_is_paid_twice(tmp_path, database_url, kafka, shop):

@@ -19,6 +19,8 @@ from tests.batch.test_drop_shares import refusals, sweep_and_take, taken, watchi
 from tests.support.lossy_proxy import LossyProxy
 from tests.support.schema import migrated
 
+pytestmark = pytest.mark.long
+
 BEFORE, ODD, AFTER = sorted(str(uuid4()) for _ in range(3))
 
 
@@ -54,7 +56,6 @@ def put(s3, url, key):
     connection.close()
 
 
-@pytest.mark.long
 async def test_a_key_with_a_control_character_hides_only_its_own_folder_and_its_partner_is_told(s3, url, db, tmp_path):
     for key in (f"{BEFORE}/job/a", f"{ODD}/job/b", f"{ODD}/job/odd/c\t", f"{ODD}/other/d", f"{AFTER}/job/e"):
         put(s3, url, f"input/{key}")

@@ -27,6 +27,7 @@ def start_on(up, data):
     up.process.start().ready()
 
 
+@pytest.mark.long
 def test_a_backup_of_a_running_duely_is_restored_held_and_charges_nobody_twice(tmp_path, shop):
     data, backup = tmp_path / "data", tmp_path / "duely.tar"
     with Up(tmp_path, "", DUELY_OBJECT_STORE="", DUELY_SECRET_KEY="") as up:

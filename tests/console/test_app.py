@@ -59,7 +59,7 @@ def test_the_overview_and_the_frame_round_it_follow_the_truth(tab, duely, api):
     search.fill("half typed")
     page.route("**/v1/me", lambda route: route.fulfill(json=route.fetch().json() | {"recovery": "held"}))
     page.clock.fast_forward(15_000)
-    expect(page.get_by_role("link", name="Review 2")).to_be_visible()
+    expect(page.get_by_role("link", name="Review 2", exact=True)).to_be_visible()
     expect(page.get_by_text("on hold after a restore")).to_be_visible()
     expect(tab.main.get_by_role("link", name="Runs 3 1 done")).to_have_attribute("href", re.compile("#/runs.from="))
     expect(search).to_be_focused()

@@ -4,6 +4,7 @@ import json
 import re
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.tab import MARKUP, press, stopped
@@ -152,6 +153,7 @@ def test_a_payout_file_is_mended_looked_over_paid_and_its_failures_run_again(tab
     assert len(shop.ledger) == 4
 
 
+@pytest.mark.long
 def test_a_clerk_discards_one_file_and_stops_another_and_the_rest_is_sent_only_on_purpose(tab, api, shop):
     release = threading.Event()
     shop.script = [lambda shop, call: release.wait(60) and call.reply(200, shop.charge(call))]

@@ -1,5 +1,6 @@
 from collections import Counter
 
+import pytest
 from playwright.sync_api import expect
 from standardwebhooks import Webhook
 
@@ -11,6 +12,7 @@ def follow(place, name):
     place.get_by_role("link", name=name, exact=True).first.press("Enter")
 
 
+@pytest.mark.long
 def test_a_subscription_is_made_tested_mended_and_deleted(tab, duely, api, receiver):
     menu, state = tab.page.get_by_role("navigation"), tab.main.locator(".heading .badge")
     url = receiver.url("/events", lambda call: call.reply(503, MARKUP.encode(), {"Retry-After": 3600}))

@@ -1,5 +1,6 @@
 from urllib.parse import parse_qs
 
+import pytest
 from msgspec import Raw
 from playwright.sync_api import expect
 from standardwebhooks import Webhook
@@ -20,6 +21,7 @@ def unfold(tab, *titles):
         tab.main.locator("summary").get_by_text(title, exact=True).press("Enter")
 
 
+@pytest.mark.long
 def test_a_job_for_another_api_is_made_previewed_run_once_and_edited(tab, api, receiver):
     token = receiver.url("/token", lambda call: call.reply(200, {"access_token": "t0ken", "token_type": "Bearer"}))
     url = receiver.url("/pay", lambda call: call.reply(200, {"paid": False}))

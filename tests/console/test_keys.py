@@ -1,10 +1,12 @@
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.tab import MARKUP, press, store_secret
 
 
+@pytest.mark.long
 def test_a_key_is_made_followed_in_the_audit_log_and_revoked(tab, api):
     tab.open("/audit")
     tab.inspect("audit-empty")

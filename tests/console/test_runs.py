@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.cli.steps_in_doubt import step_states, with_an_undo_in_doubt, with_two_steps_in_doubt
@@ -121,6 +122,7 @@ def test_an_outage_is_settled_by_cause_and_nobody_is_charged_twice(tab, duely, a
     tab.shows_markup_as_text()
 
 
+@pytest.mark.long
 def test_runs_are_found_retried_and_cancelled_together(tab, duely, api, shop):
     rows = tab.main.locator("tbody tr")
     tab.open("/runs")
@@ -196,6 +198,7 @@ def test_runs_are_found_retried_and_cancelled_together(tab, duely, api, shop):
     expect(tab.dialog.get_by_role("radio")).to_have_count(2)
 
 
+@pytest.mark.long
 def test_a_run_is_followed_from_a_decline_through_a_wait_to_a_reversal(tab, api, shop):
     shop.script = [answer(402), answer(402), answer(202)]
     shop.job(api, wait={}, declines={"retry_after": ["P3D", "P3D"]})

@@ -155,6 +155,7 @@ def test_every_kind_of_rule_reopens_with_its_day_and_time_and_a_quick_press_sees
     expect(main).to_contain_text("5 of 12")
 
 
+@pytest.mark.long
 def test_orders_are_skipped_paused_repriced_and_moved_and_the_timeline_says_by_whom(tab, duely, api, paid):
     order = {"recurrence": {"cron": "0 9 5 * *"}, "start_at": "2040-01-01", "payload": {"flat": "2b", "amount": 950}}
     id = api.create("/v1/schedules", job="rent", external_id="flat-2b", **order)["id"]
@@ -262,6 +263,7 @@ def test_orders_are_skipped_paused_repriced_and_moved_and_the_timeline_says_by_w
     assert {*offered} <= {"←", "→", "Show more", "Show earlier"}
 
 
+@pytest.mark.long
 def test_a_backfill_is_listed_first_and_a_declined_order_shows_on_its_page_and_in_the_list(tab, api, paid):
     main = tab.main
     yearly = {"recurrence": {"cron": "0 9 1 6 *"}, "start_at": "2020-01-01", "payload": {"card": "expired"}}

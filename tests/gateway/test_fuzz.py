@@ -15,6 +15,8 @@ from tests.support.processes import Up
 from tests.support.receiver import Receiver
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.long
+
 CHECKS = [
     not_a_server_error,
     checks.status_code_conformance,
@@ -147,7 +149,6 @@ def fuzz(up, operation):
     return statuses
 
 
-@pytest.mark.long
 def test_generated_requests_get_no_5xx_and_no_reply_that_breaks_the_schema(fenced):
     document = copy.deepcopy(fenced.document)
     # Or half of the invalid requests would only lack their key.
@@ -173,7 +174,6 @@ def test_each_body_has_examples_that_work_as_they_stand(fenced):
     assert not faults, "\n".join(faults)
 
 
-@pytest.mark.long
 def test_an_awkward_value_in_any_field_is_refused_or_kept_faithfully(fenced):
     faults, kept, numbers = [], 0, itertools.count()
     for method, path, operation in operations(fenced):

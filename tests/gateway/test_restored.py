@@ -2,6 +2,8 @@
 
 import subprocess
 
+import pytest
+
 from duely_cli.local.postgres import programs
 from tests.support.processes import Api, Up
 from tests.support.waiting import wait_for
@@ -19,6 +21,7 @@ def put_back(up, schema, content):
     subprocess.run([programs() / "pg_restore", f"--dbname={up.database_url}"], input=content, check=True)
 
 
+@pytest.mark.long
 def test_a_restored_gateway_or_runner_is_noticed_and_gets_back_what_the_operator_had_decided(tmp_path, database_url):
     with Up(tmp_path, database_url) as up:
         leaked, suspended, closed, narrowed = (up.partner(handlers=["a", "b"]) for _ in range(4))

@@ -5,6 +5,8 @@ import pytest
 from tests.support.processes import Cluster
 from tests.support.story import assert_the_story_holds
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def cluster(postgres, kafka, tmp_path_factory):
@@ -13,7 +15,6 @@ def cluster(postgres, kafka, tmp_path_factory):
         assert [process.stop() for process in cluster.processes] == [0] * 5
 
 
-@pytest.mark.long
 async def test_the_demos_story_holds(cluster):
     await assert_the_story_holds(cluster.url, cluster.admin.key)
 

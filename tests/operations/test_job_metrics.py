@@ -2,10 +2,13 @@
 
 from datetime import datetime
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.processes import Up
 from tests.support.waiting import wait_for
+
+pytestmark = pytest.mark.long
 
 
 def samples(duely, name):

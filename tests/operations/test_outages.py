@@ -5,6 +5,8 @@ import threading
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pytest
+
 from tests.chaos.database import FaultyPostgres
 from tests.support.kafka import LocalKafka
 from tests.support.processes import Up
@@ -19,6 +21,7 @@ def gauge(duely, name):
     return sum(float(line.split()[-1]) for line in lines)
 
 
+@pytest.mark.long
 def test_with_kafka_down_the_api_takes_work_and_it_drains_afterwards(tmp_path, database_url, shop, receiver):
     with (
         LocalKafka(tmp_path) as kafka,

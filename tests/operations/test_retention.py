@@ -12,6 +12,8 @@ from tests.support.receiver import Receiver
 from tests.support.runs import at_rest, start
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.long
+
 LETTERS = "/v1/admin/runner/dead-letters"
 
 

@@ -1,12 +1,15 @@
 import json
 from uuid import UUID
 
+import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from tests.support.processes import Cluster
 from tests.support.runs import hurried
 from tests.support.shop import answer, charge_then
 from tests.support.waiting import wait_for
+
+pytestmark = pytest.mark.long
 
 EXPECTED = {
     ("duely-scheduler", "dispatch"),

@@ -16,13 +16,14 @@ from tests.support.processes import Up
 from tests.support.schema import migrated
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.long
+
 SCHEMAS = "SELECT ARRAY(SELECT DISTINCT schemaname FROM pg_tables WHERE schemaname !~ '^(pg_|info)' ORDER BY 1)"
 SESSIONS = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
 SETTINGS = "SELECT ARRAY[current_setting('search_path'), current_setting('statement_timeout')]"
 IGNORING = {"ignore_startup_parameters": "search_path,statement_timeout,lock_timeout"}
 
 
-@pytest.mark.long
 def test_duely_runs_in_session_mode(database_url, tmp_path, receiver):
     with running_pgbouncer(database_url) as url, Up(tmp_path, url) as duely:
         api = duely.partner()
