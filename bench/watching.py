@@ -19,7 +19,7 @@ from tests.support.postgres import running_postgres
 AT_ONCE = 20_000
 MOST_SLOWER = 1.1
 # Each of these runs also writes a deadline, and deletes it again.
-MOST_SLOWER_IF_WATCHED = 1.25
+MOST_SLOWER_IF_WATCHED = 1.15
 MOST_MS = 5000
 # One schedule in this many is overdue, with a run that failed.
 RARE = 1000
