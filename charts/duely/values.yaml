@@ -78,7 +78,7 @@ scheduler:
 # Calls jobs.
 runner:
   # Calls in flight in each replica.
-  slots: 1000
+  slots: 2000
   replicas: 1
   # Keep it 60 s above your longest job timeout: 3660 covers any job. A call that is killed is ambiguous.
   terminationGraceSeconds: 90

@@ -1,5 +1,6 @@
 """The operator's routes for one service's dead letters."""
 
+import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
@@ -11,7 +12,7 @@ from pydantic import BaseModel
 from duely_bus import outbox
 from duely_bus.dead_letters import OUTBOX, StoredLetter, page, take
 from duely_bus.inbox import Inbox
-from duely_bus.transport import LARGEST_MESSAGE, Message
+from duely_bus.transport import LARGEST_MESSAGE
 from duely_platform.audit import entries as audit
 from duely_platform.db.database import Transaction
 from duely_platform.db.errors import is_fault
@@ -65,7 +66,7 @@ def dead_letter_routes(owner: Service, inboxes: Mapping[str, Inbox[Any]], revive
             row = await take(tx, id=id)
             if row is None:
                 raise not_found("dead letter", id)
-            if row.age > owner.settings.retention and not even_if_old:
+            if not even_if_old and await is_old(tx, row):
                 why = "it is older than the retention period, so Duely cannot tell whether it has already run"
                 raise Problem(409, f"{why}; if you can, add even_if_old=true (in the command, --even-if-old)")
             try:
@@ -77,11 +78,16 @@ def dead_letter_routes(owner: Service, inboxes: Mapping[str, Inbox[Any]], revive
             await audit.record(tx, "dead_letter.redrive", id, after={"service": service, "queue": row.queue})
         return _letter(row)
 
+    async def is_old(tx: Transaction, row: StoredLetter) -> bool:
+        retention, inbox = owner.settings.retention, inboxes.get(row.queue)
+        written_at = time.time() - row.age.total_seconds()
+        return written_at < await inbox.oldest(tx, retention) if inbox else row.age > retention
+
     async def redrive(tx: Transaction, row: StoredLetter) -> None:
         if row.queue == OUTBOX:
             if len(row.value) > LARGEST_MESSAGE:
                 raise ValueError("it is too large to send")
-            await outbox.send_encoded(tx, row.topic, [Message(row.key, row.value)])
+            await outbox.send_encoded(tx, row.topic, [(row.key, row.value)])
             return
         inbox = inboxes[row.queue]
         body = inbox.decode(row.value)

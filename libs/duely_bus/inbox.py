@@ -3,7 +3,7 @@
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Generic
 
@@ -34,6 +34,10 @@ class Inbox(Generic[Body]):
     topic: Topic[Body]
     apply: Callable[[Transaction, Sequence[Body]], Awaitable[Sequence[Body]]]
     takes_old: bool = False
+    # How far retention has reached. The setting cannot tell, since it may have been shorter before.
+    removed_before: Callable[[Database | Transaction], Awaitable[datetime | None]] | None = None
+    # Leaves out the messages that are of no use, more cheaply than by decoding them.
+    sift: Callable[[Database, Sequence[Message]], Awaitable[Sequence[Message]]] | None = None
 
     def decode(self, value: bytes) -> Body:
         value.decode()  # msgspec does not look inside text that it passes through
@@ -48,13 +52,12 @@ class Inbox(Generic[Body]):
     ) -> None:
         """`note_done` is called once all are stored: in the last transaction, unless they had to be taken apart."""
         began = time.time_ns()
-        oldest = 0 if self.takes_old else time.time() - retention.total_seconds()
+        messages = await self.sift(db, messages) if self.sift else messages
+        oldest = 0 if self.takes_old else await self.oldest(db, retention)
         decoded = []
         for message in messages:
             try:
-                # What would recognise it as a repeat may have been removed by now.
-                if message.written_at is not None and message.written_at < oldest:
-                    raise ValueError("it is older than the retention period")
+                _refuse_older(message.written_at, oldest)
                 decoded.append((message, self.decode(message.value)))
             except (ValueError, msgspec.DecodeError, RecursionError) as error:
                 await self._bury(db, message, error)
@@ -62,7 +65,7 @@ class Inbox(Generic[Body]):
         async def apply(some: Sequence[tuple[Message, Body]]) -> None:
             nonlocal note_done
             is_whole = len(some) == len(decoded)
-            await self._apply(db, [body for _, body in some], note_done if is_whole else None)
+            await self._apply(db, some, note_done if is_whole else None)
             note_done = None if is_whole else note_done
 
         if decoded:
@@ -71,12 +74,28 @@ class Inbox(Generic[Body]):
         if note_done:
             await note_done(db)
 
-    async def _apply(self, db: Database, bodies: Sequence[Body], note_done: NoteDone | None) -> None:
+    async def oldest(self, db: Database | Transaction, retention: timedelta) -> float:
+        """The time from which a message would be known as a repeat."""
+        removed_before = await self.removed_before(db) if self.removed_before else None
+        return max(time.time() - retention.total_seconds(), removed_before.timestamp() if removed_before else 0)
+
+    async def _apply(self, db: Database, some: Sequence[tuple[Message, Body]], note_done: NoteDone | None) -> None:
+        bodies: Sequence[Body] = [body for _, body in some]
+        written_at = min((message.written_at for message, _ in some if message.written_at), default=None)
         while bodies:
             async with db.transaction() as tx:
                 bodies = await self.apply(tx, bodies)
+                # A replica with a shorter retention may just have removed what this is a repeat of.
+                if self.removed_before and (removed_before := await self.removed_before(tx)):
+                    _refuse_older(written_at, removed_before.timestamp())
                 if note_done and not bodies:
                     await note_done(tx)
 
     async def _bury(self, db: Database, message: Message, error: Exception) -> None:
         await dead_letters.bury(db, self.queue, self.topic.name, message, describe(error))
+
+
+def _refuse_older(written_at: float | None, oldest: float) -> None:
+    """What would recognise it as a repeat may have been removed by now."""
+    if written_at is not None and written_at < oldest:
+        raise ValueError("it is older than the retention period")

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
+from operator import attrgetter
 from typing import TypeVar
 
 import msgspec
+from cramjam import lz4
 
 from duely_bus.transport import Message
 from duely_contracts.topics import Body, Topic
@@ -24,7 +26,13 @@ class OutboxRow(msgspec.Struct):
     id: int
     topic: str
     messages: bytes
+    unpacked_bytes: int | None  # None if it is not compressed
     created_at: datetime
+
+    def unpack(self) -> list[Message]:
+        row = self.messages if self.unpacked_bytes is None else lz4.decompress_block(self.messages)
+        written_at = self.created_at.timestamp()
+        return [Message(fields[0], fields[1], written_at) for fields in msgspec.msgpack.decode(row)]
 
 
 oldest = sql.rows("oldest", OutboxRow)
@@ -32,21 +40,19 @@ oldest = sql.rows("oldest", OutboxRow)
 
 async def send(tx: Transaction, topic: Topic[Body], bodies: Iterable[Body], yields: bool = False) -> None:
     """Later messages may overtake those that yield, unless they yield too."""
-    encode = msgspec.json.encode
-    await send_encoded(
-        tx, topic.name, (Message(str(getattr(b, topic.key)).encode(), encode(b)) for b in bodies), yields
-    )
+    encode, key_of = msgspec.json.encode, attrgetter(topic.key)
+    await send_encoded(tx, topic.name, ((str(key_of(one)).encode(), encode(one)) for one in bodies), yields)
 
 
-async def send_encoded(tx: Transaction, topic: str, messages: Iterable[Message], yields: bool = False) -> None:
-    rows = map(msgspec.msgpack.encode, in_groups(messages, lambda m: len(m.value), _ROW_BYTES))
+async def send_encoded(
+    tx: Transaction, topic: str, messages: Iterable[tuple[bytes, bytes]], yields: bool = False
+) -> None:
+    """Takes each message's key and value."""
+    rows = map(msgspec.msgpack.encode, in_groups(messages, lambda message: len(message[1]), _ROW_BYTES))
     for some in in_groups(rows, len, _STATEMENT_BYTES):
-        await sql.write(tx, topic=topic, yields=yields, rows=some)
+        packed = [bytes(lz4.compress_block(row)) for row in some]
+        await sql.write(tx, topic=topic, yields=yields, rows=packed, sizes=list(map(len, some)))
         tx.wake(SIGNAL)
-
-
-def unpack(row: bytes, written_at: float | None = None) -> list[Message]:
-    return [Message(fields[0], fields[1], written_at) for fields in msgspec.msgpack.decode(row)]
 
 
 def in_groups(items: Iterable[Item], size: Callable[[Item], int], limit: int) -> Iterator[list[Item]]:

@@ -1,6 +1,7 @@
 -- name: write!
-INSERT INTO outbox (topic, yields, messages)
-SELECT :topic, :yields, messages FROM unnest(:rows::bytea[]) WITH ORDINALITY AS new (messages, position) ORDER BY position;
+INSERT INTO outbox (topic, yields, messages, unpacked_bytes)
+SELECT :topic, :yields, messages, size
+FROM unnest(:rows::bytea[], :sizes::int[]) WITH ORDINALITY AS new (messages, size, position) ORDER BY position;
 
 -- name: has_rows$
 SELECT min(id) IS NOT NULL FROM outbox;
@@ -14,7 +15,8 @@ SELECT pg_try_advisory_xact_lock(hashtext('duely.relay.' || current_schema()));
 SELECT {OutboxRow} FROM outbox WHERE id = ANY(ARRAY(
     SELECT id FROM (VALUES (true), (false)) AS kind (may_yield), LATERAL (
         SELECT id, sum(bytes) OVER (ORDER BY id) - bytes AS bytes_before FROM (
-            SELECT id, octet_length(messages) AS bytes FROM outbox WHERE may_yield OR NOT yields ORDER BY id LIMIT :limit
+            SELECT id, coalesce(unpacked_bytes, octet_length(messages)) AS bytes FROM outbox
+            WHERE may_yield OR NOT yields ORDER BY id LIMIT :limit
         ) AS first_rows
     ) AS sized
     WHERE bytes_before < :bytes

@@ -7,7 +7,7 @@ from functools import partial
 
 from duely_bus import dead_letters, outbox, spans
 from duely_bus.transport import LARGEST_MESSAGE, Message, Transport
-from duely_contracts.topics import ACTIVATIONS, EVENTS
+from duely_contracts.topics import ACTIVATIONS, EVENTS, UNHURRIED
 from duely_platform.db.database import IDLE_TRANSACTION_SECONDS, Database, Transaction
 from duely_platform.recovery.hold import Recovery
 from duely_platform.work.cancellation import end_tasks
@@ -18,6 +18,8 @@ _PING_SECONDS = IDLE_TRANSACTION_SECONDS / 3
 _IDLE_SECONDS = 1.0
 _LOCKED_SECONDS = 0.05
 _PATIENT_SECONDS = 3
+_BURST_BYTES = 32 * 1024
+_REST_SECONDS = 0.1
 
 _Refused = list[tuple[Message, str]]
 
@@ -37,7 +39,7 @@ async def relay_once(db: Database, transport: Transport, note_count: Callable[[i
     """One pass. It keeps no cursor, because a row with a lower id can commit later."""
     if not await outbox.sql.has_rows(db):
         return _IDLE_SECONDS
-    async with db.transaction() as tx:
+    async with db.transaction(by_index=True) as tx:
         if not await outbox.sql.lock_relay(tx):
             return _LOCKED_SECONDS
         rows = await outbox.oldest(tx, limit=_PASS_ROWS, bytes=_PASS_BYTES)
@@ -45,13 +47,21 @@ async def relay_once(db: Database, transport: Transport, note_count: Callable[[i
         # Activations are next, so that the scheduler's journal never counts a run that has not left.
         by_topic: dict[str, list[Message]] = defaultdict(list, {EVENTS.name: [], ACTIVATIONS.name: []})
         for row in rows:
-            by_topic[row.topic] += outbox.unpack(row.messages, row.created_at.timestamp())
+            by_topic[row.topic] += row.unpack()
         for topic, messages in by_topic.items():
             await _publish(tx, transport, topic, messages)
         count = await outbox.sql.delete_and_count(tx, ids=[row.id for row in rows])
     if note_count:
         note_count(count)
+    if _is_part_of_a_burst(rows):
+        await asyncio.sleep(_REST_SECONDS)
     return 0
+
+
+def _is_part_of_a_burst(rows: list[outbox.OutboxRow]) -> bool:
+    """More than a trickle and less than a full pass, with nothing that a run waits for."""
+    size = sum(row.unpacked_bytes or 0 for row in rows)
+    return _BURST_BYTES < size < _PASS_BYTES and all(row.topic in UNHURRIED for row in rows)
 
 
 async def _publish(tx: Transaction, transport: Transport, topic: str, messages: list[Message]) -> None:

@@ -14,4 +14,4 @@ def begin(name: str, run_id: UUID, partner_id: UUID, start: datetime) -> None:
 
 
 def working_on(name: str, run_id: UUID, partner_id: UUID) -> AbstractContextManager[Span]:
-    return tracing.working_on(name, run_id, {"run_id": run_id, "partner_id": partner_id})
+    return tracing.WorkingOn(name, run_id, {"run_id": run_id, "partner_id": partner_id})

@@ -50,7 +50,7 @@ def build(settings: NotifierSettings, transport: Transport) -> Service:
     queue = Deliveries(service.db, channels, settings.lease)
     wake = service.db.signal(SIGNAL)
     service.add_worker(Worker("notifier.deliveries", queue, slots=SLOTS, lease=settings.lease, wake=wake))
-    connect(service, transport, [Inbox("events", EVENTS, intake.store)])
+    connect(service, transport, [Inbox("events", EVENTS, intake.store, sift=intake.sift)])
     service.recovery.catch_up_steps.append(partial(recovery.list_things_to_do, service.recovery))
     one_pass = backlog.Backlog(service.db).one_pass
     service.add_watched_loop(Loop("notifier.backlog", one_pass, service.db.signal(backlog.SIGNAL)))

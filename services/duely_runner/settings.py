@@ -8,5 +8,5 @@ from duely_outbound.settings import OutboundSettings
 
 
 class RunnerSettings(OutboundSettings):
-    runner_slots: Annotated[int, Field(ge=1, le=100_000)] = 1000
+    runner_slots: Annotated[int, Field(ge=1, le=100_000)] = 2000
     job_metrics: bool = False

@@ -13,7 +13,7 @@ from duely_platform.work.loops import Loop
 from duely_platform.work.retention import add_retention_loop
 from duely_scheduler.cycles import history, new_data, store
 from duely_scheduler.cycles import routes as cycle_routes
-from duely_scheduler.dispatch import internal_routes, ticker
+from duely_scheduler.dispatch import internal_routes, passes, ticker
 from duely_scheduler.outcomes import gauges, intake, overdue, streaks
 from duely_scheduler.outcomes.later_tries import LaterTries
 from duely_scheduler.partners import closing, standing
@@ -34,7 +34,7 @@ def build(settings: SchedulerSettings, transport: Transport) -> Service:
     db, recovery = service.db, service.recovery
     service.provide(Waiting(recovery))
     if settings.ticker:
-        one_pass = partial(ticker.dispatch_once_caught_up, recovery)
+        one_pass = partial(ticker.dispatch_once_caught_up, recovery, passes.Head())
         service.add_watched_loop(Loop("scheduler.ticker", one_pass, db.signal(store.SIGNAL)))
     watch = overdue.Watch(db, jobs, partial(transport.lag, OUTCOMES.name, service.name))
     caught_up = recovery.once_caught_up

@@ -4,7 +4,6 @@ import json
 from datetime import timedelta
 from uuid import uuid4
 
-import msgspec
 from msgspec import Raw
 
 from duely_batch import formats
@@ -18,11 +17,11 @@ from duely_batch.pipeline.stages import StageQueue
 from duely_batch.storage import records
 from duely_batch.storage.objects import Objects
 from duely_batch.storage.tasks import SHOWN
-from duely_bus import outbox
 from duely_contracts.batches import Records, Result, Results, Upload
 from duely_contracts.identity import Identity
 from duely_contracts.job_directory import KnownJob
 from duely_contracts.topics import BATCH_RECORDS
+from tests.support.messages import in_outbox
 
 ANYONE = Identity(uuid4())
 
@@ -83,8 +82,7 @@ class OneBatch:
                 messages = await results.apply(tx, messages)
 
     async def sent(self, topic):
-        rows = await self.db.call("fetch", "SELECT messages FROM outbox WHERE topic = $1 ORDER BY id", topic.name)
-        return [msgspec.json.decode(m.value, type=topic.type) for row in rows for m in outbox.unpack(row[0])]
+        return await in_outbox(self.db, topic)
 
     async def called(self):
         return [call.index for _, call in await self.calls()]

@@ -13,8 +13,8 @@ from tests.support.waiting import wait_for
 def every_message_twice(duely):
     duely.query(
         "CREATE FUNCTION batch.twice() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN"
-        " EXECUTE format('INSERT INTO %I.outbox (topic, messages) VALUES ($1, $2)', TG_TABLE_SCHEMA)"
-        " USING NEW.topic, NEW.messages; RETURN NULL; END $$"
+        " EXECUTE format('INSERT INTO %I.outbox (topic, messages, unpacked_bytes) VALUES ($1, $2, $3)',"
+        " TG_TABLE_SCHEMA) USING NEW.topic, NEW.messages, NEW.unpacked_bytes; RETURN NULL; END $$"
     )
     for schema in ("batch", "runner"):
         duely.query(

@@ -74,7 +74,7 @@ def test_kills_at_every_stage_give_one_whole_summary_and_no_second_charge(tmp_pa
         with killed(cluster["runner"]):
             shop.script = [charge]
             # So that the checks need not wait out the timeout of the calls that died.
-            cluster.query("UPDATE runner.runs SET deadline = now() WHERE deadline > now()")
+            cluster.query("UPDATE runner.live_runs SET deadline = now() WHERE deadline > now()")
         kill_at(cluster, "results", "batch")
         kill_at(cluster, "gather", "batch", "runner")
         wait_until_stalled(cluster, "output")

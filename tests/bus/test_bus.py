@@ -148,7 +148,7 @@ async def test_a_message_is_sent_only_if_its_transaction_commits_however_late(bu
 async def test_bad_messages_become_dead_letters_alone(bus):
     async with bus.db.transaction() as tx:
         await outbox.send(tx, EVENTS, [event(1), event(2, "poison"), event(3, "x" * 1_000_000)])
-        await outbox.send_encoded(tx, EVENTS.name, [Message(str(SUBJECT).encode(), b"{not json")] * 2)
+        await outbox.send_encoded(tx, EVENTS.name, [(str(SUBJECT).encode(), b"{not json")] * 2)
         await outbox.send(tx, EVENTS, [event(4)])
     bus.start()
     assert await bus.got(2) == [1, 4]

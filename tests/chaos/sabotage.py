@@ -14,13 +14,13 @@ if os.environ["SABOTAGE"] == "attempt guard":
     # Finishes a run by its id alone.
     BY_ID = """
         SELECT *, (SELECT name FROM jobs WHERE id = job_id) AS job, statement_timestamp() AS now
-        FROM runs WHERE id = ANY($1::uuid[]) ORDER BY id FOR UPDATE"""
+        FROM live_runs WHERE id = ANY($1::uuid[]) ORDER BY id FOR UPDATE"""
 
     async def finish(self, finished):
         outcomes = {claim.run.id: outcome for claim, outcome in finished}
         async with self._db.transaction() as tx:
             rows = await tx.call("fetch", BY_ID, list(outcomes))
             runs = [LockedRun(*(row[name] for name in LockedRun.__struct_fields__)) for row in rows]
-            await leases._record(tx, runs, [outcomes[run.id] for run in runs], runs[0].now)
+            await leases._record(tx, [(run, outcomes[run.id]) for run in runs], runs[0].now)
 
     leases.RunQueue.finish = finish

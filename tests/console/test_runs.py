@@ -53,7 +53,7 @@ def test_an_outage_is_settled_by_cause_and_nobody_is_charged_twice(tab, duely, a
     expect(tab.dialog).to_contain_text("Tick this to go on")
     tab.inspect("review-resolve-many")
     overtaken = unpaid.pop()
-    duely.query(f"UPDATE runner.runs SET attempt = 2 WHERE id = '{overtaken}'")
+    duely.query(f"UPDATE runner.live_runs SET attempt = 2 WHERE id = '{overtaken}'")
     (latecomer,) = in_doubt(1, "'HTTP 502'", "late")
     tab.dialog.get_by_label("I have checked").check()
     # Paused, so that the verdicts are carried out only after the restart below.
@@ -111,7 +111,7 @@ def test_an_outage_is_settled_by_cause_and_nobody_is_charged_twice(tab, duely, a
     expect(title).to_have_text("rent-60")
     press(tab.main, "Resolve")
     tab.dialog.get_by_label("No, and try it again").check()
-    duely.query(f"UPDATE runner.runs SET attempt = 3 WHERE id = '{overtaken}'")
+    duely.query(f"UPDATE runner.live_runs SET attempt = 3 WHERE id = '{overtaken}'")
     press(tab.dialog, "Confirm")
     expect(tab.dialog.get_by_role("alert")).to_contain_text("Look at attempt 3 first")
 

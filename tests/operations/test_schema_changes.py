@@ -12,6 +12,15 @@ from tests.support.waiting import wait_for
 pytestmark = pytest.mark.long
 
 LATER = "INSERT INTO {0}.migration_ledger (name, applied_at) VALUES ('duely_{0}/9999_later', now())"
+# A view would keep the columns as they are, so it is made again.
+ALTER = """DO $$ DECLARE views text := format('CREATE VIEW runner.runs AS %s CREATE VIEW runner.whole_history AS %s',
+    pg_get_viewdef('runner.runs'), pg_get_viewdef('runner.whole_history'));
+BEGIN
+    DROP VIEW runner.whole_history, runner.runs;
+    ALTER TABLE runner.live_runs {change};
+    ALTER TABLE runner.ended_runs {change};
+    EXECUTE views;
+END $$"""
 CUT = "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity WHERE datname = current_database() AND {}"
 
 
@@ -21,12 +30,12 @@ def test_an_outcome_is_recorded_although_the_table_changed_during_the_call(tmp_p
     with Up(tmp_path, database_url, DUELY_LEASE="2") as duely:
         api = duely.partner()
         shop.job(api)
-        for change in ("", "ADD extra int", "ALTER external_id TYPE varchar"):
+        for change in ("", "ADD extra int", "ALTER step_state TYPE varchar"):
             changed.clear()
             calls, path = len(shop.calls), start(api)
             wait_for(lambda: len(shop.calls) > calls)  # noqa: B023
             if change:  # the first round only has the statements prepared
-                duely.query(f"ALTER TABLE runner.runs {change}")
+                duely.query(ALTER.format(change=change))
             changed.set()
             run = wait_for(lambda: api.get(path).is_success and at_rest(api, path))  # noqa: B023
             assert (run["state"], run["attempt"]) == ("done", 1)

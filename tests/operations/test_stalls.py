@@ -16,7 +16,6 @@ from duely_bus import outbox
 from duely_bus.direct import DirectTransport
 from duely_bus.kafka import KafkaTransport
 from duely_bus.settings import KafkaSettings
-from duely_bus.transport import Message
 from duely_cli.process import listen
 from duely_cli.serve import build, load_settings
 from duely_contracts.topics import ACTIVATIONS, EVENTS
@@ -53,7 +52,7 @@ class Notifier:
 
     async def send(self, topic=EVENTS):
         async with self.db.transaction() as tx:
-            await outbox.send_encoded(tx, topic.name, [Message(b"key", msgspec.json.encode(event()))])
+            await outbox.send_encoded(tx, topic.name, [(b"key", msgspec.json.encode(event()))])
 
     async def blames(self, part):
         reply = await self.client.get("/healthz")

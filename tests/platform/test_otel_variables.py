@@ -23,7 +23,7 @@ def traced(monkeypatch):
         tracing.configure_tracing("duely")
         spans = 0
         for subject in SUBJECTS:
-            with tracing.working_on("attempt", subject, {}) as span:
+            with tracing.WorkingOn("attempt", subject, {}) as span:
                 spans += span.is_recording()
         return spans
 

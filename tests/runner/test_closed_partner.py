@@ -21,7 +21,7 @@ from tests.support.schema import migrated
 from tests.support.waiting import wait_for
 
 NOW, NULL = datetime.now(UTC), msgspec.Raw(b"null")
-TABLES = ("runs", "run_terms", "cycles", "jobs")
+TABLES = ("runs", "run_terms", "ended_runs", "jobs")
 retention = load_sql(app.__file__, "runs/retention")
 
 
@@ -64,9 +64,9 @@ async def test_its_rows_go_with_retention_and_its_later_messages_are_dropped(dat
         jobs = {partner: await db.call("fetchval", NEW_JOB, partner) for partner in (closed, other)}
         for partner, job in jobs.items():
             await take(db, partner, job)
-        await db.call("execute", "UPDATE runs SET state = 'needs_review', ready_at = NULL")
+        await db.call("execute", "UPDATE live_runs SET state = 'needs_review', ready_at = NULL")
         await db.call("execute", "INSERT INTO partners VALUES ($1, true, '{}', 1, $2)", closed, NOW)
-        for before, left in [(NOW, [4, 6, 2, 2]), (NOW + timedelta(seconds=1), [2, 3, 1, 1])]:
+        for before, left in [(NOW, [4, 6, 4, 2]), (NOW + timedelta(seconds=1), [2, 3, 2, 1])]:
             for remove in (retention.remove_jobs_of_closed, retention.remove_ended_runs) * 3:
                 await remove(db, before=before, limit=1)
             await take(db, closed, jobs[closed])
@@ -80,7 +80,7 @@ async def test_runs_are_found_by_what_they_inherit_and_after_an_upgrade(database
 
         async def labels(**where):
             wanted = search.Search(partner, RunFilter(**where), None)
-            return [run.label_pairs for run in await wanted.page(db, store.page, PageRequest(9, None).newest_first())]
+            return [run.label_pairs for run in (await wanted.page(db, store.page, PageRequest(9, None)))[0]]
 
         assert [await labels(label=f"of:{one}") for one in ("order", "file")] == [[{"of": "order"}], [{"of": "file"}]]
         assert await labels(q="repeat") == []

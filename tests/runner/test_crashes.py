@@ -29,7 +29,8 @@ BEGIN
     RETURN NEW;
 END $$;
 CREATE TRIGGER gate AFTER INSERT OR UPDATE ON runner.steps FOR EACH ROW EXECUTE FUNCTION runner.gate();
-CREATE TRIGGER gate AFTER UPDATE ON runner.runs FOR EACH ROW WHEN (OLD.state = 'started' AND NEW.state <> 'started') EXECUTE FUNCTION runner.gate();
+CREATE TRIGGER gate AFTER UPDATE ON runner.live_runs FOR EACH ROW WHEN (OLD.state = 'started' AND NEW.state <> 'started') EXECUTE FUNCTION runner.gate();
+CREATE TRIGGER gate AFTER UPDATE ON runner.ended_runs FOR EACH ROW WHEN (NEW.state IS NOT NULL) EXECUTE FUNCTION runner.gate();
 SELECT pg_advisory_lock(1);
 """  # noqa: E501
 AT_THE_GATE = "FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'"
@@ -141,7 +142,7 @@ def test_reports_heartbeats_and_undos_outlive_a_kill(duely, api, shop, receiver)
     wait_for(lambda: reported.is_set() and undos)
     duely.process.kill()
     # As if Duely had been away for longer than the heartbeat.
-    duely.query("UPDATE runner.runs SET wake_at = now() WHERE state = 'waiting'")
+    duely.query("UPDATE runner.live_runs SET wake_at = now() WHERE state = 'waiting'")
     duely.process.start().ready()
 
     assert (at_rest(api, debit)["state"], len(shop.ledger)) == ("done", 1)

@@ -14,7 +14,7 @@ from duely_runner.queue.intake import take_activations
 from duely_runner.runs.internal_routes import sql as asking
 from tests.runner.test_claims import NEW_JOB
 from tests.support.messages import send_activation
-from tests.support.runs import handler_job, hurried
+from tests.support.runs import handler_job, hurried, put_in_place
 from tests.support.schema import migrated
 from tests.support.waiting import wait_for
 
@@ -30,7 +30,10 @@ async def db(database_url):
 
 @pytest.fixture
 async def order(db):
-    job = await db.call("fetchval", NEW_JOB, PARTNER)
+    return orders_of(await db.call("fetchval", NEW_JOB, PARTNER))
+
+
+def orders_of(job):
     return lambda cycle, schedule=SCHEDULE, overlap="allow": Activation(
         uuid4(), PARTNER, job, schedule, None, NOW, NOW, msgspec.Raw(b"null"), overlap, cycle
     )
@@ -73,16 +76,19 @@ async def test_nobody_waits_for_a_run_that_was_ignored(db, order):
     repeats = [order("monday"), order("monday")]
     for one in (order("monday"), *repeats):
         await take(db, one)
-    await db.call("execute", "UPDATE runs SET state = 'done', ready_at = NULL")
+    await db.call("execute", put_in_place("UPDATE live_runs SET state = 'done', ready_at = NULL"))
     for last, expected in (repeats[0].run_id, []), (repeats[1].run_id, []), (uuid4(), [SCHEDULE]):
         assert await asking.unfinished(db, schedule_ids=[SCHEDULE], run_ids=[last]) == expected
 
 
 async def test_a_cycle_is_kept_for_as_long_as_its_run(db, order):
     await take(db, order("monday"), order("tuesday"))
-    await db.call("execute", "UPDATE runs SET state = 'done', finished_at = due_at WHERE cycle = 'monday'")
+    await take(db, order("monday"))
+    ending = "UPDATE live_runs SET state = 'done', finished_at = due_at WHERE cycle = 'monday'"
+    await db.call("execute", put_in_place(ending))
     await load_sql(app.__file__, "runs/retention").remove_ended_runs(db, before=NOW + timedelta(days=1), limit=10)
-    assert await db.call("fetchval", "SELECT ARRAY(SELECT cycle FROM cycles)") == ["tuesday"]
+    assert await db.call("fetchval", "SELECT ARRAY(SELECT cycle FROM ended_runs)") == ["tuesday"]
+    assert await db.call("fetchval", "SELECT count(*) FROM ignored_runs") == 0
 
 
 def run_of(duely, api, job, **fields):

@@ -125,7 +125,7 @@ def test_a_cancel_or_a_final_decline_ends_the_tries(api, shop, stop, body, state
 def test_a_job_that_no_longer_has_declines_makes_no_further_try(duely, api, shop):
     path = declined(api, shop, charge)
     api.call("PATCH", "/v1/jobs/checkout", {"declines": None})
-    duely.query(f"UPDATE runner.runs SET wake_at = now() WHERE id = '{path[-36:]}'")
+    duely.query(f"UPDATE runner.live_runs SET wake_at = now() WHERE id = '{path[-36:]}'")
     assert (at_rest(api, path)["state"], len(shop.calls)) == ("failed", 1)
 
 
@@ -162,10 +162,10 @@ def test_a_try_that_has_waited_for_its_job_needs_the_schedulers_word_again(duely
     schedule = api.create("/v1/schedules", job="checkout", recurrence={"at": "2020-01-01T00:00:00"})["id"]
     run = wait_for(lambda: api.items("/v1/runs", state="retrying"))[0]["id"]
     api.call("POST", "/v1/jobs/checkout/pause")
-    duely.query(f"UPDATE runner.runs SET wake_at = now() WHERE id = '{run}'")
+    duely.query(f"UPDATE runner.live_runs SET wake_at = now() WHERE id = '{run}'")
     wait_for(lambda: api.read(f"/v1/runs/{run}")["waiting_for"] == "Its job is paused.")
     # A while passes, and the schedule goes with no message to say so.
-    duely.query(f"UPDATE runner.runs SET wait_ends_at = now() WHERE id = '{run}'")
+    duely.query(f"UPDATE runner.live_runs SET wait_ends_at = now() WHERE id = '{run}'")
     duely.query(f"DELETE FROM scheduler.schedules WHERE id = '{schedule}'")
     api.call("POST", "/v1/jobs/checkout/resume")
     assert (at_rest(api, f"/v1/runs/{run}")["state"], shop.ledger) == ("cancelled", [])

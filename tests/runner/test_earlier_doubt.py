@@ -16,7 +16,7 @@ FROM (VALUES ('needs_review', true, NULL), ('reconciling', true, now()), ('retry
     AS old (state, unsettled, ready_at)
 """
 AFTERWARDS = """
-SELECT state, doubted, deadline = claimed_at + interval '1 hour', ready_at = deadline FROM runs ORDER BY state
+SELECT state, doubted, deadline = claimed_at + interval '1 hour', ready_at = deadline FROM ended_runs ORDER BY state
 """
 
 

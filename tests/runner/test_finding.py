@@ -71,7 +71,7 @@ def test_an_export_streams_with_no_transaction_open_and_one_that_breaks_off_is_a
     in_review_cheaply(duely, api.create("/v1/jobs", name="echo", handler="echo"), 400, payload=LARGE)
     cancel = """
         SELECT count(pg_cancel_backend(pid)) FROM pg_stat_activity
-        WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE '%bytes_before%'"""
+        WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE '%wanted%'"""
 
     async def fail_the_next_page(blocks):
         connection = await asyncpg.connect(duely.database_url)

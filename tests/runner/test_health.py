@@ -9,7 +9,7 @@ import pytest
 
 from tests.batch.uploads import upload
 from tests.support.processes import Cluster
-from tests.support.runs import at_rest, start
+from tests.support.runs import at_rest, put_in_place, start
 from tests.support.shop import answer, charge, reset, tell_the_truth
 from tests.support.waiting import wait_for
 
@@ -112,10 +112,12 @@ def test_runs_that_expire_while_it_is_down_do_not_hold_up_the_probe(duely, api, 
         at_rest(api, start(api))
     assert health(api)["state"] == "down"
     shop.script = [charge]
-    duely.query(f"""
-        INSERT INTO runner.runs (id, partner_id, job_id, payload, priority, due_at, ready_at)
+    duely.query(
+        put_in_place(f"""
+        INSERT INTO runner.live_runs (id, partner_id, job_id, payload, priority, due_at, ready_at)
         SELECT gen_random_uuid(), '{api.id}', '{job["id"]}', 'null', 0, due, due
         FROM generate_series(1, 300), (SELECT now() - interval '2 hours') AS long_ago (due)""")
+    )
     assert at_rest(api, start(api))["state"] == "done"
     ends = f"SELECT count(DISTINCT finished_at) FROM runner.runs WHERE job_id = '{job['id']}' AND state = 'skipped'"
     assert (counts(api)["skipped"], duely.query(ends) < 10) == (300, True)

@@ -16,7 +16,10 @@ from tests.runner.test_claims import NEW_JOB
 from tests.support.schema import migrated
 
 PARTNER, OWNER, NOW, NULL = uuid4(), uuid4(), datetime.now(UTC), msgspec.Raw(b"null")
-BY_TRANSACTION = "SELECT ARRAY(SELECT count(*) FROM runs WHERE state = $1 GROUP BY xmin::text::bigint ORDER BY 1 DESC)"
+BY_TRANSACTION = """SELECT ARRAY(
+    SELECT count(*) FROM (SELECT xmin FROM live_runs UNION ALL SELECT xmin FROM ended_runs WHERE state > '') AS run
+    GROUP BY xmin::text ORDER BY 1 DESC
+)"""
 
 
 def of_a_schedule(job):
@@ -39,10 +42,10 @@ async def test_many_runs_are_stored_and_cancelled_a_few_at_a_time(database_url, 
             await inbox.deliver(db, timedelta(days=1), [Message(b"", msgspec.json.encode(body)) for body in bodies])
 
         await deliver(*work)
-        assert await db.call("fetchval", BY_TRANSACTION, "scheduled") == [10, 10, 5]
+        assert await db.call("fetchval", BY_TRANSACTION) == [10, 10, 5]
         # A run in flight stays unfinished when it is cancelled, and must not be found again and again.
-        await db.call("execute", "UPDATE runs SET state = 'started' WHERE id IN (SELECT id FROM runs LIMIT 10)")
+        started = "state = 'started', ready_at = NULL, lease_until = now() + '1 h'"
+        await db.call("execute", f"UPDATE live_runs SET {started} WHERE id IN (SELECT id FROM runs LIMIT 10)")
         await deliver(cancellation)
-        changed = "SELECT ARRAY(SELECT count(*) FROM runs GROUP BY xmin::text::bigint ORDER BY 1 DESC)"
-        assert await db.call("fetchval", changed) == [10, 10, 5]
+        assert await db.call("fetchval", BY_TRANSACTION) == [10, 10, 5]
         assert await db.call("fetchval", "SELECT count(*) FROM runs WHERE cancelling OR state = 'cancelled'") == 25

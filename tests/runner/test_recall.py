@@ -7,7 +7,6 @@ from uuid import uuid4
 import msgspec
 import pytest
 
-from duely_bus import outbox
 from duely_contracts.activations import Activation, CancelSchedule, ReviewSchedule
 from duely_contracts.batches import Call, Records
 from duely_contracts.events import EventData, new_event
@@ -21,6 +20,7 @@ from duely_runner.queue import intake
 from duely_runner.queue.leases import RunQueue
 from duely_runner.restores import one_offs, recall, sweep
 from tests.runner.test_claims import NEW_JOB
+from tests.support.messages import in_outbox
 from tests.support.schema import migrated
 
 PARTNER, NULL, DAY = uuid4(), msgspec.Raw(b"null"), timedelta(days=1)
@@ -56,16 +56,9 @@ class Runner:
             return await one_offs.store(tx, run, job, key, 30 * DAY, found, has_stream)
 
     async def published(self):
-        rows = await self.db.call("fetch", "WITH sent AS (DELETE FROM outbox RETURNING *) TABLE sent ORDER BY id")
-        return {
-            topic: [
-                msgspec.json.decode(message.value, type=topic.type)
-                for row in rows
-                if row["topic"] == topic.name
-                for message in outbox.unpack(row["messages"])
-            ]
-            for topic in (EVENTS, BATCH_RESULTS)
-        }
+        sent = {topic: await in_outbox(self.db, topic) for topic in (EVENTS, BATCH_RESULTS)}
+        await self.db.call("execute", "DELETE FROM outbox")
+        return sent
 
     async def find(self, service="runner", since=DAY):
         said = {"service": service, "cause": "declared", "message": "", "since": datetime.now(UTC) - since}
@@ -104,7 +97,7 @@ async def test_runs_that_were_seen_to_end_need_no_review_and_what_is_lost_is_nam
     published, unheard, now = await runner.published(), runner.activation(), datetime.now(UTC)
     published[EVENTS].append(new_event("run.started", uuid4(), PARTNER, now, EventData(2, lost_job, "new")))
     published[EVENTS].append(new_event("job.paused", runner.job, PARTNER, now, EventData(1, runner.job)))
-    await db.call("execute", "TRUNCATE runs, history")
+    await db.call("execute", "TRUNCATE live_runs, ended_runs, history")
 
     finding = await runner.find()
     await runner.take(*paid, deleted, unheard, CancelSchedule(PARTNER, deleted.schedule_id))
@@ -168,7 +161,7 @@ async def test_with_no_kafka_a_lost_one_off_is_checked_under_its_old_id_also_lon
 
     scenes = (14, False, True, True), (1, True, True, False), (31, False, False, False)
     for days, has_stream, is_old, is_checked in scenes:
-        await db.call("execute", "TRUNCATE runs, history")
+        await db.call("execute", "TRUNCATE live_runs, ended_runs, history")
         with patch.object(one_offs, "datetime") as clock:
             clock.now.return_value = datetime.now(UTC) + days * DAY
             again = await runner.one_off("key", has_stream)

@@ -11,7 +11,7 @@ from tests.support.runs import SHORT_TIMEOUT, at_rest, handler_job, start
 from tests.support.shop import addresses, answer, charge, tell_the_truth
 from tests.support.waiting import wait_for
 
-TABLES = ("runs", "history", "steps", "run_terms", "idempotency_keys")
+TABLES = ("live_runs", "ended_runs", "history", "steps", "run_terms", "idempotency_keys")
 CAUSE = "a restore may have forgotten a call"
 MANY = 40
 
@@ -25,7 +25,7 @@ def restore(duely):
     duely.process.kill()
     for table in TABLES:
         duely.query(f"TRUNCATE runner.{table}")
-    for table in ("runs", "idempotency_keys"):
+    for table in ("live_runs", "ended_runs", "idempotency_keys"):
         duely.query(f"INSERT INTO runner.{table} TABLE public.{table}")
     duely.process.env["DUELY_RESTORED"] = "once"
     duely.process.start().ready()
@@ -73,7 +73,7 @@ def test_nothing_is_charged_twice_or_lost(tmp_path, database_url, shop):
 
         # Every second order is paid, and so are a retry and a new one-off run.
         paid, unpaid = list(runs)[::2], list(runs)[1::2]
-        duely.query(f"UPDATE runner.runs SET ready_at = 'infinity' WHERE id::text = ANY('{{{','.join(unpaid)}}}')")
+        duely.query(f"UPDATE runner.live_runs SET ready_at = 'infinity' WHERE id::text = ANY('{{{','.join(unpaid)}}}')")
         for job in set(jobs):
             api.call("POST", f"/v1/jobs/{job}/resume")
         api.call("POST", f"/v1/runs/{failed}/retry")

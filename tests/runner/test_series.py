@@ -17,7 +17,7 @@ def test_each_period_counts_its_own_runs_and_their_lateness(duely, api):
     for minutes, late, state in RUNS:
         due = f"timestamptz '{NINE}' + interval '{minutes} min'"
         duely.query(
-            f"UPDATE runner.runs SET due_at = {due}, started_at = {due} + interval '{late} s', state = '{state}'"
+            f"UPDATE runner.ended_runs SET due_at = {due}, started_at = {due} + interval '{late} s', state = '{state}'"
             f" WHERE id = '{at_rest(api, start(api))['id']}'"
         )
     within = {"from": NINE, "until": NOON}

@@ -25,7 +25,7 @@ def waiting(api, shop, **job):
 
 
 def time_out(duely, path):
-    duely.query(f"UPDATE runner.runs SET wake_at = now(), wait_ends_at = now() WHERE id = '{path[-36:]}'")
+    duely.query(f"UPDATE runner.live_runs SET wake_at = now(), wait_ends_at = now() WHERE id = '{path[-36:]}'")
 
 
 def test_a_report_after_the_reply_ends_the_wait_and_a_repeat_changes_nothing(api, shop, receiver):

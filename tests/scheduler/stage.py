@@ -5,9 +5,6 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 from uuid import uuid4
 
-import msgspec
-
-from duely_bus import outbox
 from duely_contracts.job_directory import KnownJob
 from duely_contracts.topics import ACTIVATIONS
 from duely_scheduler.cycles import backfill, overrides, store, upcoming
@@ -20,6 +17,7 @@ from duely_scheduler.schedules import creation, edits, pauses, showing, warnings
 from duely_scheduler.schedules import store as schedules
 from duely_scheduler.schedules.models import NewSchedule, ScheduleChanges
 from duely_scheduler.schedules.row import StoredSchedule
+from tests.support.messages import in_outbox
 
 PARTNER = uuid4()
 JOB = KnownJob(uuid4(), "checkout", 1)
@@ -62,8 +60,7 @@ async def read(db, schedule, now=None):
 
 
 async def sent(db, topic):
-    rows = await db.call("fetch", "SELECT messages FROM outbox WHERE topic = $1 ORDER BY id", topic.name)
-    return [msgspec.json.decode(m.value, type=topic.type) for row in rows for m in outbox.unpack(row["messages"])]
+    return await in_outbox(db, topic)
 
 
 async def ran(db):

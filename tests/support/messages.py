@@ -8,6 +8,8 @@ import msgspec
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
 
+from duely_bus import outbox
+
 
 async def read_topics(kafka, prefix):
     """Every record that is now in the topics whose names start with `prefix`."""
@@ -31,3 +33,14 @@ def send_activation(duely, partner_id, job_id, sent_at="now", **fields):
     values = f"'activations', '\\x{packed}', '{sent_at}'"
     duely.query(f"INSERT INTO scheduler.outbox (topic, messages, created_at) VALUES ({values})")
     return body["run_id"]
+
+
+async def in_outbox(db, topic):
+    """The bodies that wait there for this topic, in order."""
+    rows = await outbox.oldest(db, limit=10**6, bytes=10**9)
+    return [
+        msgspec.json.decode(one.value, type=topic.type)
+        for row in rows
+        if row.topic == topic.name
+        for one in row.unpack()
+    ]

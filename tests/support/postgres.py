@@ -31,14 +31,17 @@ def query(url, sql):
         return thread.submit(asyncio.run, run()).result()
 
 
-async def rows_read(db, table):
-    """How many rows of this table have been read so far. Reopens `db`, since a connection reports as it closes."""
+async def rows_read(db, table, by_index="idx_tup_read"):
+    """How many rows of tables with such a name have been read. `idx_tup_fetch` leaves out what an index alone gave.
+
+    Reopens `db`, since a connection reports as it closes.
+    """
     await db.close()
     connected = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name <> ''"
     wait_for(lambda: query(db.url, connected) == 0)
     await db.open()
-    scanned = f"SELECT sum(seq_tup_read) FROM pg_stat_user_tables WHERE relname = '{table}'"
-    indexed = f"SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE relname = '{table}'"
+    scanned = f"SELECT sum(seq_tup_read) FROM pg_stat_user_tables WHERE relname LIKE '{table}'"
+    indexed = f"SELECT sum({by_index}) FROM pg_stat_user_indexes WHERE relname LIKE '{table}'"
     return query(db.url, f"SELECT ({scanned}) + ({indexed})")
 
 

@@ -27,7 +27,7 @@ def at_rest(api, path, timeout=PATIENCE):
 def hurried(duely, api, path):
     """`at_rest`, with no wait for the deadline of a call that has ended: each is brought forward to now."""
     skip_deadline = f"""
-        UPDATE runner.runs SET deadline = now(), ready_at = ready_at - (deadline - now())
+        UPDATE runner.live_runs SET deadline = now(), ready_at = ready_at - (deadline - now())
         WHERE id = '{path.rpartition("/")[2]}' AND lease_until IS NULL AND deadline > now()"""
 
     def rested():
@@ -52,10 +52,27 @@ def resolve(api, path, outcome, **fields):
 def in_review_cheaply(duely, job, count, **columns):
     """The ids of new runs whose first attempt is in doubt, with no call made. `columns` are SQL, and may use `n`."""
     doubt = {"state": "'needs_review'", "attempt": "1", "unsettled": "true", "priority": "0", "payload": "n"}
-    columns = {**doubt, "id": "gen_random_uuid()", "due_at": "now()", "started_at": "now()", **columns}
-    return duely.query(f"""
-        WITH made AS (
-            INSERT INTO runner.runs (partner_id, job_id, {", ".join(columns)})
-            SELECT partner_id, id, {", ".join(columns.values())}
-            FROM runner.jobs, generate_series(1, {count}) AS n WHERE id = '{job["id"]}' RETURNING id
-        ) SELECT array_agg(id::text) FROM made""")
+    ids = [str(uuid4()) for _ in range(count)]
+    columns = {**doubt, "id": "made.id", "due_at": "now()", "started_at": "now()", **columns}
+    duely.query(
+        put_in_place(f"""
+        INSERT INTO runner.live_runs (partner_id, job_id, {", ".join(columns)})
+        SELECT partner_id, jobs.id, {", ".join(columns.values())}
+        FROM runner.jobs, unnest('{{{",".join(ids)}}}'::uuid[]) WITH ORDINALITY AS made (id, position),
+            CAST(position AS int) AS n
+        WHERE jobs.id = '{job["id"]}'""")
+    )
+    return ids
+
+
+def put_in_place(change="NULL"):
+    """SQL that makes a change to `live_runs`, and then keeps each run as Duely would."""
+    ended = "FROM runner.live_runs WHERE state IN ('done', 'failed', 'cancelled', 'skipped', 'reversed')"
+    return f"""DO $do$ BEGIN
+        {change};
+        DELETE FROM runner.ended_runs WHERE id IN (SELECT id {ended});
+        INSERT INTO runner.ended_runs SELECT * {ended};
+        DELETE {ended};
+        INSERT INTO runner.ended_runs (id, schedule_id, cycle) SELECT id, schedule_id, cycle FROM runner.live_runs
+        WHERE NOT EXISTS (SELECT FROM runner.ended_runs WHERE id = live_runs.id);
+    END $do$"""

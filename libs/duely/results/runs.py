@@ -158,6 +158,7 @@ class Heard(TypedDict):
 
 class Stats(TypedDict):
     counts: dict[RunState, int]
+    more: bool
     complete_since: str
 
 

@@ -30,6 +30,16 @@ PROBE_SECONDS = 4
 # A real commit, as nothing less shows a full disk, or a synchronous standby that is missing.
 _PROBE = "UPDATE migration_ledger SET position = position WHERE name = (SELECT min(name) FROM migration_ledger)"
 
+_BY_INDEX = "; ".join(
+    f"SET LOCAL {setting}"
+    for setting in (
+        "plan_cache_mode = force_generic_plan",
+        "enable_seqscan = off",
+        "enable_bitmapscan = off",
+        "enable_mergejoin = off",
+    )
+)
+
 
 class _RollBack(Exception):
     """Ends the transaction of a dry run."""
@@ -121,7 +131,11 @@ class Database:
         return self._signals[name]
 
     @asynccontextmanager
-    async def transaction(self) -> AsyncIterator[Transaction]:
+    async def transaction(self, *, by_index: bool = False) -> AsyncIterator[Transaction]:
+        """`by_index` is for a hot path in which every statement has one sound plan, whatever the tables hold.
+
+        Each is then planned once and for all, to look its rows up in an index.
+        """
         async with self._lend() as connection:
             gate.check()
             tx = Transaction(connection)
@@ -132,6 +146,8 @@ class Database:
                         raise _RollBack
                 return
             async with connection.transaction():
+                if by_index:
+                    await connection.execute(_BY_INDEX)
                 yield tx
         for name in tx.signals:
             self._signals[name].set()

@@ -10,7 +10,7 @@ puts the table's name before each. A statement never returns `*`, which would ch
 """
 
 import re
-from collections.abc import Awaitable, Iterable, Sequence
+from collections.abc import Awaitable, Iterable, Mapping, Sequence
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -24,6 +24,13 @@ from duely_platform.db.database import Database, Transaction
 Row = TypeVar("Row", bound=Struct)
 
 _COLUMNS = re.compile(r"\{(\w+\.)?([A-Z_]\w+)\}")
+
+
+def _with_columns(text: str, lists: Mapping[str, Sequence[str]]) -> str:
+    def spelt_out(named: re.Match[str]) -> str:
+        return ", ".join((named[1] or "") + name for name in lists[named[2]]) if named[2] in lists else named[0]
+
+    return _COLUMNS.sub(spelt_out, text)
 
 
 def _calling(method: str) -> Any:
@@ -48,7 +55,7 @@ class Query(Generic[Row]):
 
     def __init__(self, text: str, parameters: list[str], row: type[Row]) -> None:
         fields = {kind.__name__: kind.__struct_fields__ for kind in row.__mro__ if issubclass(kind, Struct)}
-        self.text = _COLUMNS.sub(lambda named: ", ".join((named[1] or "") + name for name in fields[named[2]]), text)
+        self.text = _with_columns(text, fields)
         self.source = text
         self.row = row
         self._parameters = parameters
@@ -79,8 +86,9 @@ class _OneRow(Query[Row]):
 
 
 class Sql:
-    def __init__(self, path: Path) -> None:
-        self.statements: Any = aiosql.from_path(path, _Adapter, mandatory_parameters=False, encoding="utf-8")
+    def __init__(self, path: Path, **lists: Sequence[str]) -> None:
+        text = _with_columns(path.read_text(encoding="utf-8"), lists)
+        self.statements: Any = aiosql.from_str(text, _Adapter, mandatory_parameters=False)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.statements, name)
@@ -104,5 +112,6 @@ def columns(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> dict[str, Se
     return {name: () if own[0] is None and own.count(None) == len(own) else own for name, own in pairs}
 
 
-def load_sql(module_file: str, name: str) -> Sql:
-    return Sql(Path(module_file).parent / f"{name}.sql")
+def load_sql(module_file: str, name: str, **lists: Sequence[str]) -> Sql:
+    """In any statement, `{Name}` stands for the list of columns that is given here under that name."""
+    return Sql(Path(module_file).parent / f"{name}.sql", **lists)

@@ -1,9 +1,9 @@
 """One trace for each subject, whose UUID is the trace's id. `ids` name what a span or a log line is about."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
-from typing import Annotated
+from typing import Annotated, Any
 from uuid import UUID
 
 from opentelemetry import trace
@@ -55,19 +55,27 @@ def record(name: str, subject: UUID, ids: Ids, kind: trace.SpanKind, start_ns: i
         _tracer.start_span(name, _root(subject), kind, _attributes(ids), start_time=start_ns).end()
 
 
-@contextmanager
-def working_on(name: str, subject: UUID, ids: Ids) -> Iterator[trace.Span]:
-    """Round a call that is made for the subject."""
-    token = current.set((subject, ids))
-    try:
+class WorkingOn:
+    """Round a call that is made for the subject. A class, because every call pays for it."""
+
+    __slots__ = ("_about", "_span", "_token")
+
+    def __init__(self, name: str, subject: UUID, ids: Ids) -> None:
+        self._about = subject, ids
+        self._span: AbstractContextManager[trace.Span] | None = None
         if _tracer and _is_sampled(subject):
-            attributes = _attributes(ids)
-            with _tracer.start_as_current_span(name, _root(subject), trace.SpanKind.CLIENT, attributes) as span:
-                yield span
-        else:
-            yield trace.INVALID_SPAN
-    finally:
-        current.reset(token)
+            self._span = _tracer.start_as_current_span(name, _root(subject), trace.SpanKind.CLIENT, _attributes(ids))
+
+    def __enter__(self) -> trace.Span:
+        self._token = current.set(self._about)
+        return self._span.__enter__() if self._span else trace.INVALID_SPAN
+
+    def __exit__(self, *error: Any) -> None:
+        try:
+            if self._span:
+                self._span.__exit__(*error)
+        finally:
+            current.reset(self._token)
 
 
 def headers() -> dict[str, str]:

@@ -23,8 +23,8 @@ _STRAGGLER_SECONDS = 0.005
 
 Claim = TypeVar("Claim")
 Outcome = TypeVar("Outcome")
-# The future is resolved once the worker is done with the claim.
-_Finished = tuple[Claim, Outcome, asyncio.Future[None]]
+# With the task that performed it, by which a claim is known until it is recorded.
+_Finished = tuple[Claim, Outcome, asyncio.Task[None] | None]
 
 
 class Queue(Protocol[Claim, Outcome]):
@@ -54,10 +54,11 @@ class Worker(Generic[Claim, Outcome]):
         self._slots = slots
         self._lease = lease.total_seconds()
         self._wake = wake
-        self._in_flight: dict[asyncio.Task[None], Claim] = {}
+        self._in_flight: dict[asyncio.Task[None] | None, Claim] = {}
         self._finished: list[_Finished[Claim, Outcome]] = []
         self._again: list[_Finished[Claim, Outcome]] = []
         self._has_finished = asyncio.Event()
+        self._released = asyncio.Event()
         self._claiming = asyncio.Lock()
         self._draining = False
         self._reachable_since = self._reached_at = float("-inf")
@@ -75,7 +76,7 @@ class Worker(Generic[Claim, Outcome]):
     @property
     def unrecorded(self) -> int:
         """How many of those in flight have been performed, and wait only for Postgres."""
-        return sum(not recorded.done() for *_, recorded in self._finished)
+        return sum(task in self._in_flight for *_, task in self._finished)
 
     async def drain(self) -> None:
         """Stop claiming, and return once all that was claimed is recorded."""
@@ -83,7 +84,9 @@ class Worker(Generic[Claim, Outcome]):
         async with self._claiming:
             if self._in_flight:
                 log.info("%s waits for %d in flight", self.name, len(self._in_flight))
-                await asyncio.wait(list(self._in_flight))
+            while self._in_flight:
+                self._released.clear()
+                await self._released.wait()
 
     async def _claim(self) -> float:
         free = self._slots - len(self._in_flight)
@@ -95,25 +98,25 @@ class Worker(Generic[Claim, Outcome]):
             claims: Sequence[Claim] = ()
             with suppress(GateClosed), only_while(self.may_claim):
                 claims = await self._queue.claim(free, list(self._in_flight.values()))
-            for claim in claims:
-                task = asyncio.create_task(self._work(claim))
-                self._in_flight[task] = claim
-                task.add_done_callback(self._release)
+            start = asyncio.get_running_loop().create_task
+            self._in_flight |= {start(self._work(claim)): claim for claim in claims}
         return 0 if claims else POLL_SECONDS
 
     async def _work(self, claim: Claim) -> None:
+        task = asyncio.current_task()
         try:
-            outcome = await self._queue.perform(claim)
-        except Exception:
+            self._finished.append((claim, await self._queue.perform(claim), task))
+        except BaseException as error:
+            self._release([task])
+            if not isinstance(error, Exception):
+                raise
             log.exception("%s gave up a claim, whose lease will expire", self.name)
-            return
-        recorded = asyncio.get_running_loop().create_future()
-        self._finished.append((claim, outcome, recorded))
         self._has_finished.set()
-        await recorded
 
-    def _release(self, task: asyncio.Task[None]) -> None:
-        del self._in_flight[task]
+    def _release(self, tasks: Sequence[asyncio.Task[None] | None]) -> None:
+        for task in tasks:
+            self._in_flight.pop(task, None)
+        self._released.set()
         self._wake.set()
 
     async def _finish(self) -> float:
@@ -129,8 +132,7 @@ class Worker(Generic[Claim, Outcome]):
 
     async def _record(self, group: Sequence[_Finished[Claim, Outcome]]) -> None:
         await self._queue.finish([(claim, outcome) for claim, outcome, _ in group])
-        for *_, recorded in group:
-            _resolve(recorded)
+        self._release([task for *_, task in group])
 
     async def _give_up(self, finished: _Finished[Claim, Outcome], error: Exception) -> None:
         """Only this worker knows the outcome, so after a setback it waits for the next pass instead."""
@@ -139,7 +141,7 @@ class Worker(Generic[Claim, Outcome]):
             self._again.append(finished)
         else:
             log.error("%s could not record an outcome, whose lease will expire", self.name, exc_info=error)
-            _resolve(finished[2])
+            self._release([finished[2]])
 
     async def _heartbeat(self) -> float:
         if self._in_flight:
@@ -162,8 +164,3 @@ class Worker(Generic[Claim, Outcome]):
         if reaped:
             self._wake.set()
         return 0 if reaped else period
-
-
-def _resolve(recorded: asyncio.Future[None]) -> None:
-    with suppress(asyncio.InvalidStateError):
-        recorded.set_result(None)

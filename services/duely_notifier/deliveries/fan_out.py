@@ -32,15 +32,19 @@ _patterns_in_use = sql.rows("patterns_in_use", _PatternInUse)
 
 async def costs(tx: Database | Transaction, events: Sequence[Event]) -> list[int]:
     """The most work that each event can make, counted in rows. It is 0 if no subscription wants its type."""
-    kinds = {(event.partnerid, event.type) for event in events}
+    cost = await costs_of_kinds(tx, {(event.partnerid, event.type) for event in events})
+    return [cost[event.partnerid, event.type] for event in events]
+
+
+async def costs_of_kinds(tx: Database | Transaction, kinds: set[tuple[UUID, str]]) -> dict[tuple[UUID, str], int]:
+    """For each partner and type of event."""
     matches: Counter[tuple[UUID, str]] = Counter()
     comparing: dict[UUID, int] = {}
     for row in await _patterns_in_use(tx, partner_ids=list({partner_id for partner_id, _ in kinds})):
         matches[row.partner_id, row.pattern] += row.most_matches
         comparing[row.partner_id] = row.subscriptions // _COMPARISONS_IN_A_ROW
     most = {(who, type): sum(matches[who, pattern] for pattern in patterns_of(type)) for who, type in kinds}
-    cost = {(who, type): rows and rows + comparing[who] for (who, type), rows in most.items()}
-    return [cost[event.partnerid, event.type] for event in events]
+    return {(who, type): rows and rows + comparing[who] for (who, type), rows in most.items()}
 
 
 async def store_deliveries(tx: Transaction, events: Sequence[Event]) -> None:

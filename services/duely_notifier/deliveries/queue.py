@@ -75,7 +75,7 @@ class Deliveries:
 
     async def claim(self, free: int, in_flight: Collection[Attempt]) -> Sequence[Attempt]:
         shares = Shares(free, in_flight)
-        async with self._db.transaction() as tx:
+        async with self._db.transaction(by_index=True) as tx:
             # The lock is a statement of its own, so that later statements see what was committed before it.
             due = await _lock_due(tx, shares)
             rooms = {row.id: room for row in due if (room := shares.allot(row.id, row.partner_id))}

@@ -5,7 +5,7 @@ SELECT name, result FROM steps WHERE run_id = :run_id AND finished_at IS NOT NUL
 -- The run's own row says which steps are open, so that whoever locks it next cannot miss an intent.
 -- With no lease token, the caller holds the run's lock.
 WITH run AS (
-    UPDATE runs SET step_state = :step_state
+    UPDATE live_runs SET step_state = :step_state
     WHERE id = :run_id AND (:lease_token::int IS NULL OR (lease_token = :lease_token AND lease_until IS NOT NULL))
     RETURNING id, attempt
 ), begun AS (

@@ -3,8 +3,8 @@ SELECT {StoredJob} FROM jobs WHERE id = ANY(:ids::uuid[]) AND breaker AND delete
 ORDER BY id FOR NO KEY UPDATE;
 
 -- name: loads
-SELECT id, (SELECT count(*) FROM runs WHERE job_id = job.id AND lease_until IS NOT NULL) AS leased,
-    EXISTS (SELECT FROM runs WHERE job_id = job.id AND priority IN (0, 1) AND ready_at <= now()) AS has_ready_runs,
+SELECT id, (SELECT count(*) FROM live_runs WHERE job_id = job.id AND lease_until IS NOT NULL) AS leased,
+    EXISTS (SELECT FROM live_runs WHERE job_id = job.id AND priority IN (0, 1) AND ready_at <= now()) AS has_ready_runs,
     statement_timestamp() AS now
 FROM unnest(:ids::uuid[]) AS job (id);
 

@@ -145,7 +145,7 @@ def rules_of(row: JobSettings) -> Rules:
     )
 
 
-@dataclass
+@dataclass(eq=False)
 class Job:
     row: LockedJob
     vault: Vault

@@ -88,7 +88,7 @@ UPDATE jobs SET secrets = :secrets, version = version + 1 WHERE id = :id RETURNI
 
 -- name: has_runs_in_doubt$
 SELECT EXISTS (
-    SELECT FROM runs
+    SELECT FROM live_runs
     WHERE partner_id = :partner_id AND job_id = :id AND state IN ('waiting', 'retrying', 'reconciling', 'needs_review')
         AND (unsettled OR state <> 'retrying'
             OR (step_state::json ->> 'lasting_effects')::int > 0 OR step_state::json -> 'to_undo' IS NOT NULL)

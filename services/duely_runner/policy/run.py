@@ -105,10 +105,13 @@ class Changes(Details, total=False):
     wake_at: datetime | None
     lease_until: datetime | None
     finished_at: datetime | None
+    first_ended_at: datetime | None
+    first_status: int | None
+    first_version: int | None
 
 
 class StoredRun(Struct, frozen=True, gc=False):
-    """A row of `runs`, without its payload."""
+    """A row of `live_runs` or `ended_runs`, without its payload."""
 
     id: UUID
     partner_id: UUID
@@ -157,6 +160,10 @@ class StoredRun(Struct, frozen=True, gc=False):
     doubted_until: datetime | None  # the end of the latest forgotten stretch that it has been doubted for
     forgotten: bool  # a restore may have forgotten a call for it, and that is still in question
     put_off_until: datetime | None  # when its next attempt or try was due, until that doubt took it out of the line
+    # A first attempt that simply succeeded, as most do, has no row in `history`. It began at `started_at`.
+    first_ended_at: datetime | None
+    first_status: int | None
+    first_version: int | None
     error: str | None
     result: str | None
 

@@ -9,6 +9,7 @@ from duely_platform.db.database import Transaction
 from duely_platform.db.sql import load_sql
 from duely_runner.jobs.store import by_ids, rules_of
 from duely_runner.policy.run import Case, LockedRun
+from duely_runner.queue import tables
 from duely_runner.restores import doubts
 
 sql = load_sql(__file__, "cases")
@@ -20,12 +21,11 @@ class _Resolved(Struct):
 
 
 _resolved = sql.rows("resolved", _Resolved)
-_lock = sql.rows("lock", LockedRun)
 read = sql.rows("read", LockedRun)  # with no lock, to show what a decision would do
 
 
 async def lock(tx: Transaction, partner_id: UUID, ids: list[UUID], to_cancel: bool = False) -> dict[UUID, Case]:
-    rows = await _lock(tx, partner_id=partner_id, ids=ids)
+    rows = await tables.lock(tx, ids, partner_id)
     return await of(tx, await doubts.weigh(tx, rows, rows[0].now, to_cancel=to_cancel) if rows else rows)
 
 

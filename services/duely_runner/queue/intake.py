@@ -1,5 +1,6 @@
 """Stores what the scheduler, the batch service and the API hand over as runs. A repeat has no effect."""
 
+import logging
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
 from typing import NamedTuple, TypeVar
@@ -17,9 +18,10 @@ from duely_platform.db.sql import columns, load_sql
 from duely_platform.json_text import as_text
 from duely_runner.policy import settle
 from duely_runner.policy.run import LockedRun
-from duely_runner.queue import cycles, moves, overlap, terms
+from duely_runner.queue import moves, overlap, tables, terms
 from duely_runner.restores import doubts
 
+log = logging.getLogger(__name__)
 sql = load_sql(__file__, "intake")
 
 _Work = TypeVar("_Work", Activation, Records)
@@ -62,19 +64,36 @@ class _JobOwner(Struct):
     partner_id: UUID
 
 
+class _Ignored(Struct):
+    id: UUID
+    schedule_id: UUID
+    cycle: str
+    run_id: UUID  # the cycle's own
+
+
 _insert_new = sql.one_row("insert_new", Stored)
 _with_results = sql.rows("with_results", LockedRun)
 _owners = sql.rows("owners", _JobOwner)
-_lock_unfinished = sql.rows("lock_unfinished", LockedRun)
+_note_ignored = sql.rows("note_ignored", _Ignored)
 
 
 async def take_activations(tx: Transaction, messages: Sequence[ToRunner]) -> Sequence[ToRunner]:
     taken = messages[:MOST_ROWS]
-    wanted = await _of_open_partners(tx, [message for message in taken if isinstance(message, Activation)])
-    activations = await cycles.without_repeats(tx, wanted)
-    queued = set((await store(tx, [_of_occurrence(activation) for activation in activations])).queued)
-    await overlap.apply(tx, [one for one in activations if one.run_id in queued])
+    activations = await _of_open_partners(tx, [message for message in taken if isinstance(message, Activation)])
+    stored = await store(tx, [_of_occurrence(activation) for activation in activations])
+    if stored.count < len(activations):
+        await _note_repeated_cycles(tx, activations)
+    if queued := set(stored.queued):
+        await overlap.apply(tx, [one for one in activations if one.run_id in queued])
     return messages[await _cancel(tx, taken) :]
+
+
+async def _note_repeated_cycles(tx: Transaction, activations: Sequence[Activation]) -> None:
+    """A cycle has one run, whatever its id, so that a scheduler which has forgotten an edit cannot repeat an order."""
+    came = columns(("ids", "schedule_ids", "cycles"), [(one.run_id, one.schedule_id, one.cycle) for one in activations])
+    for one in await _note_ignored(tx, **came):
+        said = "run %s is ignored: cycle %s of schedule %s already has run %s"
+        log.warning(said, one.id, one.cycle, one.schedule_id, one.run_id)
 
 
 async def take_records(tx: Transaction, messages: Sequence[Records | CancelBatch]) -> Sequence[Records | CancelBatch]:
@@ -132,9 +151,13 @@ def _of_records(chunk: Records) -> list[NewRun]:
 
 
 async def store(tx: Transaction, runs: Sequence[NewRun]) -> Stored:
-    """Insert runs, ignoring duplicates."""
+    """Insert runs, ignoring duplicates. Of a run that is given twice, the first is stored."""
     if not runs:
         return Stored(0, [])
+    firsts: dict[UUID, NewRun] = {}
+    for run in runs:
+        firsts.setdefault(run.id, run)
+    runs = list(firsts.values())
     wanted = {(run.job_id, run.partner_id) for run in runs}
     known = {(row.id, row.partner_id) for row in await _owners(tx, ids=[id_ for id_, _ in wanted])}
     if unknown := wanted - known:
@@ -146,8 +169,7 @@ async def store(tx: Transaction, runs: Sequence[NewRun]) -> Stored:
 
 def _terms(runs: Sequence[NewRun]) -> dict[str, list[UUID] | list[bytes]]:
     ids, found = [], []
-    # Of a run that is given twice, the first is stored.
-    for run in {run.id: run for run in reversed(runs) if run.labels or run.external_id}.values():
+    for run in [run for run in runs if run.labels or run.external_id]:
         own = [terms.of_label(*pair) for pair in msgspec.json.decode(run.labels).items()] if run.labels else []
         own += [terms.of_text(run.external_id)] if run.external_id else []
         ids += [run.id] * len(own)
@@ -175,7 +197,7 @@ async def _cancel(tx: Transaction, messages: Sequence[object]) -> int:
             )
         else:
             continue
-        if ids and (runs := await _lock_unfinished(tx, ids=ids)):
+        if ids and (runs := await tables.lock_live(tx, ids=ids)):
             now = runs[0].now
             runs = await doubts.weigh(tx, runs, now, to_cancel=decide is settle.withdraw)
             await moves.save(tx, [(run, decide(run, reason, now)) for run in runs if not run.finished_at], now)

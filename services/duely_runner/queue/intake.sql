@@ -5,8 +5,24 @@ SELECT id, partner_id FROM jobs WHERE id = ANY(:ids::uuid[]);
 SELECT ARRAY(SELECT id FROM partners WHERE id = ANY(:ids::uuid[]) AND closed_at IS NOT NULL);
 
 -- name: insert_new
-WITH inserted AS (
-    INSERT INTO runs (
+-- A run is new if it gets a place, which takes both its id and its cycle. The order keeps replicas from deadlocking.
+WITH new AS (
+    SELECT * FROM unnest(
+        :id::uuid[], :partner_id::uuid[], :job_id::uuid[], :payload::text[], :schedule_id::uuid[],
+        :external_id::text[], :nominal_at::timestamptz[], :due_at::timestamptz[], :queued::bool[], :batch_id::uuid[],
+        :record_index::int[], :record_count::int[], :redrive::int[], :cycle::text[], :timezone::text[],
+        :local_date::date[], :previous_nominal_at::timestamptz[], :labels::text[], :origin_at::timestamptz[]
+    ) WITH ORDINALITY AS new (
+        id, partner_id, job_id, payload, schedule_id, external_id, nominal_at, due_at, queued, batch_id, record_index,
+        record_count, redrive, cycle, timezone, local_date, previous_nominal_at, labels, origin_at, position
+    )
+), places AS (
+    INSERT INTO ended_runs (id, schedule_id, cycle)
+    SELECT id, schedule_id, cycle FROM new ORDER BY schedule_id, cycle COLLATE "C", position
+    ON CONFLICT DO NOTHING
+    RETURNING id
+), inserted AS (
+    INSERT INTO live_runs (
         id, partner_id, job_id, payload, schedule_id, external_id, nominal_at, batch_id, record_index, record_count,
         redrive, cycle, timezone, local_date, previous_nominal_at, labels, origin_at, due_at, priority, ready_at
     )
@@ -15,16 +31,7 @@ WITH inserted AS (
         (batch_id IS NOT NULL)::int,
         -- A file's first records get a head start, so that a small file does not queue behind a large one's window.
         CASE WHEN NOT queued THEN coalesce(due_at, now() - coalesce(interval '1 day' / record_index, '0')) END
-    FROM unnest(
-        :id::uuid[], :partner_id::uuid[], :job_id::uuid[], :payload::text[], :schedule_id::uuid[],
-        :external_id::text[], :nominal_at::timestamptz[], :due_at::timestamptz[], :queued::bool[], :batch_id::uuid[],
-        :record_index::int[], :record_count::int[], :redrive::int[], :cycle::text[], :timezone::text[],
-        :local_date::date[], :previous_nominal_at::timestamptz[], :labels::text[], :origin_at::timestamptz[]
-    ) AS new (
-        id, partner_id, job_id, payload, schedule_id, external_id, nominal_at, due_at, queued, batch_id, record_index,
-        record_count, redrive, cycle, timezone, local_date, previous_nominal_at, labels, origin_at
-    )
-    ON CONFLICT (id) DO NOTHING
+    FROM new WHERE (id IN (SELECT id FROM places)) IS TRUE
     RETURNING id, partner_id, due_at, ready_at
 ), their_terms AS (
     INSERT INTO run_terms (partner_id, run_id, due_at, term)
@@ -33,32 +40,41 @@ WITH inserted AS (
 )
 SELECT count(*), ARRAY(SELECT id FROM inserted WHERE ready_at IS NULL) AS queued FROM inserted;
 
+-- name: note_ignored
+-- The ids are kept, or the scheduler would wait for ever for such a run to arrive.
+WITH ignored AS (
+    SELECT came.*, place.id AS run_id
+    FROM unnest(:ids::uuid[], :schedule_ids::uuid[], :cycles::text[]) AS came (id, schedule_id, cycle)
+    JOIN ended_runs AS place
+        ON place.schedule_id = came.schedule_id AND place.cycle COLLATE "C" = came.cycle AND place.id <> came.id
+), noted AS (
+    INSERT INTO ignored_runs SELECT id, run_id FROM ignored ORDER BY id ON CONFLICT DO NOTHING
+)
+SELECT {_Ignored} FROM ignored;
+
 -- name: with_results
 SELECT {runs.StoredRun}, '' AS job, statement_timestamp() AS now
 FROM runs WHERE id = ANY(:ids::uuid[]) AND ready_at IS NULL AND lease_until IS NULL;
 
 -- name: to_cancel$
 SELECT ARRAY(
-    SELECT id FROM runs
-    WHERE (schedule_id = :schedule_id OR (batch_id = :batch_id AND redrive <= :redrive))
-        AND CASE
-            WHEN state IN ('scheduled', 'retrying', 'started', 'waiting', 'reconciling') THEN NOT cancelling
-            -- Only with these can a run in review come to be called again without a person.
-            WHEN state = 'needs_review' THEN NOT cancelling
-                AND (forgotten OR (SELECT coalesce(wait, declines) IS NOT NULL FROM jobs WHERE id = job_id))
-        END
+    SELECT id FROM (
+        SELECT * FROM live_runs WHERE schedule_id = :schedule_id
+        UNION ALL
+        SELECT * FROM live_runs WHERE batch_id = :batch_id AND state <> 'started'
+        UNION ALL
+        SELECT * FROM live_runs WHERE batch_id = :batch_id AND lease_until IS NOT NULL AND state = 'started'
+    ) AS run
+    WHERE NOT cancelling AND (batch_id IS NULL OR redrive <= :redrive)
+        -- Only with these can a run in review come to be called again without a person.
+        AND (state <> 'needs_review' OR forgotten OR (SELECT coalesce(wait, declines) IS NOT NULL FROM jobs WHERE id = job_id))
     LIMIT :limit
 );
 
 -- name: to_review$
 SELECT ARRAY(
-    SELECT id FROM runs
+    SELECT id FROM live_runs
     WHERE schedule_id = :schedule_id AND due_at <= :at AND id <> ALL(:spared::uuid[]) AND attempt = 0
         AND state IN ('scheduled', 'retrying', 'reconciling') AND lease_until IS NULL AND NOT cancelling
     LIMIT :limit
 );
-
--- name: lock_unfinished
-SELECT {runs.StoredRun}, (SELECT name FROM jobs WHERE id = job_id) AS job, statement_timestamp() AS now
-FROM runs WHERE id = ANY(:ids::uuid[]) AND finished_at IS NULL
-ORDER BY id FOR UPDATE;

@@ -19,7 +19,7 @@ from duely_runner.jobs import warnings
 from duely_runner.jobs.health import Watch
 from duely_runner.policy import settle
 from duely_runner.policy.health import Reply
-from duely_runner.policy.run import LockedRun, Outcome, Run, unpack_rules
+from duely_runner.policy.run import LockedRun, Outcome, Rules, Run, unpack_rules
 from duely_runner.queue import moves, reports
 from duely_runner.queue.claim import Claim, Claimer
 from duely_runner.restores import doubts
@@ -53,7 +53,7 @@ class _UnderLease(Struct, gc=False):
         )
 
 
-_lock_if_ours = sql.rows("lock_if_ours", _UnderLease)
+_lock_leased = sql.rows("lock_leased", _UnderLease)
 _lock_expired = sql.rows("lock_expired", LockedRun)
 
 
@@ -96,21 +96,21 @@ class RunQueue:
             await self._finish(group)
 
     async def _finish(self, finished: Sequence[tuple[Claim, Outcome]]) -> None:
-        by_lease = {(claim.run.id, claim.run.lease_token): (claim, outcome) for claim, outcome in finished}
-        async with self._db.transaction() as tx:
-            ids, lease_tokens = zip(*by_lease, strict=True)
-            if rows := await _lock_if_ours(tx, ids=ids, lease_tokens=lease_tokens):
-                ours = [by_lease[row.id, row.lease_token] for row in rows]
-                replies = [(claim.job.row, _reply(claim, outcome)) for claim, outcome in ours]
-                spared = await self._health.note(tx, replies, rows[0].now)
-                runs = [row.applied_to(claim.run) for row, (claim, _) in zip(rows, ours, strict=True)]
-                await _record(tx, runs, [outcome for _, outcome in ours], rows[0].now, spared)
+        async with self._db.transaction(by_index=True) as tx:
+            leased = await _lock_leased(tx, ids=[claim.run.id for claim, _ in finished])
+            # The attempt guard: only the latest lease token may record anything, and only until it is reaped.
+            by_lease = {(claim.run.id, claim.run.lease_token): (claim, outcome) for claim, outcome in finished}
+            if ours := [(row, *own) for row in leased if (own := by_lease.get((row.id, row.lease_token)))]:
+                now = leased[0].now
+                replies = [(claim.job.row, _reply(claim, outcome)) for _, claim, outcome in ours]
+                spared = await self._health.note(tx, replies, now)
+                await _record(tx, [(row.applied_to(claim.run), outcome) for row, claim, outcome in ours], now, spared)
 
     async def reap(self) -> int:
         async with self._db.transaction() as tx:
             if rows := await _lock_expired(tx, limit=_REAP_ROWS):
                 lost = await doubts.without_new_doubts(tx, rows, rows[0].now)
-                await _record(tx, lost, [_lost(run) for run in lost], rows[0].now)
+                await _record(tx, [(run, _lost(run)) for run in lost], rows[0].now)
         return len(rows)
 
 
@@ -124,24 +124,30 @@ def _lost(row: Run) -> Outcome:
 
 
 async def _record(
-    tx: Transaction, rows: Sequence[Run], outcomes: Sequence[Outcome], now: datetime, spared: Container[UUID] = ()
+    tx: Transaction, calls: Sequence[tuple[Run, Outcome]], now: datetime, spared: Container[UUID] = ()
 ) -> None:
-    changes, history, firsts = [], [], []
-    for run, outcome in zip(rows, outcomes, strict=True):
+    changes, history = [], []
+    for run, outcome in calls:
         assert run.rules, "a claim stores them"
         rules = unpack_rules(run.rules)
-        kind, decide = ("attempt", settle.after_attempt) if run.state == "started" else ("check", settle.after_check)
+        decide = settle.after_attempt if run.state == "started" else settle.after_check
         after = decide(run, rules, outcome, now, run.id in spared)
-        changes.append((run, await reports.apply_held(tx, after, rules, now) if run.held_reports else after))
+        if run.held_reports:
+            after = await reports.apply_held(tx, after, rules, now)
         if outcome.kind == "success" and outcome.error is None and _is_first_attempt(run):
-            firsts.append(moves.FirstAttempt(now, outcome.status, rules.version))
-            continue
-        firsts.append(moves.FirstAttempt())
-        said = "applied" if (kind, outcome.kind) == ("check", "success") else outcome.kind
-        call = (said, outcome.status, outcome.error, rules.version)
-        later_try = run.try_number if run.try_number > 1 else None
-        history.append(moves.Entry(run.id, kind, run.attempt, run.claimed_at, *call, try_number=later_try))
-    await moves.save(tx, changes, now, history, firsts)
+            after = structs.replace(after, first_ended_at=now, first_status=outcome.status, first_version=rules.version)
+        else:
+            history.append(_entry(run, outcome, rules))
+        changes.append((run, after))
+    await moves.save(tx, changes, now, history)
+
+
+def _entry(run: Run, outcome: Outcome, rules: Rules) -> moves.Entry:
+    kind = "attempt" if run.state == "started" else "check"
+    said = "applied" if (kind, outcome.kind) == ("check", "success") else outcome.kind
+    call = (said, outcome.status, outcome.error, rules.version)
+    later_try = run.try_number if run.try_number > 1 else None
+    return moves.Entry(run.id, kind, run.attempt, run.claimed_at, *call, try_number=later_try)
 
 
 def _is_first_attempt(run: Run) -> bool:

@@ -4,7 +4,6 @@ import collections
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from datetime import datetime, timedelta
-from operator import attrgetter
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -20,8 +19,9 @@ from duely_platform.db.database import Transaction
 from duely_platform.db.sql import columns, load_sql
 from duely_platform.json_text import LARGEST
 from duely_runner.job_metrics import BY_JOB
-from duely_runner.policy.run import Changes, Run
+from duely_runner.policy.run import Run
 from duely_runner.policy.states import ENDED, MOVES
+from duely_runner.queue import tables
 
 sql = load_sql(__file__, "moves")
 
@@ -35,8 +35,6 @@ MOVED = Counter("duely_run_moves", "Runs that entered each state.", ["state"])
 # Anything later is found by the next look for runs to wake.
 _SOON = timedelta(seconds=1)
 _NEWS_AT_ONCE = 1000
-_WRITTEN = tuple(Changes.__annotations__)
-_written_of = attrgetter(*_WRITTEN)
 
 
 class Entry(NamedTuple):
@@ -57,25 +55,10 @@ class Entry(NamedTuple):
     key_name: str | None = None
 
 
-class FirstAttempt(NamedTuple):
-    """One that simply succeeded, as most do. It is kept in its run's row, which saves a row of `history`."""
-
-    first_ended_at: datetime | None = None
-    first_status: int | None = None
-    first_version: int | None = None
-
-
 async def save(
-    tx: Transaction,
-    moves: Sequence[tuple[Run, Run]],
-    now: datetime,
-    history: Sequence[Entry] = (),
-    firsts: Sequence[FirstAttempt] = (),
+    tx: Transaction, moves: Sequence[tuple[Run, Run]], now: datetime, history: Sequence[Entry] = ()
 ) -> list[Run]:
-    """Store each (before, after), and return the runs as stored. The caller holds the rows' locks.
-
-    `firsts` is empty, or has one for each move.
-    """
+    """Store each (before, after), and return the runs as stored. The caller holds the rows' locks."""
     if not moves:
         return []
     stored, moved, declined, reopened = [], [], [], set()
@@ -95,7 +78,7 @@ async def save(
         if after.wake_at and after.wake_at < now + _SOON:
             tx.wake(WAKE)
         stored.append(after)
-    await _write(tx, [before for before, _ in moves], stored, firsts)
+    await tables.write(tx, [(before, after) for (before, _), after in zip(moves, stored, strict=True)])
     if history:
         await sql.add_history(tx, now=now, **columns(Entry._fields, history))
     await outbox.send(tx, EVENTS, [_event(run, "declined", now) for run in declined if run.batch_id is None])
@@ -105,27 +88,12 @@ async def save(
 
 async def save_recalled(tx: Transaction, moves: Sequence[tuple[Run, Run]], now: datetime) -> None:
     """Each stands for moves that were forgotten. Their events have been published, but what follows those may not."""
-    await _write(tx, [before for before, _ in moves], [after for _, after in moves])
+    await tables.write(tx, moves)
     await tell_services(tx, [after for _, after in moves], now)
 
 
 def _knew_of_decline(run: Run) -> bool:
     return run.is_declined or run.disputed or bool(run.put_off_until and run.try_end)
-
-
-async def _write(
-    tx: Transaction, befores: Sequence[Run], afters: Sequence[Run], firsts: Sequence[FirstAttempt] = ()
-) -> None:
-    # Runs that are claimed or finished together mostly change alike, so each distinct change is sent once.
-    changes: dict[tuple[Any, ...], int] = {}
-    positions = [
-        changes.setdefault((before.state, before.lease_token, *_written_of(after), *first), len(changes) + 1)
-        for before, after, first in zip(befores, afters, firsts or [FirstAttempt()] * len(afters), strict=True)
-    ]
-    written = columns(("from_state", "from_lease_token", *_WRITTEN, *FirstAttempt._fields), changes)
-    ids = [run.id for run in befores]
-    if await sql.update_if_unchanged(tx, ids=ids, positions=positions, **written) != len(ids):
-        raise RuntimeError("a run changed while it should have been locked")
 
 
 async def announce(tx: Transaction, runs: Sequence[Run], now: datetime, reopened: Container[UUID] = ()) -> None:

@@ -27,4 +27,4 @@ ORDER BY position;
 SELECT EXISTS (SELECT FROM steps WHERE run_id = :run_id AND name = :name);
 
 -- name: note_heartbeat!
-UPDATE runs SET heartbeat_at = clock_timestamp(), progress = coalesce(:progress, progress) WHERE id = :run_id;
+UPDATE live_runs SET heartbeat_at = clock_timestamp(), progress = coalesce(:progress, progress) WHERE id = :run_id;

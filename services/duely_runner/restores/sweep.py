@@ -6,7 +6,7 @@ from uuid import UUID
 from duely_platform.db.database import Database
 from duely_platform.db.sql import load_sql
 from duely_platform.recovery.hold import Recovery
-from duely_runner.policy.run import LockedRun
+from duely_runner.queue import tables
 from duely_runner.restores import doubts
 
 sql = load_sql(__file__, "sweep")
@@ -15,8 +15,6 @@ sql = load_sql(__file__, "sweep")
 _FOUND_AT_ONCE = 50_000
 _LOCKED_AT_ONCE = 200
 _IDLE_SECONDS = 0.5
-
-_lock = sql.rows("lock", LockedRun)
 
 
 class Sweep:
@@ -39,7 +37,7 @@ class Sweep:
 async def weigh_each(db: Database, ids: Sequence[UUID], only_recall: bool = False) -> None:
     for start in range(0, len(ids), _LOCKED_AT_ONCE):
         async with db.transaction() as tx:
-            if runs := await _lock(tx, ids=ids[start : start + _LOCKED_AT_ONCE]):
+            if runs := await tables.lock(tx, ids[start : start + _LOCKED_AT_ONCE]):
                 await doubts.weigh(tx, runs, runs[0].now, only_recall=only_recall)
 
 

@@ -1,7 +1,7 @@
 """Carries out what a person decides about runs, singly or by filter. `settle` says what each run becomes."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from uuid import UUID
 
 from msgspec import Raw
@@ -11,7 +11,6 @@ from duely_platform.audit.changes import Fields
 from duely_platform.audit.entries import record, record_many
 from duely_platform.db.database import Database, Transaction
 from duely_platform.db.sql import load_sql
-from duely_platform.http.paging import PageRequest
 from duely_platform.http.problems import Problem, not_found
 from duely_platform.json_text import as_text
 from duely_runner.calls import steps
@@ -114,9 +113,9 @@ async def decide_matching(
         return 0
     wanted = Search(partner.id, where.model_copy(update={"state": states}), job_ids)
     moved, remark, forbidden = 0, Remark(), None
-    position: dict[str, Any] = PageRequest(_ROWS, None).newest_first()
-    while page := await wanted.page(db, store.page_of_positions, position):
-        position |= {"before_at": page[-1].due_at, "before_id": page[-1].id}
+    async for page in wanted.pages(db, store.page_of_positions, _ROWS):
+        if not page:
+            continue
         async with db.transaction() as tx:
             cases = await lock(tx, partner.id, [row.id for row in page], action.name == "cancel")
             # A restore may just have moved it out of those states, and it must still not be called.

@@ -3,7 +3,7 @@ SELECT job_id FROM runs WHERE id = :id AND partner_id = :partner_id;
 
 -- name: replace_payload$
 -- Returns the one that it had.
-WITH replaced AS (UPDATE runs SET payload = :payload WHERE id = :id)
+WITH replaced AS (UPDATE live_runs SET payload = :payload WHERE id = :id)
 SELECT payload FROM runs WHERE id = :id;
 
 -- name: name_reporter$

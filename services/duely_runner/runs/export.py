@@ -1,13 +1,11 @@
 """Every run of a filter as CSV, for a spreadsheet."""
 
-from collections.abc import AsyncIterator
 from operator import attrgetter
 
 from fastapi.responses import StreamingResponse
 
 from duely_platform.db.database import Database
 from duely_platform.http import csv_export
-from duely_platform.http.paging import PageRequest
 from duely_runner.runs import store
 from duely_runner.runs.search import Search
 
@@ -21,15 +19,5 @@ _values = attrgetter(*({"index": "record_index", "try": "try_number"}.get(name, 
 
 
 async def as_csv(db: Database, search: Search, delimiter: str) -> StreamingResponse:
-    """Each page is a statement of its own, so a slow reader holds no connection to Postgres and no snapshot."""
-
-    async def pages() -> AsyncIterator[csv_export.Rows]:
-        position = PageRequest(_ROWS, None).newest_first()
-        while True:
-            page = await search.page(db, store.page_with_payloads, position)
-            yield map(_values, page)
-            if not page:
-                return
-            position.update(before_at=page[-1].due_at, before_id=page[-1].id)
-
-    return await csv_export.as_csv("runs", _COLUMNS, pages(), delimiter)
+    pages = (map(_values, page) async for page in search.pages(db, store.page_with_payloads, _ROWS))
+    return await csv_export.as_csv("runs", _COLUMNS, pages, delimiter)

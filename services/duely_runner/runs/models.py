@@ -152,4 +152,5 @@ class RunDetails(RunAndPayload):
 
 class Stats(BaseModel):
     counts: dict[State, int]
+    more: bool = Field(description="More runs may match: the filter had to be compared with over 100,000 of them.")
     complete_since: datetime = Field(description="Retention may have removed runs that ended before this.")

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 from operator import attrgetter
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from uuid import UUID, uuid4
 
 from fastapi import Query, Request, Response
@@ -17,7 +17,7 @@ from duely_platform.durations import Duration
 from duely_platform.http.csv_export import AS_CSV, Delimiter, lane_by_format, refuse_other_formats_options
 from duely_platform.http.idempotency import Creating
 from duely_platform.http.lanes import in_lane
-from duely_platform.http.paging import Cursor, Page, Paging
+from duely_platform.http.paging import Cursor, Page, Paging, cursor_after
 from duely_platform.http.roles import needs
 from duely_platform.http.routing import Db, Instant, new_router, provided
 from duely_platform.json_text import as_text
@@ -86,26 +86,26 @@ async def list_runs(
     format: Annotated[Literal["json", "csv"], Query(description="A CSV has every run, with its payload.")] = "json",
     delimiter: Delimiter = None,
 ) -> Page[RunSummary] | Response:
-    """The latest due first. A page of large runs holds fewer than `limit`."""
+    """The latest due first. A page may hold fewer than `limit`, so go on until `next_cursor` is null."""
     refuse_other_formats_options(request, format)
     wanted = await search.prepare(db, partner.id, where)
     if format == "csv":
         return await export.as_csv(db, wanted, delimiter or ",")
-    if include:
-        sized = await wanted.page(db, store.page_with_payloads, paging.newest_first())
-        why = await waits.of_runs(db, sized)
-        more = await actions.of_runs(db, partner, sized) if include == "actions" else {}
-        kind = RunAndActions if more else RunAndPayload
-        return paging.page_by(
-            sized,
-            lambda run: kind.of(run, waiting_for=why.get(run.id), payload=run.payload, **dict(more.get(run.id, ()))),
-            _position,
-            bool(sized) and sized[-1].has_next,
-        )
-    rows = await wanted.page(db, store.page, paging.newest_first())
+    read: search.Read[Any] = store.page_with_payloads if include else store.page
+    rows, gave_up_at = await wanted.page(db, read, paging)
     why = await waits.of_runs(db, rows)
-    has_next = bool(rows) and rows[-1].has_next
-    return paging.page_by(rows, lambda run: RunSummary.of(run, waiting_for=why.get(run.id)), _position, has_next)
+    more = await actions.of_runs(db, partner, rows) if include == "actions" else {}
+
+    def shown(run: Any) -> RunSummary:
+        if not include:
+            return RunSummary.of(run, waiting_for=why.get(run.id))
+        kind = RunAndActions if more else RunAndPayload
+        return kind.of(run, waiting_for=why.get(run.id), payload=run.payload, **dict(more.get(run.id, ())))
+
+    page = paging.page_by(rows, shown, _position, bool(rows) and rows[-1].has_next)
+    if gave_up_at and not page.next_cursor:
+        page.next_cursor = cursor_after(*_position(gave_up_at))
+    return page
 
 
 @router.get("/stats")
@@ -115,9 +115,9 @@ async def count_runs(
 ) -> Stats:
     """How many runs are in each state."""
     wanted = await search.prepare(db, partner.id, where)
-    rows = await wanted.count(db)
+    counts, more = await wanted.count(db)
     since = await store.sql.complete_since(db, retention=settings.retention)
-    return Stats(counts=dict.fromkeys(MOVES, 0) | {row.state: row.count for row in rows}, complete_since=since)
+    return Stats(counts=dict.fromkeys(MOVES, 0) | counts, more=more, complete_since=since)
 
 
 @router.get("/series")

@@ -7,48 +7,27 @@ SELECT count(*) FROM (
     LIMIT :most
 ) AS some_terms;
 
--- name: by_id
--- Those whose id starts with `q`. Ids are spread evenly, so Postgres knows how many that is.
-SELECT due_at, id FROM matching_runs(
-    :partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
-    :finished_from, :finished_until, :cause
-)
-WHERE (due_at, id) < (:before_at, :before_id) AND id BETWEEN :id_from AND :id_to
-ORDER BY due_at DESC, id DESC
-LIMIT :limit;
+-- name: ids_between$
+SELECT ARRAY(SELECT id FROM ended_runs WHERE id BETWEEN :id_from AND :id_to ORDER BY id LIMIT :limit);
 
--- name: by_filter
--- Like `by_term`, this looks at `:step` runs at most. It returns the matches, and the last of a whole step.
-SELECT due_at, id, is_match, number = :step AS is_last FROM (
-    SELECT *, row_number() OVER () AS number FROM (
-        SELECT partner_id, due_at, id, labels FROM matching_runs(
-            :partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, NULL, :since, :until,
-            :finished_from, :finished_until, :cause
-        )
-        WHERE (due_at, id) < (:before_at, :before_id)
-        ORDER BY due_at DESC, id DESC
-        LIMIT :step::bigint
-    ) AS some_runs
-) AS run, LATERAL (
-    SELECT ((:pairs::jsonb[] IS NULL OR labels::jsonb @> ALL(:pairs)) AND (
-        :q_from::bytea IS NULL OR id BETWEEN :id_from AND :id_to OR (
-            SELECT true FROM run_terms
-            WHERE (partner_id, due_at, run_id) = (run.partner_id, run.due_at, run.id)
-                AND (term >= :q_from AND term < :q_to) IS TRUE
-            LIMIT 1
-        )
-    )) IS TRUE AS is_match
-    OFFSET 0
-) AS judged
-WHERE is_match OR number = :step
-LIMIT :limit;
+-- name: matches_among
+-- Those of these runs that pass the whole filter.
+SELECT run.due_at, wanted AS id, run.state FROM unnest(:ids::uuid[]) AS wanted, matching_run(
+        wanted, :partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :states, :pairs, :since, :until,
+        :finished_from, :finished_until, :cause
+    ) AS run
+WHERE :q_from::bytea IS NULL OR wanted BETWEEN :id_from AND :id_to OR (
+    SELECT true FROM run_terms
+    WHERE (partner_id, due_at, run_id) = (:partner_id, run.due_at, wanted) AND (term >= :q_from AND term < :q_to) IS TRUE
+    LIMIT 1
+);
 
 -- name: by_term
 -- Goes back a day at a time. A day's matches are sorted if they are few. If there are many, the day's terms are read
 -- in the order of the list, unless the first match is far down it and sorting is still cheap.
 -- Each level keeps the order of the one inside it, so LIMIT stops them all.
 WITH hits AS (
-    SELECT due_at, run_id, row_number() OVER () AS number
+    SELECT due_at, run_id
     FROM days_with_terms(:partner_id, :since, least(:until, :before_at::timestamptz)) AS days,
     LATERAL (
         -- One bound, so that a scan starts at it.
@@ -91,32 +70,4 @@ WITH hits AS (
     ) AS of_day
     LIMIT :step::bigint
 )
-SELECT hit.due_at, run_id AS id, found.id IS NOT NULL AS is_match, (number = :step) IS TRUE AS is_last
-FROM hits AS hit LEFT JOIN LATERAL (
-    SELECT due_at, id FROM matching_runs(
-        :partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
-        :finished_from, :finished_until, :cause
-    ) AS run
-    WHERE id = hit.run_id AND (:q_from::bytea IS NULL OR id BETWEEN :id_from AND :id_to OR (
-        SELECT true FROM run_terms
-        WHERE (partner_id, due_at, run_id) = (run.partner_id, run.due_at, run.id) AND term >= :q_from AND term < :q_to
-        LIMIT 1
-    ))
-    LIMIT 1
-) AS found ON true
-WHERE found.id IS NOT NULL OR number = :step
-LIMIT :limit;
-
--- name: count
-SELECT state, count(*) FROM matching_runs(
-    :partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
-    :finished_from, :finished_until, :cause
-) AS run
-WHERE id IN (
-    SELECT run_id FROM run_terms
-    WHERE partner_id = :partner_id AND day = ANY(ARRAY(SELECT day FROM days_with_terms(:partner_id, :since, :until)))
-        AND term >= :first AND term < :last
-    UNION ALL
-    SELECT id FROM runs WHERE id BETWEEN :id_from AND :id_to
-)
-GROUP BY state;
+SELECT due_at, run_id AS id FROM hits;

@@ -10,6 +10,7 @@ from duely_platform.db.database import Database
 from duely_platform.db.sql import load_sql
 from duely_platform.http.problems import invalid
 from duely_runner.policy.states import MOVES, State
+from duely_runner.runs.search import reading
 
 sql = load_sql(__file__, "series")
 
@@ -57,7 +58,8 @@ async def read(
     if periods > MOST_PERIODS:
         raise invalid("step", f"gives {periods:,} periods, and the limit is {MOST_PERIODS:,}")
     where = {"partner_id": partner_id, "job_ids": job_ids, "since": since, "until": until}
-    rows = {row.period: row for row in await _counted(db, **where, step=step)}
+    async with reading(db) as tx:
+        rows = {row.period: row for row in await _counted(tx, **where, step=step, states=list(MOVES))}
     items = [Period(since=since + n * step, **dict(_tally(rows.get(n)))) for n in range(periods)]
     return Series(items=items, **dict(_tally(rows.get(None))))
 

@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from duely_platform.db.sql import load_sql
 from duely_runner.policy.run import Run, RunWithPayload
-from duely_runner.policy.states import State
 
 sql = load_sql(__file__, "store")
 
@@ -65,14 +64,9 @@ class ListedWithPayload(RunWithPayload, frozen=True, gc=False):
     has_next: bool
 
 
-class Position(Struct):
+class Position(Struct, frozen=True, order=True, gc=False):
     due_at: datetime
     id: UUID
-
-
-class StateCount(Struct):
-    state: State
-    count: int
 
 
 find = sql.row_or_none("find", RunWithPayload)
@@ -82,4 +76,3 @@ steps = sql.rows("steps", ListedStep)
 page = sql.rows("page", ListedRun)
 page_with_payloads = sql.rows("page_with_payloads", ListedWithPayload)
 page_of_positions = sql.rows("page_of_positions", Position)
-count = sql.rows("count", StateCount)

@@ -42,11 +42,7 @@ SELECT {StoredRun}, (SELECT name FROM jobs WHERE id = job_id) AS job, has_next F
     FROM (
         SELECT *, coalesce(octet_length(result), 0) + coalesce(octet_length(progress), 0)
             + coalesce(octet_length(labels), 0) AS size
-        FROM matching_runs(:partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
-            :finished_from, :finished_until, :cause)
-        WHERE (due_at, id) < (:before_at, :before_id) AND (:ids::uuid[] IS NULL OR id = ANY(:ids))
-        ORDER BY due_at DESC, id DESC
-        LIMIT :limit
+        FROM runs WHERE id = ANY(:ids::uuid[])
     ) AS page
     WINDOW listed AS (ORDER BY due_at DESC, id DESC)
 ) AS sized
@@ -59,11 +55,7 @@ SELECT {StoredRun}, (SELECT name FROM jobs WHERE id = job_id) AS job, payload, h
     FROM (
         SELECT *, octet_length(payload) + coalesce(octet_length(result), 0) + coalesce(octet_length(progress), 0)
             + coalesce(octet_length(labels), 0) AS size
-        FROM matching_runs(:partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
-            :finished_from, :finished_until, :cause)
-        WHERE (due_at, id) < (:before_at, :before_id) AND (:ids::uuid[] IS NULL OR id = ANY(:ids))
-        ORDER BY due_at DESC, id DESC
-        LIMIT :limit
+        FROM runs WHERE id = ANY(:ids::uuid[])
     ) AS page
     WINDOW listed AS (ORDER BY due_at DESC, id DESC)
 ) AS sized
@@ -77,21 +69,11 @@ SELECT due_at, id FROM (
     FROM (
         SELECT due_at, id, coalesce(octet_length(result), 0) + coalesce(octet_length(progress), 0)
             + coalesce(octet_length(labels), 0) AS size
-        FROM matching_runs(:partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
-            :finished_from, :finished_until, :cause)
-        WHERE (due_at, id) < (:before_at, :before_id) AND (:ids::uuid[] IS NULL OR id = ANY(:ids))
-        ORDER BY due_at DESC, id DESC
-        LIMIT :limit
+        FROM runs WHERE id = ANY(:ids::uuid[])
     ) AS page
 ) AS sized
 WHERE bytes_before < :page_bytes
 ORDER BY due_at DESC, id DESC;
-
--- name: count
-SELECT state, count(*)
-FROM matching_runs(:partner_id, :job_ids, :schedule_id, :external_ids, :batch_id, :state, :pairs, :since, :until,
-    :finished_from, :finished_until, :cause)
-GROUP BY state;
 
 -- name: complete_since$
 SELECT greatest(now() - :retention::interval, removed_before) FROM retention_mark;

@@ -34,7 +34,7 @@ class RunGroup(BaseModel):
 
 class RunTotals(BaseModel):
     count: int
-    more: bool = Field(description="More runs match, and only the latest 10,000 are counted.")
+    more: bool = Field(description="More runs may match. At most the latest 10,000 are counted.")
     groups: list[RunGroup] = Field(description="The largest first.")
 
 
@@ -50,17 +50,16 @@ _latest = sql.rows("latest", _Counted)
 
 
 def cause_of(error: str | None) -> str | None:
-    """What many runs have in common, such as `HTTP 500`. `matching_runs` cuts an error in the same way."""
+    """What many runs have in common, such as `HTTP 500`. `matching_run` cuts an error in the same way."""
     return error.partition(": ")[0].partition("; ")[0] if error else None
 
 
 async def read(db: Database, wanted: Search) -> RunTotals:
-    position = PageRequest(MOST_RUNS, None).newest_first()
-    rows = await wanted.page(db, partial(_latest, most_bytes=_MOST_BYTES), position)
+    rows, gave_up_at = await wanted.page(db, partial(_latest, most_bytes=_MOST_BYTES), PageRequest(MOST_RUNS, None))
     counted = rows[:MOST_RUNS]
     jobs = await amounts.fields_of(db, (row.job_id for row in counted))
     groups = await asyncio.to_thread(_grouped, counted, jobs)
-    return RunTotals(count=len(counted), more=len(rows) > MOST_RUNS, groups=groups)
+    return RunTotals(count=len(counted), more=len(rows) > MOST_RUNS or gave_up_at is not None, groups=groups)
 
 
 def _grouped(rows: list[_Counted], jobs: dict[UUID, MoneyFields]) -> list[RunGroup]:

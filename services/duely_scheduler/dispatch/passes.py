@@ -10,8 +10,11 @@ from itertools import zip_longest
 from typing import NamedTuple
 from uuid import UUID
 
+from msgspec import Struct
+
 from duely_platform.db.database import Database, Transaction
 from duely_platform.db.errors import is_outage
+from duely_platform.db.slow_looks import NO_MARK, SlowLooks, mark_for
 from duely_platform.db.sql import load_sql
 from duely_platform.error_text import describe
 from duely_platform.work.back_off import back_off
@@ -45,16 +48,39 @@ class Pass(NamedTuple):
     dispatched: int
 
 
-async def dispatch(db: Database, now: datetime | None = None) -> Pass:
+class _Due(Struct):
+    first_at: datetime | None  # None if nothing is due
+    is_crowded: bool  # more is due than a pass takes
+    took: float
+
+
+_look = sql.one_row("look", _Due)
+
+
+class Head:
+    """Where one ticker looks for due schedules."""
+
+    def __init__(self) -> None:
+        self.mark = NO_MARK
+        self._looks = SlowLooks()
+
+    async def look(self, db: Database, now: datetime) -> _Due:
+        is_whole = self._looks.is_whole_look_due
+        due = await _look(db, mark=NO_MARK if is_whole else self.mark, now=now, limit=PASS_STEPS, bytes=PASS_BYTES)
+        self.mark = mark_for(due.first_at, now) if not is_whole or self._looks.was_slow(due.took) else NO_MARK
+        return due
+
+
+async def dispatch(db: Database, now: datetime | None = None, head: Head | None = None) -> Pass:
     """`now` is Postgres's unless given."""
     now = await downtime.note_dispatch(db, now)
-    crowded = await sql.is_crowded(db, now=now, limit=PASS_STEPS, bytes=PASS_BYTES)
-    if crowded is None:
+    due = await (head or Head()).look(db, now)
+    if due.first_at is None:
         return Pass(0, 0)
     rows: list[StoredSchedule] = []
     try:
         async with db.transaction() as tx:
-            rows = await _lock(tx, now, crowded)
+            rows = await _lock(tx, now, due)
             return await _advance(tx, rows, now)
     except Exception as error:
         if is_outage(error) or not rows:
@@ -75,16 +101,18 @@ async def _in_smaller_passes(db: Database, rows: Sequence[StoredSchedule], now: 
     return Pass(sum(one.advanced for one in passes), sum(one.dispatched for one in passes))
 
 
-async def _lock(tx: Transaction, now: datetime, crowded: bool) -> list[StoredSchedule]:
+async def _lock(tx: Transaction, now: datetime, due: _Due) -> list[StoredSchedule]:
     """In a crowd each partner first gets an equal part, so that a burst delays only its owner. The earliest fill up."""
     rows: list[StoredSchedule] = []
-    if crowded:
+    if due.is_crowded:
         await sql.forbid_sorting(tx)
-        rows += await _lock_due_of_each_partner(tx, now=now, limit=PASS_STEPS, bytes=PASS_BYTES)
+        rows += await _lock_due_of_each_partner(tx, first_at=due.first_at, now=now, limit=PASS_STEPS, bytes=PASS_BYTES)
     room = PASS_BYTES - sum(row.size for row in rows)
     if len(rows) < PASS_STEPS and room > 0:
         taken = [row.id for row in rows]
-        rows += await _lock_due(tx, now=now, taken=taken, limit=PASS_STEPS - len(rows), bytes=room)
+        rows += await _lock_due(
+            tx, first_at=due.first_at, now=now, taken=taken, limit=PASS_STEPS - len(rows), bytes=room
+        )
     return rows
 
 

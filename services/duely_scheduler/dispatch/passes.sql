@@ -1,13 +1,13 @@
 -- name: seconds_until_due$
-SELECT extract(epoch FROM min(wake_at) - clock_timestamp())::float8 FROM schedules WHERE wake_at IS NOT NULL;
+SELECT extract(epoch FROM min(wake_at) - clock_timestamp())::float8 FROM schedules WHERE wake_at >= :mark;
 
--- name: is_crowded$
--- Whether more is due than a pass takes. Null if nothing is due.
-SELECT count(*) > :limit OR sum(bytes) > :bytes FROM (
-    SELECT octet_length(payload) + octet_length(plan) + coalesce(octet_length(labels), 0) AS bytes
-    FROM schedules WHERE wake_at <= :now ORDER BY wake_at LIMIT :limit + 1
-) AS due
-HAVING count(*) > 0;
+-- name: look
+SELECT min(wake_at) AS first_at, (count(*) > :limit OR sum(bytes) > :bytes) IS TRUE AS is_crowded,
+    extract(epoch FROM clock_timestamp() - statement_timestamp())::float AS took
+FROM (
+    SELECT wake_at, octet_length(payload) + octet_length(plan) + coalesce(octet_length(labels), 0) AS bytes
+    FROM schedules WHERE wake_at BETWEEN :mark AND :now ORDER BY wake_at LIMIT :limit + 1
+) AS due;
 
 -- name: lock_due
 -- Rows past the byte limit are locked but not read, and are the first of the next pass.
@@ -15,7 +15,7 @@ SELECT {StoredSchedule} FROM (
     SELECT *, sum(bytes) OVER (ROWS UNBOUNDED PRECEDING) - bytes AS bytes_before
     FROM (
         SELECT *, octet_length(payload) + octet_length(plan) + coalesce(octet_length(labels), 0) AS bytes
-        FROM schedules WHERE wake_at <= :now AND id <> ALL(:taken::uuid[])
+        FROM schedules WHERE wake_at BETWEEN :first_at AND :now AND id <> ALL(:taken::uuid[])
         ORDER BY wake_at LIMIT :limit FOR UPDATE SKIP LOCKED
     ) AS due
 ) AS sized
@@ -28,10 +28,10 @@ SELECT set_config('enable_sort', 'off', true), set_config('enable_incremental_so
 -- name: lock_due_of_each_partner
 -- Hops from one partner's earliest schedule to the next's, and takes their due ones round by round.
 WITH RECURSIVE heads AS (
-    (SELECT partner_id, wake_at FROM schedules WHERE wake_at IS NOT NULL ORDER BY partner_id, wake_at LIMIT 1)
+    (SELECT partner_id, wake_at FROM schedules WHERE wake_at >= :first_at ORDER BY partner_id, wake_at LIMIT 1)
     UNION ALL
     SELECT next.* FROM heads, LATERAL (
-        SELECT partner_id, wake_at FROM schedules WHERE wake_at IS NOT NULL AND partner_id > heads.partner_id
+        SELECT partner_id, wake_at FROM schedules WHERE wake_at >= :first_at AND partner_id > heads.partner_id
         ORDER BY partner_id, wake_at LIMIT 1
     ) AS next
 ), partners AS (
@@ -43,15 +43,18 @@ WITH RECURSIVE heads AS (
             -- With `=`, the index by time would give this order too, and Postgres might sift the whole burst.
             SELECT * FROM schedules
             WHERE partner_id >= partners.partner_id AND (partner_id, wake_at) <= (partners.partner_id, :now)
-                AND wake_at IS NOT NULL
+                AND wake_at >= :first_at
             ORDER BY partner_id, wake_at LIMIT :limit / (SELECT count(*) FROM partners) FOR UPDATE SKIP LOCKED
         ) AS locked
     ) AS own
 )
-SELECT {StoredSchedule} FROM (
-    SELECT *, sum(bytes) OVER (ORDER BY round, bytes ROWS UNBOUNDED PRECEDING) - bytes AS bytes_before FROM due
-) AS sized
-WHERE bytes_before < :bytes;
+SELECT {StoredSchedule} FROM due
+WHERE (SELECT sum(bytes) FROM due) <= :bytes OR id = ANY(ARRAY(
+    SELECT id FROM (
+        SELECT id, sum(bytes) OVER (ORDER BY round, bytes ROWS UNBOUNDED PRECEDING) - bytes AS bytes_before FROM due
+    ) AS sized
+    WHERE bytes_before < :bytes
+));
 
 -- name: lock_if_due
 SELECT {StoredSchedule} FROM schedules WHERE id = ANY(:ids::uuid[]) AND wake_at <= :now
