@@ -15,8 +15,8 @@ from time import monotonic, sleep
 from typing import Any
 
 from bench.costs import peak_megabytes
-from bench.stage import CONCURRENCY, Stage, staged
-from bench.upgrade import RELEASE
+from bench.stage import CONCURRENCY, RELEASE, Stage, staged
+from bench.turns import in_turn
 from tests.chaos.release import install_release
 from tests.support.postgres import running_postgres
 from tests.support.waiting import wait_for
@@ -28,7 +28,6 @@ MOST_SLOWDOWN = 1.2
 # Of the large file's time. Work that queued behind it would wait for nearly all of it.
 MOST_WAIT_SHARE = 0.25
 HOUR = 3600
-ROUNDS = 5
 PARTS = ("plain", "unique", "release")
 
 Findings = Iterator[tuple[str, bool]]
@@ -123,17 +122,13 @@ def with_keys_and_totals(stage: Stage, records: int, per_call: int) -> Findings:
 
 
 def against_release(ours: Stage, theirs: Stage, records: int, per_call: int) -> tuple[str, bool]:
-    """They take turns to go first. All rounds share a job, so each file is compared with the earlier ones."""
-    job, taken = f"noop-{per_call}", {ours: list[float](), theirs: list[float]()}
-    for stage in taken:
+    """All rounds share a job, so each file is compared with the earlier ones."""
+    job = f"noop-{per_call}"
+    for stage in (ours, theirs):
         stage.api.create("/v1/jobs", name=job, handler="noop", records_per_call=per_call, concurrency=CONCURRENCY)
-        run_file(stage.api, records // 10, job)
-    for round_ in range(ROUNDS):
-        for stage in (ours, theirs) if round_ % 2 else (theirs, ours):
-            taken[stage].append(seconds(run_file, stage.api, records, job))
-    ratio = median(taken[ours]) / median(taken[theirs])
-    now, then = (" ".join(f"{one:.2f}" for one in own) for own in taken.values())
-    line = f"{records:,} records, {per_call} to a call, in {now} s against {RELEASE}'s {then}: {ratio:.2f} times"
+    now, then = in_turn([ours, theirs], lambda stage: seconds(run_file, stage.api, records, job))
+    ratio = now / then
+    line = f"{records:,} records, {per_call} to a call: {now:.2f} s against {RELEASE}'s {then:.2f}: {ratio:.2f} times"
     return line, ratio <= MOST_SLOWDOWN
 
 

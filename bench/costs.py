@@ -9,10 +9,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import median
 
-from bench.stage import Stage
+from bench.stage import Stage, expect
 
 _TICKS = os.sysconf("SC_CLK_TCK")
-_TABLES = ("scheduler.schedules", "scheduler.occurrences", "runner.runs", "runner.history", "notifier.deliveries")
+_TABLES = ("scheduler.schedules", "scheduler.occurrences", "notifier.deliveries")
 
 
 def _stat(pid: int) -> list[str]:
@@ -58,9 +58,7 @@ def metered(stage: Stage, total: int) -> Iterator[None]:
     stage.costs.append(costs)
 
 
-def take_costs(stage: Stage) -> str:
-    """The medians of what was metered since the last call."""
-    samples, stage.costs = stage.costs, []
+def medians(samples: list[Counter[str]]) -> str:
     return ", ".join(f"{name} {median(one[name] for one in samples):.0f}" for name in sorted(samples[-1]))
 
 
@@ -68,3 +66,12 @@ def bytes_for_a_row(stage: Stage) -> str:
     """With its indexes, and with the dead rows that vacuum has not yet reached."""
     size = "SELECT pg_total_relation_size('{0}') / nullif(count(*), 0) FROM {0}"
     return ", ".join(f"{table} {stage.duely.query(size.format(table))}" for table in _TABLES)
+
+
+def bytes_for_an_ended_run(stage: Stage) -> float:
+    """All the runner's tables and indexes but the outbox, once every run has ended and vacuum has been."""
+    expect("runs that have not ended", stage.duely.query("SELECT count(*) - count(finished_at) FROM runner.runs"), 0)
+    own = "FROM pg_tables WHERE schemaname = 'runner' AND tablename <> 'outbox'"
+    stage.duely.query("VACUUM " + stage.duely.query(f"SELECT string_agg('runner.' || tablename, ', ') {own}"))
+    size = stage.duely.query(f"SELECT sum(pg_total_relation_size('runner.' || tablename)) {own}")
+    return float(size) / float(stage.duely.query("SELECT count(*) FROM runner.runs"))

@@ -16,7 +16,7 @@ from playwright.sync_api import sync_playwright
 
 from bench import search_runs, search_schedules
 from bench.stage import Stage, expect, staged
-from bench.waiting import in_turn
+from bench.turns import in_turn
 from tests.console.tab import Tab
 from tests.support.browsers import find_chromium
 from tests.support.postgres import running_postgres

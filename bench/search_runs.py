@@ -7,13 +7,19 @@ from bench.stage import Stage
 AT_ONCE = 100_000
 PAGE = 100
 
+_COUNTERS = ("priority", "sequence", "lease_token", "attempt", "attempt_base", "checks", "try_number", "held_reports")
+_FLAGS = ("unsettled", "cancelling", "doubted", "refused", "resent", "is_last_try", "disputed", "forgotten")
+_USUAL = {
+    "columns": ", ".join(["id", "partner_id", "job_id", "payload", *_COUNTERS, *_FLAGS]),
+    "usual": ", ".join(["partner_id", "id", "'null'", "0, 3, 1, 1, 0, 0, 1, 0", *["false"] * len(_FLAGS)]),
+}
+
 # Run n of `total`. The first fifth are one old file, due within minutes. The rest are standing orders, over 28 days,
 # each day's due at one instant. A customer has 20 of those, and 200 have failed, whatever the total.
 _ADD = """
     WITH made AS (
-        INSERT INTO runner.runs (id, partner_id, job_id, priority, payload, state, due_at, finished_at,
-            external_id, labels)
-        SELECT md5(n::text)::uuid, partner_id, id, 0, 'null',
+        INSERT INTO runner.ended_runs ({columns}, state, due_at, finished_at, external_id, labels)
+        SELECT md5(n::text)::uuid, {usual},
             CASE WHEN n % ({total} / 200) = 0 THEN 'failed' ELSE 'done' END,
             date_trunc('day', job.created_at) - CASE WHEN is_record THEN interval '29 d' - n * interval '1 ms'
                 ELSE (1 + ({total} - n) * 35 / {total}) * interval '1 d' - interval '9 h' END,
@@ -35,8 +41,8 @@ _ADD = """
 # Whatever the total, the oldest 3,000 are another job's.
 _ADD_REFUNDS = """
     WITH made AS (
-        INSERT INTO runner.runs (id, partner_id, job_id, priority, payload, state, due_at, finished_at, external_id)
-        SELECT md5('back' || n)::uuid, partner_id, id, 0, 'null', 'done',
+        INSERT INTO runner.ended_runs ({columns}, state, due_at, finished_at, external_id)
+        SELECT md5('back' || n)::uuid, {usual}, 'done',
             created_at - interval '40 d' + n * interval '1 min', now(), 'back-' || n
         FROM runner.jobs, generate_series(1, 3000) AS n WHERE id = '{job}'
         RETURNING partner_id, id, due_at, external_id
@@ -73,7 +79,9 @@ SEARCHES: dict[str, tuple[dict[str, Any], int]] = {
 def store(stage: Stage, total: int) -> None:
     job = stage.api.create("/v1/jobs", name="pay", handler="noop")["id"]
     for first in range(1, total + 1, AT_ONCE):
-        stage.duely.query(_ADD.format(job=job, total=total, first=first, last=min(first + AT_ONCE - 1, total)))
-    stage.duely.query(_ADD_REFUNDS.format(job=stage.api.create("/v1/jobs", name="refund", handler="noop")["id"]))
-    stage.duely.query("VACUUM ANALYZE runner.runs, runner.run_terms")
+        last = min(first + AT_ONCE - 1, total)
+        stage.duely.query(_ADD.format(job=job, total=total, first=first, last=last, **_USUAL))
+    refund = stage.api.create("/v1/jobs", name="refund", handler="noop")["id"]
+    stage.duely.query(_ADD_REFUNDS.format(job=refund, **_USUAL))
+    stage.duely.query("VACUUM ANALYZE runner.ended_runs, runner.run_terms")
     stage.duely.query("CHECKPOINT")

@@ -14,8 +14,9 @@ from typing import Any
 
 from tests.chaos.release import Release
 from tests.support.kafka import running_kafka
-from tests.support.processes import SERVICES, Cluster, Up
+from tests.support.processes import SERVICES, Cluster, Deployment
 
+RELEASE = "885bfcf"
 CONCURRENCY = 1000
 HTTP_CONCURRENCY = 200
 BULK = 1000
@@ -107,21 +108,20 @@ class Stage:
 
 @contextmanager
 def staged(mode: str, postgres: Any, release: Release | None = None) -> Iterator[Stage]:
-    """With `release`, that commit's services run over Kafka, and not the working tree's."""
+    """With `release`, that commit's code runs, and not the working tree's."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="duely-bench-")))
         database = postgres.new_database()
         stack.callback(postgres.drop_database, database)
-        if release:
-            duely = Cluster(folder, database, stack.enter_context(running_kafka()), services=())
-            program = {"duely": str(release.duely), "PYTHONPATH": str(release.source)}
-            processes = {name: duely.spawn(["serve", name], duely.ports[name], **program) for name in SERVICES}
-        elif mode == "up":
-            duely = Up(folder, database, DUELY_HANDLERS=HANDLERS)
+        program = {"duely": str(release.duely), "PYTHONPATH": str(release.source)} if release else {}
+        settings = {} if release else {"DUELY_HANDLERS": HANDLERS}
+        if mode == "up":
+            duely = Deployment(folder, database, settings)
+            duely.process = duely.spawn(["up", "--data", str(folder / "data")], duely.port, **program)
             processes = {"up": duely.process}
         else:
-            duely = Cluster(folder, database, stack.enter_context(running_kafka()), DUELY_HANDLERS=HANDLERS)
-            processes = {name: duely[name] for name in SERVICES}
+            duely = Cluster(folder, database, stack.enter_context(running_kafka()), services=(), **settings)
+            processes = {name: duely.spawn(["serve", name], duely.ports[name], **program) for name in SERVICES}
         duely.__enter__()
         logs = StringIO()
         try:

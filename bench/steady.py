@@ -1,17 +1,21 @@
 """Duely at rest and at a steady rate."""
 
+import asyncio
 import time
 from collections.abc import Iterator
-from statistics import median
 
+import asyncpg
+
+from bench.copies import store_schedules
 from bench.costs import cpu_seconds, megabytes
 from bench.stage import Stage, expect, instant, sleep_until
 from bench.throughput import creation
 
 PERIOD = 10
-# Level: the last third of a soak is within this of the first, after its first minute.
+# Level: as late as before the snapshot, within this.
 LATENESS_GROWTH, LATENESS_SLACK_MS = 1.5, 50
-MEMORY_GROWTH = 1.1
+RECOVERY_SECONDS = 60
+_STEP = 30
 
 
 def idle(stage: Stage, seconds: float) -> dict[str, tuple[float, float]]:
@@ -36,7 +40,7 @@ def _begin(stage: Stage, rate: int, periods: int) -> tuple[str, int]:
 def _p99(stage: Stage, job: str, start: float, seconds: float, runs: int) -> float:
     """Of the milliseconds from `due_at` to the handler's start. Infinite while any of the runs has yet to end."""
     p99 = "percentile_disc(0.99) WITHIN GROUP (ORDER BY result::float8 - extract(epoch FROM due_at))"
-    window = f"due_at >= to_timestamp({start}) AND due_at < to_timestamp({start + seconds})"
+    window = f"state = 'done' AND due_at >= to_timestamp({start}) AND due_at < to_timestamp({start + seconds})"
     late = stage.over_runs(job, f"CASE WHEN count(result) = {runs} THEN {p99} END", window)
     return float("inf") if late is None else 1000 * float(late)
 
@@ -44,37 +48,40 @@ def _p99(stage: Stage, job: str, start: float, seconds: float, runs: int) -> flo
 def lateness(stage: Stage, stored: int, rate: int, repeats: int) -> list[float]:
     """The p99 of each of `repeats` periods in a row, with at least `stored` schedules in the database."""
     if (missing := stored - stage.stored - rate * PERIOD) > 0:
-        creation(stage, missing)
+        creation(stage, sample := min(missing, 10_000))
+        if missing > sample:
+            store_schedules(stage.duely, missing - sample)
+            stage.stored += missing - sample
     job, start = _begin(stage, rate, repeats)
     sleep_until(start + repeats * PERIOD)
     stage.wait_for_runs(job, rate * PERIOD * repeats)
     return [_p99(stage, job, start + n * PERIOD, PERIOD, rate * PERIOD) for n in range(repeats)]
 
 
-def _thirds(values: list[float]) -> tuple[float, float]:
-    third = max(1, len(values) // 3)
-    return median(values[1 : 1 + third]), median(values[-third:])
+def under_a_snapshot(stage: Stage, rate: int, seconds: int) -> Iterator[tuple[str, bool]]:
+    """Runs at `rate` before, while and after another connection holds a snapshot for `seconds`, as pg_dump does."""
+    held = max(seconds // _STEP, 1) * _STEP
+    before, after = 2 * PERIOD, RECOVERY_SECONDS
+    job, start = _begin(stage, rate, (before + held + after) // PERIOD)
 
+    def p99(since: int, length: int) -> float:
+        """Infinite if Duely is over half a period behind."""
+        sleep_until(start + since + length + PERIOD / 2)
+        late = _p99(stage, job, start + since, length, rate * length)
+        sizes = ", ".join(f"{name} {megabytes(pid):.0f} MB" for name, pid in stage.pids.items())
+        print(f"  {since + length - before:>5} s: p99 {late:.0f} ms; {sizes}", flush=True)
+        return late
 
-def soak(stage: Stage, rate: int, seconds: int) -> Iterator[tuple[str, bool]]:
-    """Prints a line for each minute, or each period of a short try, and yields the verdicts."""
-    step = 60 if seconds >= 180 else PERIOD
-    steps = max(3, seconds // step)
-    job, start = _begin(stage, rate, steps * step // PERIOD)
-    late: list[float] = []
-    memory: dict[str, list[float]] = {name: [] for name in stage.pids}
-    for n in range(steps):
-        sleep_until(start + (n + 1) * step + PERIOD / 2)
-        late.append(_p99(stage, job, start + n * step, step, rate * step))
-        for name, pid in stage.pids.items():
-            memory[name].append(megabytes(pid))
-        sizes = ", ".join(f"{name} {values[-1]:.0f} MB" for name, values in memory.items())
-        print(f"  {(n + 1) * step:>5} s: p99 {late[-1]:.0f} ms; {sizes}", flush=True)
-    stage.wait_for_runs(job, rate * step * steps)
-    first, last = _thirds(late)
-    # An infinite step is one that Duely ended more than half a period behind.
-    level = max(late[1:]) < float("inf") and last <= first * LATENESS_GROWTH + LATENESS_SLACK_MS
-    yield f"p99 lateness at {rate:,} a second: {first:.0f} ms, then {last:.0f} ms; worst {max(late[1:]):.0f} ms", level
-    for name, values in memory.items():
-        first, last = _thirds(values)
-        yield f"memory of {name}: {first:.0f} MB, then {last:.0f} MB", last <= first * MEMORY_GROWTH
+    with asyncio.Runner() as runner:
+        dump = runner.run(asyncpg.connect(stage.duely.database_url))
+        sleep_until(start + before)
+        runner.run(dump.execute("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY; SELECT FROM runner.runs LIMIT 1"))
+        usual = p99(PERIOD, PERIOD)
+        worst = max(p99(before + since, _STEP) for since in range(0, held, _STEP))
+        runner.run(dump.close())
+    last = p99(before + held + after - PERIOD, PERIOD)
+    stage.wait_for_runs(job, rate * (before + held + after))
+    line = f"{held} s under a snapshot at {rate:,} a second: the worst p99 is {worst:.0f} ms; target to keep up"
+    yield line, worst < 1000 * PERIOD / 2
+    line = f"p99 {usual:.0f} ms before the snapshot, and {last:.0f} ms within a minute of its end; target level"
+    yield line, last <= usual * LATENESS_GROWTH + LATENESS_SLACK_MS

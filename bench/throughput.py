@@ -7,12 +7,15 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 from uuid import uuid4
+from zoneinfo import available_timezones
 
 from bench.costs import metered
 from bench.receiver import receiving
-from bench.stage import Stage, expect, sleep_until, wait_until_all
+from bench.stage import Stage, expect, instant, sleep_until, wait_until_all
+from duely_recurrence import find_zone
 
 ZONES = ("UTC", "Europe/London", "America/New_York", "Asia/Tokyo")
+EVERY_ZONE = sorted(name for name in available_timezones() if name.startswith(("America/", "Asia/", "Europe/")))
 WIDE = 20  # schedules for each partner
 
 
@@ -20,16 +23,32 @@ class Overran(Exception):
     """Storing a burst's schedules ran into their due time."""
 
 
-def _daily_at(due: int) -> dict[str, Any]:
+def _daily_at(due: int, _: int = 0) -> dict[str, Any]:
     at = datetime.fromtimestamp(due, UTC)
     return {"recurrence": {"cron": f"{at.second} {at.minute} {at.hour} * * *"}}
 
 
-def _fire(stage: Stage, job: str, total: int, then: Callable[[], None] = lambda: None) -> tuple[int, float]:
-    """The due time of `total` daily schedules, and when the last of their runs finished. `then` waits for more."""
+def _own_rule(due: int, n: int) -> dict[str, Any]:
+    """No two of the first 10,000 have the same rule, and they go round some 300 zones."""
+    zone = EVERY_ZONE[n % len(EVERY_ZONE)]
+    at = datetime.fromtimestamp(due, find_zone(zone))
+    first, second = (at.day + n % 13) % 28 + 1, (at.day + 13 + n // 13 % 14) % 28 + 1
+    hours = f"{at.hour},{(at.hour + 6 + n // 182 % 11) % 24}"
+    months = f"{at.month},{(at.month + n // 2002 % 11) % 12 + 1}"
+    rule = f"{at.second} {at.minute} {hours} {at.day},{first},{second} {months} *"
+    return {"recurrence": {"cron": rule}, "timezone": zone, "start_at": instant(due - 60)}
+
+
+def _fire(
+    stage: Stage,
+    job: str,
+    total: int,
+    then: Callable[[], None] = lambda: None,
+    timing: Callable[[int, int], dict[str, Any]] = _daily_at,
+) -> tuple[int, float]:
+    """The due time of `total` schedules, and when the last of their runs finished. `then` waits for more."""
     due = int(time.time() + stage.lead(total)) + 1
-    timing = _daily_at(due)
-    stage.create(job, total, lambda _: timing)
+    stage.create(job, total, partial(timing, due))
     if time.time() > due:
         in_time = (
             f"SELECT count(*) FROM scheduler.schedules WHERE job_id = '{job}' AND created_at < to_timestamp({due})"
@@ -58,6 +77,14 @@ def _again_if_overrun(workload: Callable[[Stage, int], float]) -> Callable[[Stag
 @_again_if_overrun
 def burst(stage: Stage, total: int) -> float:
     due, finished = _fire(stage, stage.job(), total)
+    return total / (finished - due)
+
+
+@_again_if_overrun
+def own_rules_burst(stage: Stage, total: int) -> float:
+    due, finished = _fire(stage, job := stage.job(), total, timing=_own_rule)
+    rules = "count(DISTINCT plan::json #>> '{phases,0,timing,rule}')"
+    expect("rules", stage.duely.query(f"SELECT {rules} FROM scheduler.schedules WHERE job_id = '{job}'"), total)
     return total / (finished - due)
 
 
@@ -98,9 +125,10 @@ def wide_burst(stage: Stage, total: int) -> float:
     return total / (stage.duely.query(f"SELECT max(finished_at) {done}").timestamp() - due)
 
 
-def file(stage: Stage, total: int, per_call: int = 1) -> float:
+def file(stage: Stage, total: int, per_call: int = 1, **options: str) -> float:
     """From encoding the upload until the batch is stored as done, plus downloading and decoding its summary."""
     job = stage.job(handler="echo", records_per_call=per_call)
+    params = {"job": job, **options}
     records = [{"itemNo": f"I{n:07}", "price": n + 0.5} for n in range(total)]
 
     def progress() -> int:
@@ -111,7 +139,7 @@ def file(stage: Stage, total: int, per_call: int = 1) -> float:
     with metered(stage, total):
         start = time.time()
         content = json.dumps({"records": records}).encode()
-        batch = stage.api.post("/v1/batches", params={"job": job}, content=content).raise_for_status().json()
+        batch = stage.api.post("/v1/batches", params=params, content=content).raise_for_status().json()
         path = f"/v1/batches/{batch['id']}"
         wait_until_all(progress, total + 1)
         asked = time.time()

@@ -18,14 +18,13 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from bench.costs import cpu_seconds, peak_megabytes
-from bench.stage import BULK, expect
+from bench.stage import BULK, RELEASE, expect
 from duely_cli.local.postgres import embedded_postgres
 from tests.chaos.release import install_release
 from tests.support.postgres import Postgres, query
 from tests.support.processes import DUELY, ROOT, Deployment, environment
 from tests.support.waiting import wait_for
 
-RELEASE = "885bfcf"
 # Several times what the scheduler caches, so that a copy is as much work as a schedule of its own.
 SAMPLE = 20_000
 MOST_DISK_RATIO = 1.5

@@ -7,17 +7,16 @@ falls on both. Fails if a bound is missed.
 import argparse
 import sys
 import time
-from collections.abc import Callable, Iterator
-from statistics import median
+from collections.abc import Iterator
 
 from bench.costs import megabytes, metered
 from bench.stage import Stage, expect, staged
 from bench.throughput import burst
+from bench.turns import in_turn
 from tests.support.postgres import running_postgres
 
 JOBS = 1000
 AT_ONCE = 100_000
-ROUNDS = 5
 CLAIMS = 40
 IDLE_SECONDS = 20
 MOST_SLOWER = 1.2
@@ -30,13 +29,18 @@ _COPY_JOB = """
     jsonb_populate_record(job, jsonb_build_object('id', gen_random_uuid(), 'name', 'copy-' || n)) AS copy
     WHERE job.id = '{job}'"""
 _COPY_RUN = """
-    WITH jobs AS (SELECT array_agg(id) AS ids FROM runner.jobs WHERE id = '{job}' OR name LIKE 'copy-%')
-    INSERT INTO runner.runs SELECT copy.* FROM jobs, runner.runs AS run, generate_series({first}, {last}) AS n,
-    jsonb_populate_record(run, jsonb_build_object(
-        'id', gen_random_uuid(), 'job_id', ids[1 + n % cardinality(ids)], 'schedule_id', gen_random_uuid(),
-        'due_at', run.due_at - n * interval '0.1 s', 'wake_at', run.wake_at - n * interval '0.1 s'
-    )) AS copy
-    WHERE run.id = '{run}'"""
+    WITH jobs AS (
+        SELECT array_agg(id) AS ids FROM runner.jobs WHERE id = '{job}' OR name LIKE 'copy-%'
+    ), made AS (
+        INSERT INTO runner.live_runs
+        SELECT copy.* FROM jobs, runner.live_runs AS run, generate_series({first}, {last}) AS n,
+        jsonb_populate_record(run, jsonb_build_object(
+            'id', gen_random_uuid(), 'job_id', ids[1 + n % cardinality(ids)], 'schedule_id', gen_random_uuid(),
+            'due_at', run.due_at - n * interval '0.1 s', 'wake_at', run.wake_at - n * interval '0.1 s'
+        )) AS copy
+        WHERE run.id = '{run}' RETURNING id
+    )
+    INSERT INTO runner.ended_runs (id) TABLE made"""
 
 
 def store_waiting(stage: Stage, total: int) -> str:
@@ -52,7 +56,7 @@ def store_waiting(stage: Stage, total: int) -> str:
             stage.duely.query(_COPY_JOB.format(job=job, jobs=JOBS))
         for first in range(1, copies, AT_ONCE):
             stage.duely.query(_COPY_RUN.format(job=job, run=run, first=first, last=min(first + AT_ONCE, copies) - 1))
-    stage.duely.query("VACUUM ANALYZE runner.runs, runner.jobs")
+    stage.duely.query("VACUUM ANALYZE runner.live_runs, runner.ended_runs, runner.jobs")
     stage.duely.query("CHECKPOINT")
     stage.api.call("PATCH", "/v1/jobs/debit", {"handler": "clock"})
     return "debit"
@@ -66,15 +70,6 @@ def claim_ms(stage: Stage, job: str) -> float:
     late = "percentile_disc(0.5) WITHIN GROUP (ORDER BY result::float8 - extract(epoch FROM due_at))"
     job_id = stage.api.read(f"/v1/jobs/{job}")["id"]
     return 1000 * float(stage.over_runs(job_id, late, f"due_at >= to_timestamp({since})"))
-
-
-def in_turn(stages: list[Stage], measure: Callable[[Stage], float]) -> list[float]:
-    """Each one's median. The first round is not counted: the consumers join."""
-    figures: dict[Stage, list[float]] = {stage: [] for stage in stages}
-    for round_ in range(1 + ROUNDS):
-        for stage in stages[:: -1 if round_ % 2 else 1]:
-            figures[stage].append(measure(stage))
-    return [median(own[1:]) for own in figures.values()]
 
 
 def findings(none: Stage, many: Stage, total: int, size: int) -> Iterator[tuple[str, bool]]:

@@ -13,7 +13,7 @@ from functools import partial
 from typing import Any
 
 from bench.stage import Stage, expect, sleep_until, staged, wait_until_all
-from bench.waiting import in_turn
+from bench.turns import in_turn
 from tests.support.postgres import running_postgres
 
 AT_ONCE = 20_000

@@ -19,13 +19,14 @@ from tests.support.processes import ROOT
 LONGEST = 900
 NOTES = {
     "graphile": "burst; 24 jobs at once, local queue of 500, completions in batches",
+    "graphile-drain": "the same worker, on jobs that were stored beforehand; it keeps no history",
     "pgqueuer": "burst; uvloop, 10 connections; it stores no job for an occurrence",
     "dbos": "burst; after its first minute, in which it rereads every schedule each second",
     "dbos-create": "one call of apply_schedules",
     "celery": "chord with a task for each record, compared as a rate; Redis syncs once a second",
     "celery-500": "chord in chunks of 500; Redis syncs once a second",
 }
-SIZES = dict.fromkeys(NOTES, 10_000) | {"celery-500": 100_000}
+SIZES = dict.fromkeys(NOTES, 10_000) | {"celery-500": 100_000, "graphile-drain": 50_000}
 
 
 def _rates(*command: object, **settings: str) -> list[float]:
@@ -71,9 +72,9 @@ def _run(name: str, size: int, repeats: int, postgres: Any) -> list[float]:
             return _python("on_celery", programs.redis(), free_port(), folder, size, chunk, repeats)
     url = postgres.new_database()
     try:
-        if name == "graphile":
+        if name.startswith("graphile"):
             script = Path(__file__).with_name("on_graphile.cjs")
-            return _rates(programs.node(), script, url, size, NODE_PATH=str(programs.node_modules()))
+            return _rates(programs.node(), script, url, size, name, NODE_PATH=str(programs.node_modules()))
         if name == "pgqueuer":
             return _python("on_pgqueuer", url, size)
         return _python("on_dbos", _host_in_query(url), size, *([repeats] if name == "dbos" else []))
@@ -83,8 +84,9 @@ def _run(name: str, size: int, repeats: int, postgres: Any) -> list[float]:
 
 def rounds(names: set[str], sized: Callable[[int], int], repeats: int, postgres: Any) -> Iterator[tuple[str, float]]:
     """Each rate as it is taken. A peer that fails is reported, and gives no more."""
-    # Graphile Worker fires only on the minute, so a round of pgqueuer fills each wait.
-    order = ["celery-500", "celery", *["dbos-create"] * repeats, *["graphile", "pgqueuer"] * repeats, "dbos"]
+    # Graphile Worker fires only on the minute, so other rounds fill each wait.
+    taking_turns = ["graphile", "graphile-drain", "pgqueuer", "dbos-create"]
+    order = ["celery-500", "celery", *taking_turns * repeats, "dbos"]
     failed = set()
     for name in order:
         if name in names - failed:

@@ -11,10 +11,10 @@ from aiokafka.admin import AIOKafkaAdminClient
 
 from duely_bus import kafka_reading, kafka_refusals, kafka_topics
 from duely_bus.kafka_consuming import Reading
-from duely_bus.kafka_records import POLL_BYTES, by_partition, one_by_one, packed, send_in_order
+from duely_bus.kafka_records import POLL_BYTES, by_partition, send_in_order
 from duely_bus.settings import KafkaSettings
 from duely_bus.transport import Deliver, Message, Offsets
-from duely_contracts.topics import PACKED, UNHURRIED
+from duely_contracts.topics import UNHURRIED
 
 _START_SECONDS = 20
 _PUBLISH_SECONDS = 12
@@ -51,7 +51,7 @@ class KafkaTransport:
             producer = await self._started_producer()
             try:
                 if partition is not None:
-                    await send_in_order(producer, self._prefix + topic, partition, one_by_one(messages))
+                    await send_in_order(producer, self._prefix + topic, partition, messages)
                     return []
                 return await self._send(producer, self._prefix + topic, messages)
             except BaseException:
@@ -62,8 +62,7 @@ class KafkaTransport:
     async def _send(self, producer: Any, topic: str, messages: Sequence[Message]) -> list[tuple[Message, str]]:
         try:
             partitions = by_partition(messages, len(await producer.partitions_for(topic)))
-            records = packed if topic.removeprefix(self._prefix) in PACKED else one_by_one
-            sends = [send_in_order(producer, topic, partition, records(own)) for partition, own in partitions.items()]
+            sends = [send_in_order(producer, topic, partition, own) for partition, own in partitions.items()]
             for outcome in await asyncio.gather(*sends, return_exceptions=True):
                 if isinstance(outcome, BaseException):
                     raise outcome

@@ -1,21 +1,14 @@
 """Messages as Kafka's records. They go in whole batches: aiokafka's `send` costs more for each than all else."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import Any
 from zlib import crc32
 
-import msgspec
-
-from duely_bus.outbox import in_groups
 from duely_bus.transport import Message
 
 # Not the record's timestamp, by which Kafka would at once drop what had waited long in an outbox.
 _WRITTEN_AT = "duely-written-at"
-# A record with this header holds a MessagePack list of messages.
-_PACK = "duely-pack"
-_PACK_BYTES = 64 * 1024
 POLL_BYTES = 4 * 1024 * 1024
 _POLL_MESSAGES = 2000
 _POLL_WAIT_MS = 5000
@@ -23,10 +16,6 @@ _POLL_WAIT_MS = 5000
 _TAKEN_AT_ONCE = 8
 _SMALL_AT_ONCE = 64
 _BURST_BYTES = 8 * 1024
-
-Record = tuple[bytes, bytes, list[tuple[str, bytes]]]  # its key, value and headers
-
-_unpack = msgspec.msgpack.Decoder(list[Message]).decode
 
 
 def by_partition(messages: Sequence[Message], partitions: int) -> dict[int, list[Message]]:
@@ -37,20 +26,11 @@ def by_partition(messages: Sequence[Message], partitions: int) -> dict[int, list
     return groups
 
 
-def one_by_one(messages: Sequence[Message]) -> list[Record]:
-    headers = {at: [(_WRITTEN_AT, b"%d" % (at * 1000))] if at else [] for at in {one.written_at for one in messages}}
-    return [(key, value, headers[written_at]) for key, value, written_at in messages]
-
-
-def packed(messages: Sequence[Message]) -> Iterator[Record]:
-    for group in in_groups(messages, lambda one: len(one.value), _PACK_BYTES):
-        yield (group[0].key, msgspec.msgpack.encode(group), [(_PACK, b"")]) if group[1:] else one_by_one(group)[0]
-
-
-async def send_in_order(producer: Any, topic: str, partition: int, records: Iterable[Record]) -> None:
+async def send_in_order(producer: Any, topic: str, partition: int, messages: Sequence[Message]) -> None:
     """A batch is acknowledged before the next is sent, so none overtakes one that failed."""
     batch = producer.create_batch()
-    for key, value, headers in records:
+    for key, value, written_at in messages:
+        headers = [(_WRITTEN_AT, b"%d" % (written_at * 1000))] if written_at else []
         # An empty batch takes a message of any size.
         while batch.append(timestamp=None, key=key, value=value, headers=headers) is None:
             await (await producer.send_batch(batch, topic, partition=partition))
@@ -68,8 +48,7 @@ async def poll(consumer: Any, all_small: bool = False) -> tuple[list[Message], d
             break
         wait_ms = 0
         for partition, records in taken.items():
-            for record in records:
-                messages += messages_in(record)
+            messages += map(_message_of, records)
             size += sum(record.serialized_value_size for record in records)
             offsets[partition] = records[-1].offset + 1
     return messages, offsets
@@ -80,11 +59,7 @@ def is_part_of_a_burst(polled: Sequence[Message]) -> bool:
     return len(polled) < _POLL_MESSAGES and _BURST_BYTES < sum(len(one.value) for one in polled) < POLL_BYTES
 
 
-def messages_in(record: Any) -> list[Message]:
-    headers = dict(record.headers)
-    if _PACK in headers:
-        with suppress(ValueError, msgspec.DecodeError):  # It then becomes a dead letter, whole.
-            return _unpack(record.value or b"")
-    given = headers.get(_WRITTEN_AT) or b""
+def _message_of(record: Any) -> Message:
+    given = dict(record.headers).get(_WRITTEN_AT) or b""
     milliseconds: int = int(given) if given.isdigit() and len(given) < 14 else record.timestamp
-    return [Message(record.key or b"", record.value or b"", milliseconds / 1000)]
+    return Message(record.key or b"", record.value or b"", milliseconds / 1000)

@@ -34,8 +34,6 @@ WITNESSED = ("scheduler", "runner", "notifier", "batch")
 
 # No run waits for these. In a burst they are moved in larger steps, since each step costs as much as many messages.
 UNHURRIED = (EVENTS.name, OUTCOMES.name)
-# Only Duely reads these, and a burst has one message for each run. Those of one partition share Kafka's records.
-PACKED = (ACTIVATIONS.name,)
 # These have no inbox, and are read only after a restore.
 UNREAD = (SCHEDULES.name,)
 ALL: tuple[Topic[Any], ...] = (

@@ -26,6 +26,10 @@ RUNS = f"""
         CASE WHEN n % 3 = 1 THEN '{BATCH}'::uuid END, CASE WHEN n % 3 = 2 THEN 'rent' END
     FROM generate_series(1, {TOTAL}) AS n, CAST('{START}'::timestamptz + n * interval '1 s' AS timestamptz) AS due"""
 
+TERMS = """
+    INSERT INTO run_terms (partner_id, run_id, due_at, term)
+    SELECT partner_id, id, due_at, '2030' FROM runs WHERE external_id = 'rent'"""
+
 
 @pytest.fixture
 async def stored(database_url):
@@ -79,6 +83,12 @@ async def test_any_other_filter_stops_at_its_bound_and_its_pages_still_have_ever
     rows, _ = await rare.page(db, store.page, PageRequest(9, cursor_after(gave_up_at.due_at, gave_up_at.id)))
     assert [number_of(run) for run in rows] == [21001]
     assert await rare.count(db) == ({}, True)
+    # Many have the term, and others only an id that starts like it.
+    await db.call("execute", TERMS)
+    before = await rows_read(db, "%_runs", "idx_tup_fetch")
+    counts, more = await search.Search(PARTNER, RunFilter(q="20"), None).count(db)
+    assert (2000 <= sum(counts.values()) < 2100, more) == (True, True)
+    assert await rows_read(db, "%_runs", "idx_tup_fetch") - before < 2500
     failed = search.Search(PARTNER, RunFilter(cause="rare", state="failed"), None)
     assert [number_of(run) async for page in failed.pages(db, store.page, 9) for run in page] == [21001, 11]
     assert await search.Search(PARTNER, RunFilter(cause="rare", until=START + 99 * SECOND), None).count(db) == (

@@ -10,7 +10,6 @@ from datetime import UTC, datetime
 import httpx
 import pytest
 
-from duely_bus.kafka_records import messages_in
 from duely_scheduler.cycles.store import PASS_STEPS
 from duely_scheduler.dispatch import ticker
 from tests.scheduler.stage import DAILY, SECOND, copy, make
@@ -42,7 +41,7 @@ def test_three_schedulers_produce_each_due_time_once_and_never_early(tmp_path, d
         wait_for(lambda: not cluster.query("SELECT count(*) FROM scheduler.outbox"))
 
     records = asyncio.run(read_topics(kafka, f"{cluster.prefix}activations"))
-    messages = [(json.loads(one.value), record.timestamp / 1000) for record in records for one in messages_in(record)]
+    messages = [(json.loads(record.value), record.timestamp / 1000) for record in records]
     for schedule in made:
         *runs, (last, _) = [(body, at) for body, at in messages if body["schedule_id"] == schedule["id"]]
         times = [datetime.fromisoformat(body["due_at"]) for body, _ in runs]

@@ -79,6 +79,7 @@ class Runs(Resource):
         return self._api.download(route("runs"), {**with_from(where), "format": "csv", "delimiter": delimiter}, path)
 
     def stats(self, **where: Unpack[RunFilter]) -> Stats:
+        """How many runs are in each state. With `more`, only the latest were counted."""
         return cast(Stats, self._api.get(route("runs", "stats"), with_from(where)))
 
     def series(

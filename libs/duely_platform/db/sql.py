@@ -23,7 +23,7 @@ from duely_platform.db.database import Database, Transaction
 
 Row = TypeVar("Row", bound=Struct)
 
-_COLUMNS = re.compile(r"\{(\w+\.)?([A-Z_]\w+)\}")
+_COLUMNS = re.compile(r"\{([\w()]+\.)?([A-Z_]\w+)\}")
 
 
 def _with_columns(text: str, lists: Mapping[str, Sequence[str]]) -> str:

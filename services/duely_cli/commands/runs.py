@@ -81,6 +81,9 @@ def wait_for(cli: Session, id: Id, timeout: Timeout = None) -> None:
     follow(cli, cli.client.runs.get(id)["id"], timeout)
 
 
+_MORE = "Only the latest runs were counted, and more may match. Narrow the filter to count them all."
+
+
 @group.command("stats")
 def stats(cli: Session, where: Filter) -> None:
     """Count the runs in each state."""
@@ -89,6 +92,8 @@ def stats(cli: Session, where: Filter) -> None:
         cli.show(found)
     else:
         print_table([{"state": state, "runs": count} for state, count in found["counts"].items()], ["state", "runs"])
+        if found["more"]:
+            remark(_MORE)
         remark(f"Runs that ended before {found['complete_since'][:19]}Z may have been removed.")
 
 
@@ -102,7 +107,7 @@ def totals(cli: Session, where: Filter) -> None:
     rows = [{**group, "amounts": _money(group["amounts"])} for group in found["groups"]]
     print_table(rows, ["job", "state", "cause", "count", "amounts", "without_amount"])
     if found["more"]:
-        remark(f"More runs match: these are the latest {found['count']:,}.")
+        remark(_MORE)
 
 
 @group.command("actions")

@@ -1,5 +1,7 @@
 CREATE UNIQUE INDEX ended_cycles ON ended_runs (schedule_id, cycle COLLATE "C") WHERE cycle IS NOT NULL;
 
+CREATE INDEX jobs_of_partner ON jobs (partner_id);
+
 -- For the workers.
 CREATE INDEX live_ready ON live_runs (job_id, priority, ready_at) WHERE ready_at IS NOT NULL;
 CREATE INDEX live_leased ON live_runs (job_id, claimed_at) WHERE lease_until IS NOT NULL;
@@ -27,9 +29,9 @@ CREATE INDEX ended_of_external_id ON ended_runs (external_id, partner_id, state,
     WHERE external_id IS NOT NULL AND state IS NOT NULL;
 
 -- Release 0.1.0 did not note how far its retention had reached. It was no further than the oldest run that is left.
--- The day's margin is for a young installation, whose unread messages may be older than that run.
+-- The hour's margin is for an upgrade in the middle of a burst, whose unread messages may be older than that run.
 UPDATE retention_mark
-SET removed_before = (SELECT least(min(finished_at), max(finished_at) - interval '1 day') FROM ended_runs)
+SET removed_before = (SELECT least(min(finished_at), max(finished_at) - interval '1 hour') FROM ended_runs)
 WHERE removed_before IS NULL;
 
 -- A count reads an index alone only where vacuum has been.

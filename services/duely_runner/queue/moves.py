@@ -1,4 +1,4 @@
-"""The only place where runs change: one guarded update, with the events and batch results that it causes."""
+"""The only place where runs change: each move is stored with the events and batch results that it causes."""
 
 import collections
 from collections import defaultdict

@@ -55,6 +55,6 @@ WITH RECURSIVE heads AS (
     ))
     FOR UPDATE SKIP LOCKED
 ), released AS (
-    UPDATE live_runs SET ready_at = due_at WHERE id = ANY(ARRAY(SELECT id FROM free)) RETURNING 1
+    UPDATE live_runs SET ready_at = greatest(due_at, now()) WHERE id = ANY(ARRAY(SELECT id FROM free)) RETURNING 1
 )
 SELECT count(*) FROM released;

@@ -54,6 +54,9 @@ class Survey:
             ready_from=[one.ready_at for one in marks],
             claimed_from=[one.claimed_at for one in marks],
         )
+        # Every later claim has a later time than a mark, unless Postgres's clock has been put back.
+        if jobs and any(one.claimed_at > jobs[0].now for one in self._marks.values()):
+            self._marks.clear()
         took = max((job.took for job in jobs), default=time.monotonic() - began)
         if is_whole and (len(self._marks) > _MOST_MARKS or not self._looks.was_slow(took)):
             self._marks.clear()
@@ -67,6 +70,6 @@ class Survey:
         return self._marks[job_id].claimed_at if job_id in self._marks else NO_MARK
 
     def note_oldest_claim(self, job_id: UUID, at: datetime) -> None:
-        """As seen under the job's lock, so that every later claim has a later time."""
+        """As seen under the job's lock, so that no earlier claim can still be on its way."""
         if job_id in self._marks:
             self._marks[job_id].claimed_at = at

@@ -1,4 +1,4 @@
-"""Which table a run is in: `live_runs` until it ends, and then `ended_runs`. Only this module moves it."""
+"""Which table a run is in: `live_runs` until it ends, and then `ended_runs`."""
 
 from collections.abc import Collection, Sequence
 from operator import attrgetter

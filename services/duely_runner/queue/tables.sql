@@ -1,12 +1,13 @@
 -- name: update_live$
 -- `:ids` are sorted, so width_bucket gives a run's place in the other arrays. A join would be planned by statistics,
 -- which often say that the table is empty.
-WITH changes AS MATERIALIZED (
-    SELECT * FROM json_populate_recordset(NULL::live_runs, :changes) WITH ORDINALITY
+WITH changes AS (
+    SELECT ARRAY(SELECT one FROM json_populate_recordset(NULL::live_runs, :changes) AS one) AS list
 ), updated AS (
     UPDATE live_runs AS run SET
         ({Shared}) = (
-            SELECT {Shared} FROM changes WHERE ordinality = (:positions::int[])[width_bucket(run.id, :ids::uuid[])] LIMIT 1
+            SELECT {(own).Shared}
+            FROM (SELECT (TABLE changes)[(:positions::int[])[width_bucket(run.id, :ids::uuid[])]] AS own OFFSET 0) AS change
         ),
         result = (:results::text[])[width_bucket(id, :ids)]
     WHERE id = ANY(:ids) AND lease_token = (:lease_tokens::int[])[width_bucket(id, :ids)]
@@ -16,8 +17,8 @@ SELECT count(*) FROM updated;
 
 -- name: end$
 -- Each run leaves live_runs, and is written to its place in ended_runs.
-WITH changes AS MATERIALIZED (
-    SELECT * FROM json_populate_recordset(NULL::live_runs, :changes) WITH ORDINALITY
+WITH changes AS (
+    SELECT ARRAY(SELECT one FROM json_populate_recordset(NULL::live_runs, :changes) AS one) AS list
 ), removed AS (
     DELETE FROM live_runs
     WHERE id = ANY(:ids::uuid[]) AND lease_token = (:lease_tokens::int[])[width_bucket(id, :ids)]
@@ -25,7 +26,9 @@ WITH changes AS MATERIALIZED (
 ), ended AS (
     UPDATE ended_runs AS place SET
         ({Kept}) = ({removed.Kept}),
-        ({Shared}) = (SELECT {Shared} FROM changes WHERE ordinality = (:positions::int[])[number] LIMIT 1),
+        ({Shared}) = (
+            SELECT {(own).Shared} FROM (SELECT (TABLE changes)[(:positions::int[])[number]] AS own OFFSET 0) AS change
+        ),
         result = (:results::text[])[number]
     -- With `=`, Postgres could read all the places and sort them.
     FROM removed WHERE place.id = ANY(ARRAY[removed.id])

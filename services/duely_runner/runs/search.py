@@ -97,7 +97,7 @@ class Search:
         async with reading(db) as tx:
             if (own := lines.Lines(self._params)).is_exact:
                 return await own.count(tx), False
-            found, gave_up_at = await self._walk(tx, own, _top(), MOST_READ + 1)
+            found, gave_up_at = await self._walk(tx, own, _top(), MOST_READ + _MOST_IDS + 1)
         return Counter(run.state for run in found), gave_up_at is not None
 
     async def _page(

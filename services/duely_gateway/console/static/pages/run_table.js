@@ -10,6 +10,8 @@ import { badge, clipped, link, time } from "../widgets.js";
 import { capital, moment } from "../words.js";
 import { money, moneyOfJobs } from "./run_money.js";
 
+const REQUESTS_FOR_A_PAGE = 20;
+
 /** @typedef {Schema<"RunAndActions">} Row */
 /** @typedef {Record<string, string>} Query */
 
@@ -38,7 +40,14 @@ export async function runList(page, fixed = {}) {
     noun: "run",
     every: 10,
     total,
-    read: (query, place) => readRuns({ ...asFilter({ ...query, ...fixed }), ...place }),
+    async read(query, place) {
+      const asked = { ...asFilter({ ...query, ...fixed }), ...place };
+      let found = await readRuns(asked);
+      // One request compares only so many runs with the filter, so a page can be empty and not the last.
+      for (let pages = 1; !found.items.length && found.next_cursor && pages < REQUESTS_FOR_A_PAGE; pages++)
+        found = await readRuns({ ...asked, cursor: found.next_cursor });
+      return found;
+    },
   });
   return { rows, fixed, groups: () => groups, counted: () => latest?.catch(() => {}) };
 }
