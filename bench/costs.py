@@ -69,9 +69,9 @@ def bytes_for_a_row(stage: Stage) -> str:
 
 
 def bytes_for_an_ended_run(stage: Stage) -> float:
-    """All the runner's tables and indexes but the outbox, once every run has ended and vacuum has been."""
+    """The runner's tables and indexes, after a vacuum. Two tables do not grow with the runs that have ended."""
     expect("runs that have not ended", stage.duely.query("SELECT count(*) - count(finished_at) FROM runner.runs"), 0)
-    own = "FROM pg_tables WHERE schemaname = 'runner' AND tablename <> 'outbox'"
+    own = "FROM pg_tables WHERE schemaname = 'runner' AND tablename NOT IN ('outbox', 'live_runs')"
     stage.duely.query("VACUUM " + stage.duely.query(f"SELECT string_agg('runner.' || tablename, ', ') {own}"))
     size = stage.duely.query(f"SELECT sum(pg_total_relation_size('runner.' || tablename)) {own}")
     return float(size) / float(stage.duely.query("SELECT count(*) FROM runner.runs"))

@@ -33,9 +33,8 @@ def _own_rule(due: int, n: int) -> dict[str, Any]:
     zone = EVERY_ZONE[n % len(EVERY_ZONE)]
     at = datetime.fromtimestamp(due, find_zone(zone))
     first, second = (at.day + n % 13) % 28 + 1, (at.day + 13 + n // 13 % 14) % 28 + 1
-    hours = f"{at.hour},{(at.hour + 6 + n // 182 % 11) % 24}"
-    months = f"{at.month},{(at.month + n // 2002 % 11) % 12 + 1}"
-    rule = f"{at.second} {at.minute} {hours} {at.day},{first},{second} {months} *"
+    months = f"{at.month},{(at.month + n // 182 % 11) % 12 + 1},{(at.month + n // 2002 % 11) % 12 + 1}"
+    rule = f"{at.second} {at.minute} {at.hour} {at.day},{first},{second} {months} *"
     return {"recurrence": {"cron": rule}, "timezone": zone, "start_at": instant(due - 60)}
 
 

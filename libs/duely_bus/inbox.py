@@ -9,8 +9,8 @@ from typing import Generic
 
 import msgspec
 
-from duely_bus import dead_letters, spans
-from duely_bus.transport import Message
+from duely_bus import dead_letters, outbox, spans
+from duely_bus.transport import Message, Poll
 from duely_contracts.topics import Body, Topic
 from duely_platform.db.database import Database, Transaction
 from duely_platform.error_text import describe
@@ -52,7 +52,9 @@ class Inbox(Generic[Body]):
     ) -> None:
         """`note_done` is called once all are stored: in the last transaction, unless they had to be taken apart."""
         began = time.time_ns()
+        is_from_broker = isinstance(messages, Poll)
         messages = await self.sift(db, messages) if self.sift else messages
+        messages = messages if is_from_broker else outbox.one_by_one(messages)
         oldest = 0 if self.takes_old else await self.oldest(db, retention)
         decoded = []
         for message in messages:

@@ -9,6 +9,7 @@ import msgspec
 from cramjam import lz4
 
 from duely_bus.transport import Message
+from duely_contracts import event_packs
 from duely_contracts.topics import Body, Topic
 from duely_platform.db.database import Transaction
 from duely_platform.db.sql import load_sql
@@ -53,6 +54,17 @@ async def send_encoded(
         packed = [bytes(lz4.compress_block(row)) for row in some]
         await sql.write(tx, topic=topic, yields=yields, rows=packed, sizes=list(map(len, some)))
         tx.wake(SIGNAL)
+
+
+def one_by_one(messages: Iterable[Message]) -> list[Message]:
+    """With each pack of events taken apart."""
+    single = []
+    for message in messages:
+        if message.key == event_packs.KEY:
+            single += [Message(key, value, message.written_at) for key, value in event_packs.unpacked(message.value)]
+        else:
+            single.append(message)
+    return single
 
 
 def in_groups(items: Iterable[Item], size: Callable[[Item], int], limit: int) -> Iterator[list[Item]]:

@@ -6,10 +6,12 @@ from collections.abc import Callable
 from functools import partial
 
 from duely_bus import dead_letters, outbox, spans
+from duely_bus.direct import DirectTransport
 from duely_bus.transport import LARGEST_MESSAGE, Message, Transport
 from duely_contracts.topics import ACTIVATIONS, EVENTS, UNHURRIED
 from duely_platform.db.database import IDLE_TRANSACTION_SECONDS, Database, Transaction
 from duely_platform.recovery.hold import Recovery
+from duely_platform.telemetry import tracing
 from duely_platform.work.cancellation import end_tasks
 
 _PASS_ROWS = 500
@@ -65,6 +67,8 @@ def _is_part_of_a_burst(rows: list[outbox.OutboxRow]) -> bool:
 
 
 async def _publish(tx: Transaction, transport: Transport, topic: str, messages: list[Message]) -> None:
+    if not isinstance(transport, DirectTransport) or tracing.is_on():
+        messages = outbox.one_by_one(messages)
     fitting = [message for message in messages if len(message.value) <= LARGEST_MESSAGE]
     refused = [(m, f"is {len(m.value):,} bytes, too large to send") for m in messages if len(m.value) > LARGEST_MESSAGE]
     if fitting:

@@ -56,12 +56,12 @@ class Event(Struct, kw_only=True, gc=False):
     data: EventData
 
 
-def new_event(type: str, subject: UUID, partner_id: UUID, time: datetime, data: EventData) -> Event:
-    """The id is derived, so an event that is sent twice is recognised as one.
+def name_of(sequence: int, time: datetime) -> str:
+    """After a restore, sequences go on from a floor. A forgotten event may share such a sequence, but not its time."""
+    return str(sequence) if sequence < LOWEST_FLOOR else f"{sequence} {time.timestamp()}"
 
-    After a restore, sequences go on from a floor. A forgotten event may share such a sequence, but not its time.
-    """
-    id_ = derive_id(
-        subject, str(data.sequence) if data.sequence < LOWEST_FLOOR else f"{data.sequence} {time.timestamp()}"
-    )
+
+def new_event(type: str, subject: UUID, partner_id: UUID, time: datetime, data: EventData) -> Event:
+    """The id is derived, so an event that is sent twice is recognised as one."""
+    id_ = derive_id(subject, name_of(data.sequence, time))
     return Event(id=id_, source="/duely", type=type, subject=subject, time=time, partnerid=partner_id, data=data)

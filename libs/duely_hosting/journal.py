@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from functools import cached_property
 
 from duely_hosting.step_state import Entry, StepState
 
@@ -20,8 +21,11 @@ class Journal:
         # After a write that failed, nobody knows what is stored, and another write could hide an open step.
         self.is_broken = False
         self._store = store
-        self._lock = asyncio.Lock()
         self._loop = asyncio.get_running_loop()
+
+    @cached_property
+    def _lock(self) -> asyncio.Lock:
+        return asyncio.Lock()
 
     async def write(self, entry: Entry) -> None:
         async with self._lock:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from duely_recurrence.errors import RecurrenceError, quoted
 
@@ -10,7 +11,7 @@ USE_EVERY = 'for a fixed interval use "every", such as "PT90M"'
 _RANGE = re.compile(r"(?:\*|(?P<first>[0-9A-Z]+)(?:-(?P<last>[0-9A-Z]+))?)(?:/(?P<step>[0-9]+))?")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Field:
     name: str
     low: int
@@ -52,6 +53,7 @@ class Field:
         lap = 7 if self is WEEKDAY else span  # Sunday is both 0 and 7
         return [(value - self.low) % lap + self.low for value in range(first, last + lap + 1, step)]
 
+    @lru_cache(maxsize=1024)  # noqa: B019 (there are six fields, and they last)
     def all_values(self, text: str) -> tuple[int, ...]:
         return tuple(sorted({value for item in text.split(",") for value in self.values(item)}))
 

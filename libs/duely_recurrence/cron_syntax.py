@@ -93,10 +93,15 @@ def _days(day: str, weekday: str) -> CronDays:
     return CronDays(
         of_month=frozenset(value for item in items if not item.endswith("W") for value in _days_of_month(item)),
         nearest=frozenset(_day_before_w(item) for item in items if item.endswith("W")),
-        of_week=frozenset(value for item in weekday.split(",") for value in _days_of_week(item)),
+        of_week=_of_week(weekday),
         # Debian cron looks only at the first character, so with '*/2' both fields must match.
         either=not day.startswith("*") and not weekday.startswith("*"),
     )
+
+
+@lru_cache(maxsize=256)
+def _of_week(weekday: str) -> frozenset[tuple[int, int]]:
+    return frozenset(value for item in weekday.split(",") for value in _days_of_week(item))
 
 
 def _day_before_w(item: str) -> int:

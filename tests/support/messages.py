@@ -38,9 +38,5 @@ def send_activation(duely, partner_id, job_id, sent_at="now", **fields):
 async def in_outbox(db, topic):
     """The bodies that wait there for this topic, in order."""
     rows = await outbox.oldest(db, limit=10**6, bytes=10**9)
-    return [
-        msgspec.json.decode(one.value, type=topic.type)
-        for row in rows
-        if row.topic == topic.name
-        for one in row.unpack()
-    ]
+    messages = outbox.one_by_one(one for row in rows if row.topic == topic.name for one in row.unpack())
+    return [msgspec.json.decode(one.value, type=topic.type) for one in messages]

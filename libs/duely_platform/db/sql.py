@@ -112,6 +112,16 @@ def columns(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> dict[str, Se
     return {name: () if own[0] is None and own.count(None) == len(own) else own for name, own in pairs}
 
 
+def brief_columns(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> dict[str, Any]:
+    """As `columns`, for a statement that reads each as `spread(:name, :rows)`. One with a single value is sent once.
+
+    Sending an id or a time costs about a microsecond, and the runs of a burst share most of theirs.
+    """
+    pairs = zip(names, zip(*rows, strict=True), strict=True)
+    brief = {name: own[:1] if own[0] == own[-1] and own.count(own[0]) == len(own) else own for name, own in pairs}
+    return {**brief, "rows": len(rows)}
+
+
 def load_sql(module_file: str, name: str, **lists: Sequence[str]) -> Sql:
     """In any statement, `{Name}` stands for the list of columns that is given here under that name."""
     return Sql(Path(module_file).parent / f"{name}.sql", **lists)

@@ -14,7 +14,7 @@ from duely_bus.outbox import in_groups
 from duely_contracts.activations import Activation, CancelSchedule, ReviewSchedule, ToRunner
 from duely_contracts.batches import CancelBatch, Records, record_run_id
 from duely_platform.db.database import Transaction
-from duely_platform.db.sql import columns, load_sql
+from duely_platform.db.sql import brief_columns, columns, load_sql
 from duely_platform.json_text import as_text
 from duely_runner.policy import settle
 from duely_runner.policy.run import LockedRun
@@ -164,7 +164,7 @@ async def store(tx: Transaction, runs: Sequence[NewRun]) -> Stored:
         job_id, partner_id = unknown.pop()
         raise LookupError(f"partner {partner_id} has no job {job_id}")
     tx.wake(moves.READY)
-    return await _insert_new(tx, **columns(NewRun._fields, runs), **_terms(runs))
+    return await _insert_new(tx, **brief_columns(NewRun._fields, runs), **_terms(runs))
 
 
 def _terms(runs: Sequence[NewRun]) -> dict[str, list[UUID] | list[bytes]]:

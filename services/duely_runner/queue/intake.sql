@@ -8,10 +8,13 @@ SELECT ARRAY(SELECT id FROM partners WHERE id = ANY(:ids::uuid[]) AND closed_at 
 -- A run is new if it gets a place, which takes both its id and its cycle. The order keeps replicas from deadlocking.
 WITH new AS (
     SELECT * FROM unnest(
-        :id::uuid[], :partner_id::uuid[], :job_id::uuid[], :payload::text[], :schedule_id::uuid[],
-        :external_id::text[], :nominal_at::timestamptz[], :due_at::timestamptz[], :queued::bool[], :batch_id::uuid[],
-        :record_index::int[], :record_count::int[], :redrive::int[], :cycle::text[], :timezone::text[],
-        :local_date::date[], :previous_nominal_at::timestamptz[], :labels::text[], :origin_at::timestamptz[]
+        spread(:id::uuid[], :rows), spread(:partner_id::uuid[], :rows), spread(:job_id::uuid[], :rows),
+        spread(:payload::text[], :rows), spread(:schedule_id::uuid[], :rows), spread(:external_id::text[], :rows),
+        spread(:nominal_at::timestamptz[], :rows), spread(:due_at::timestamptz[], :rows), spread(:queued::bool[], :rows),
+        spread(:batch_id::uuid[], :rows), spread(:record_index::int[], :rows), spread(:record_count::int[], :rows),
+        spread(:redrive::int[], :rows), spread(:cycle::text[], :rows), spread(:timezone::text[], :rows),
+        spread(:local_date::date[], :rows), spread(:previous_nominal_at::timestamptz[], :rows), spread(:labels::text[], :rows),
+        spread(:origin_at::timestamptz[], :rows)
     ) WITH ORDINALITY AS new (
         id, partner_id, job_id, payload, schedule_id, external_id, nominal_at, due_at, queued, batch_id, record_index,
         record_count, redrive, cycle, timezone, local_date, previous_nominal_at, labels, origin_at, position

@@ -11,8 +11,9 @@ from msgspec import Raw
 from prometheus_client import Counter
 
 from duely_bus import outbox
+from duely_contracts import event_packs
 from duely_contracts.batches import Result, Results
-from duely_contracts.events import Event, EventData, new_event
+from duely_contracts.events import EventData
 from duely_contracts.outcomes import Outcomes, RunNews
 from duely_contracts.topics import BATCH_RESULTS, EVENTS, OUTCOMES
 from duely_platform.db.database import Transaction
@@ -81,7 +82,7 @@ async def save(
     await tables.write(tx, [(before, after) for (before, _), after in zip(moves, stored, strict=True)])
     if history:
         await sql.add_history(tx, now=now, **columns(Entry._fields, history))
-    await outbox.send(tx, EVENTS, [_event(run, "declined", now) for run in declined if run.batch_id is None])
+    await _send_events(tx, [("run.declined", run) for run in declined if run.batch_id is None], now)
     await announce(tx, moved, now, reopened)
     return stored
 
@@ -99,7 +100,7 @@ def _knew_of_decline(run: Run) -> bool:
 async def announce(tx: Transaction, runs: Sequence[Run], now: datetime, reopened: Container[UUID] = ()) -> None:
     """An event for each run's state. A batch's record sends results instead, and an event only for a late surprise."""
     told = [run for run in runs if run.batch_id is None or run.id in reopened or run.state == "reversed"]
-    await outbox.send(tx, EVENTS, [_event(run, run.state, now) for run in told])
+    await _send_events(tx, [(f"run.{run.state}", run) for run in told], now)
     await tell_services(tx, runs, now)
     BY_JOB.count(runs)
     for state, count in collections.Counter([run.state for run in runs]).items():
@@ -135,8 +136,13 @@ async def tell_services(tx: Transaction, runs: Sequence[Run], now: datetime) -> 
     await outbox.send(tx, OUTCOMES, packed)
 
 
-def _event(run: Run, what: str, now: datetime) -> Event:
-    data = EventData(
+async def _send_events(tx: Transaction, told: list[tuple[str, Run]], now: datetime) -> None:
+    events = [((type, run.partner_id, now), _data(type, run)) for type, run in told]
+    await outbox.send_encoded(tx, EVENTS.name, event_packs.packed(events))
+
+
+def _data(type: str, run: Run) -> EventData:
+    return EventData(
         sequence=run.sequence,
         job_id=run.job_id,
         job=run.job,
@@ -146,13 +152,12 @@ def _event(run: Run, what: str, now: datetime) -> Event:
         external_id=run.external_id,
         nominal_at=run.nominal_at,
         due_at=run.due_at,
-        until=run.wait_ends_at if what == "waiting" else run.wake_at,
+        until=run.wait_ends_at if type == "run.waiting" else run.wake_at,
         attempt=run.attempt or None,
         try_number=run.try_number if run.try_number > 1 or run.is_declined or run.wake_at else None,
         error=None if run.state == "started" else run.error,
         labels=run.label_pairs if run.labels else None,
     )
-    return new_event(f"run.{what}", run.id, run.partner_id, now, data)
 
 
 def _result(run: Run) -> Result:

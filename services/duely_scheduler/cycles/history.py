@@ -10,7 +10,7 @@ from prometheus_client import Gauge
 
 from duely_contracts.activations import Activation, occurrence_run_id
 from duely_platform.db.database import Transaction
-from duely_platform.db.sql import columns, load_sql
+from duely_platform.db.sql import brief_columns, columns, load_sql
 from duely_scheduler.cycles.locked_schedule import LockedSchedule, Skip
 from duely_scheduler.cycles.models import Origin, Reason
 from duely_scheduler.cycles.times import TICK, written
@@ -57,7 +57,7 @@ async def record_runs(tx: Transaction, schedules: Sequence[LockedSchedule]) -> l
     repeats = set()
     while todo:
         rows = [(run.schedule_id, run.partner_id, run.due_at, run.nominal_at, why, run.cycle) for run, why, _ in todo]
-        refused = _keys(await _record_runs(tx, **columns(_OF_RUNS, rows)))
+        refused = _keys(await _record_runs(tx, **brief_columns(_OF_RUNS, rows)))
         clashing = [one for one in todo if refused and (one[0].schedule_id, one[0].nominal_at, one[0].cycle) in refused]
         todo = []
         for run, origin, schedule in clashing:
@@ -75,7 +75,7 @@ async def record_if_new(tx: Transaction, runs: Sequence[tuple[Activation, Origin
     if not runs:
         return []
     rows = [(run.schedule_id, run.partner_id, run.due_at, run.nominal_at, why, run.cycle) for run, why in runs]
-    refused = _keys(await _record_runs(tx, **columns(_OF_RUNS, rows)))
+    refused = _keys(await _record_runs(tx, **brief_columns(_OF_RUNS, rows)))
     return [(run, why) for run, why in runs if (run.schedule_id, run.nominal_at, run.cycle) not in refused]
 
 

@@ -2,8 +2,8 @@
 -- Returns those that it could not record, because their nominal time is taken.
 WITH new AS (
     SELECT * FROM unnest(
-        :id::uuid[], :nominal_at::timestamptz[], :partner_id::uuid[], :due_at::timestamptz[], :origin::text[],
-        :cycle::text[]
+        spread(:id::uuid[], :rows), spread(:nominal_at::timestamptz[], :rows), spread(:partner_id::uuid[], :rows),
+        spread(:due_at::timestamptz[], :rows), spread(:origin::text[], :rows), spread(:cycle::text[], :rows)
     ) AS new (schedule_id, nominal_at, partner_id, due_at, origin, cycle)
 ), recorded AS (
     INSERT INTO occurrences (schedule_id, nominal_at, partner_id, due_at, origin, cycle) SELECT * FROM new

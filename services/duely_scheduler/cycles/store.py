@@ -11,7 +11,7 @@ from msgspec import Raw, Struct, structs
 from prometheus_client import Counter
 
 from duely_bus import outbox
-from duely_contracts import run_traces
+from duely_contracts import event_packs, run_traces
 from duely_contracts.activations import Activation
 from duely_contracts.events import Event, EventData, new_event
 from duely_contracts.topics import ACTIVATIONS, EVENTS
@@ -156,7 +156,9 @@ async def update(tx: Transaction, schedules: Sequence[LockedSchedule]) -> None:
 async def _send(
     tx: Transaction, runs: Sequence[tuple[Activation, LockedSchedule]], events: list[Event], yields: bool = False
 ) -> None:
-    await outbox.send(tx, EVENTS, [_scheduled(run, schedule) for run, schedule in runs] + events, yields)
+    scheduled = [(("run.scheduled", run.partner_id, one.now), _scheduled(run, one)) for run, one in runs]
+    await outbox.send_encoded(tx, EVENTS.name, event_packs.packed(scheduled), yields)
+    await outbox.send(tx, EVENTS, events, yields)
     await outbox.send(tx, ACTIVATIONS, [run for run, _ in runs], yields)
 
 
@@ -186,8 +188,8 @@ def _columns(schedules: Sequence[LockedSchedule], names: Sequence[str]) -> dict[
     return columns(names, map(attrgetter(*names), [one.row for one in schedules]))
 
 
-def _scheduled(run: Activation, schedule: LockedSchedule) -> Event:
-    data = EventData(
+def _scheduled(run: Activation, schedule: LockedSchedule) -> EventData:
+    return EventData(
         sequence=1,
         job_id=run.job_id,
         job=schedule.row.job if schedule.row.job_id == run.job_id else None,
@@ -198,4 +200,3 @@ def _scheduled(run: Activation, schedule: LockedSchedule) -> Event:
         due_at=run.due_at,
         labels=run.labels,
     )
-    return new_event("run.scheduled", run.run_id, run.partner_id, schedule.now, data)

@@ -7,7 +7,7 @@ from duely_bus.outbox import in_groups
 from duely_contracts.outcomes import Outcomes
 from duely_contracts.topics import OUTCOMES
 from duely_platform.db.database import Transaction
-from duely_platform.db.sql import columns, load_sql
+from duely_platform.db.sql import brief_columns, load_sql
 from duely_scheduler.outcomes import last_runs, streaks
 
 sql = load_sql(__file__, "intake")
@@ -22,7 +22,7 @@ async def _store(tx: Transaction, messages: Sequence[Outcomes]) -> Sequence[Outc
         for one in taken
         for run in one.runs
     ]:
-        heard = columns(("ids", "times", "sequences", "states", "due_ats", "ats"), rows)
+        heard = brief_columns(("ids", "times", "sequences", "states", "due_ats", "ats"), rows)
         if await sql.lock_schedules(tx, **heard) and (changed := await _record(tx, **heard)):
             await streaks.pause_where_too_long(tx, changed)
         # Last, since everything that locks both takes `schedules` before `last_runs`.

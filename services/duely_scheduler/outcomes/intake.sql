@@ -3,7 +3,9 @@
 SELECT count(*) FROM (
     SELECT FROM schedules WHERE id = ANY(ARRAY(
         SELECT schedule_id
-        FROM unnest(:ids::uuid[], :times::timestamptz[], :sequences::int[]) AS heard (schedule_id, nominal_at, sequence)
+        FROM unnest(
+            spread(:ids::uuid[], :rows), spread(:times::timestamptz[], :rows), spread(:sequences::int[], :rows)
+        ) AS heard (schedule_id, nominal_at, sequence)
         JOIN outcomes USING (schedule_id, nominal_at)
         WHERE outcomes.sequence < heard.sequence
     ))
@@ -14,7 +16,10 @@ SELECT count(*) FROM (
 UPDATE outcomes SET state = latest.state, sequence = latest.sequence, heard_at = now()
 FROM (
     SELECT DISTINCT ON (schedule_id, nominal_at) *
-    FROM unnest(:ids::uuid[], :times::timestamptz[], :sequences::int[], :states::text[])
+    FROM unnest(
+        spread(:ids::uuid[], :rows), spread(:times::timestamptz[], :rows), spread(:sequences::int[], :rows),
+        spread(:states::text[], :rows)
+    )
         AS heard (schedule_id, nominal_at, sequence, state)
     ORDER BY schedule_id, nominal_at, sequence DESC
 ) AS latest

@@ -5,7 +5,8 @@ SELECT {Heard} FROM last_runs WHERE schedule_id = ANY(:ids::uuid[]) AND state IS
 -- Each value only moves forward, so the order of messages and their repeats do not matter. Rows are locked by id.
 WITH news AS (
     SELECT * FROM unnest(
-        :ids::uuid[], :times::timestamptz[], :sequences::int[], :states::text[], :due_ats::timestamptz[], :ats::timestamptz[]
+        spread(:ids::uuid[], :rows), spread(:times::timestamptz[], :rows), spread(:sequences::int[], :rows),
+        spread(:states::text[], :rows), spread(:due_ats::timestamptz[], :rows), spread(:ats::timestamptz[], :rows)
     ) AS news (schedule_id, nominal_at, sequence, state, due_at, at)
 ), met AS (
     DELETE FROM deadlines WHERE (schedule_id, nominal_at) IN (
