@@ -20,9 +20,12 @@ from bench.turns import in_turn
 from tests.console.tab import Tab
 from tests.support.browsers import find_chromium
 from tests.support.postgres import running_postgres
+from tests.support.waiting import wait_for
 
 MOST_SLOWER = 3
 MOST_MS = 1000
+# The runs that a request compares with its filter, and those that it then shows.
+MOST_ROWS = 125_000
 
 UNFINISHED = "scheduled,started,waiting,retrying,reconciling"
 # Each address, and whether its list must have rows.
@@ -76,6 +79,24 @@ def searches(few: Stage, many: Stage) -> Iterator[tuple[str, bool]]:
             yield line, after <= min(before * MOST_SLOWER, MOST_MS)
 
 
+def counts(_: Stage, many: Stage) -> Iterator[tuple[str, bool]]:
+    """With all the runs. An index alone can give every one of them, but not the tables."""
+    for path, params in search_runs.COUNTS:
+        before, start = _rows_read(many), time.perf_counter()
+        many.api.read(path, **params)
+        ms, rows = 1000 * (time.perf_counter() - start), _rows_read(many) - before
+        yield f"{path} {params}: {ms:.0f} ms, and {rows:,} rows of the tables", rows <= MOST_ROWS
+
+
+def _rows_read(stage: Stage) -> int:
+    """A connection reports what it has read as it ends, so the runner's are ended."""
+    own = "FROM pg_stat_activity WHERE datname = current_database() AND application_name LIKE 'duely-runner%'"
+    stage.duely.query(f"SELECT count(pg_terminate_backend(pid, 5000)) {own}")
+    wait_for(lambda: stage.api.get("/v1/jobs").is_success)
+    read = "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_user_tables WHERE relname LIKE '%_runs'"
+    return int(stage.duely.query(read))
+
+
 def page_ms(tabs: dict[Stage, Tab], address: str, has_rows: bool, stage: Stage) -> float:
     """From following a link until the list is drawn, which is never if it shows an error or lacks its rows."""
     ms, drew_rows = tabs[stage].page.evaluate(_OPEN, address)
@@ -96,17 +117,21 @@ def pages(few: Stage, many: Stage) -> Iterator[tuple[str, bool]]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--schedules", type=int, default=1_000_000, help="in the larger Duely, with twice as many runs")
-    total = parser.parse_args().schedules
+    parser.add_argument("--counts", action="store_true", help="only store the runs, and count them")
+    given = parser.parse_args()
+    total = given.schedules
     if total < 100_000 or total % 50_000:
         parser.error("--schedules must be a multiple of 50,000, and at least 100,000")
     missed = 0
     with running_postgres() as postgres, staged("up", postgres) as few, staged("up", postgres) as many:
-        for stage, size in ((few, total // 10), (many, total)):
+        if given.counts:
+            search_runs.store(many, 2 * total)
+        for stage, size in () if given.counts else ((few, total // 10), (many, total)):
             with ThreadPoolExecutor(1) as thread:
                 runs = thread.submit(search_runs.store, stage, 2 * size)
                 search_schedules.store(stage, size)
                 runs.result()
-        for part in (searches, pages):
+        for part in (counts,) if given.counts else (searches, pages, counts):
             for line, met in part(few, many):
                 print(f"{'met   ' if met else 'MISSED'} {line}", flush=True)
                 missed += not met

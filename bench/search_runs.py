@@ -1,8 +1,9 @@
 """Runs made by SQL, and the searches among them."""
 
+import time
 from typing import Any
 
-from bench.stage import Stage
+from bench.stage import Stage, instant
 
 AT_ONCE = 100_000
 PAGE = 100
@@ -74,6 +75,19 @@ SEARCHES: dict[str, tuple[dict[str, Any], int]] = {
     "q, of a small and old job": ({"q": "back", "job": "refund"}, PAGE),
     "q, one reference, of a large job": ({"q": "inv-00000711", "job": "pay"}, 1),
 }
+_FILTERS = [
+    {},
+    {"job": "pay"},
+    {"job": ["pay", "refund"], "state": "done"},
+    {"external_id": "order-01000000", "job": "pay"},
+    {"finished_until": "2020-01-01T00:00:00Z"},
+    {"cause": "HTTP 500"},
+    {"label": "plan:gold"},
+    {"q": "a"},
+    {"q": "inv"},
+]
+COUNTS = [(f"/v1/runs{path}", where) for path in ("", "/stats", "/totals") for where in _FILTERS]
+COUNTS += [("/v1/runs/series", {"from": instant(time.time() - 40 * 86400), "step": "P1D"})]
 
 
 def store(stage: Stage, total: int) -> None:

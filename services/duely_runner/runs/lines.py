@@ -18,8 +18,8 @@ sql = load_sql(__file__, "lines")
 
 # The filters that each kind of owner's index settles, beside the state and the due time. The narrowest is first.
 _SETTLED = {
-    "external_id": ("external_ids",),
-    "schedule": ("schedule_id",),
+    "external_id": ("external_ids", "job_ids", "schedule_id", "batch_id"),
+    "schedule": ("schedule_id", "job_ids"),
     "batch": ("batch_id", "job_ids"),
     "job": ("job_ids", "finished_from", "finished_until"),
 }

@@ -43,11 +43,15 @@ SELECT due_at, id FROM unnest(:owners::text[]) AS owner, unnest(:states::text[])
     ) UNION ALL (
         SELECT due_at, id FROM runs
         WHERE :kind = 'schedule' AND schedule_id = owner::uuid AND state = wanted AND state <> 'started'
+            AND (job_id = ANY(:job_ids::uuid[])) IS NOT false
             AND due_at BETWEEN :earliest AND least(:latest, :before_at) AND (due_at, id) < (:before_at, :before_id)
         ORDER BY due_at DESC FETCH FIRST (:step) ROWS WITH TIES
     ) UNION ALL (
         SELECT due_at, id FROM runs
         WHERE :kind = 'external_id' AND external_id = owner AND partner_id = :partner_id AND state = wanted AND state <> 'started'
+            AND (job_id = ANY(:job_ids::uuid[])) IS NOT false
+            AND (:schedule_id::uuid[] IS NULL OR schedule_id = ANY(:schedule_id))
+            AND (:batch_id::uuid[] IS NULL OR batch_id = ANY(:batch_id))
             AND due_at BETWEEN :earliest AND least(:latest, :before_at) AND (due_at, id) < (:before_at, :before_id)
         ORDER BY due_at DESC FETCH FIRST (:step) ROWS WITH TIES
     )
@@ -71,10 +75,14 @@ FROM unnest(:owners::text[]) AS owner, unnest(:states::text[]) AS wanted, LATERA
         UNION ALL
         SELECT FROM runs
         WHERE :kind = 'schedule' AND schedule_id = owner::uuid AND state = wanted AND state <> 'started'
+            AND (job_id = ANY(:job_ids::uuid[])) IS NOT false
             AND due_at BETWEEN :earliest AND :latest
         UNION ALL
         SELECT FROM runs
         WHERE :kind = 'external_id' AND external_id = owner AND partner_id = :partner_id AND state = wanted AND state <> 'started'
+            AND (job_id = ANY(:job_ids::uuid[])) IS NOT false
+            AND (:schedule_id::uuid[] IS NULL OR schedule_id = ANY(:schedule_id))
+            AND (:batch_id::uuid[] IS NULL OR batch_id = ANY(:batch_id))
             AND due_at BETWEEN :earliest AND :latest
     ) AS run
 ) AS own
