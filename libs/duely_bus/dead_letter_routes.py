@@ -10,7 +10,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from duely_bus import outbox
-from duely_bus.dead_letters import OUTBOX, StoredLetter, page, take
+from duely_bus.dead_letters import OUTBOX, StoredLetter, TakenLetter, page, take
 from duely_bus.inbox import Inbox
 from duely_bus.transport import LARGEST_MESSAGE
 from duely_platform.audit import entries as audit
@@ -78,7 +78,7 @@ def dead_letter_routes(owner: Service, inboxes: Mapping[str, Inbox[Any]], revive
             await audit.record(tx, "dead_letter.redrive", id, after={"service": service, "queue": row.queue})
         return _letter(row)
 
-    async def is_old(tx: Transaction, row: StoredLetter) -> bool:
+    async def is_old(tx: Transaction, row: TakenLetter) -> bool:
         retention, inbox = owner.settings.retention, inboxes.get(row.queue)
         written_at = time.time() - row.age.total_seconds()
         return written_at < await inbox.oldest(tx, retention) if inbox else row.age > retention

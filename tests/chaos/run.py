@@ -137,5 +137,5 @@ async def _problems(load, partners, processes):
     await load.collect_summaries()
     for partner in partners:
         await partner.collect()
-    died = [f"died: {process.log.name}" for process in processes if process.popen.poll() is not None]
+    died = [f"died: {one.log.name}, with {one.popen.poll()}" for one in processes if one.popen.poll() is not None]
     return check(load.history) + died

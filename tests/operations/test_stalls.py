@@ -129,6 +129,7 @@ async def test_an_inbox_whose_statements_time_out_asks_for_no_restart(database_u
         raise failure("timed out")
 
     monkeypatch.setattr(intake, "store", times_out)
+    monkeypatch.setattr(intake, "sift", None)
     monkeypatch.setattr("duely_platform.work.loops._LONGEST_PAUSE_SECONDS", 0)
     monkeypatch.setattr("duely_platform.work.halving._PAUSE_SECONDS", 0)
     monkeypatch.setattr("duely_platform.work.halving.MOST_TRIES", 1000)

@@ -26,7 +26,7 @@ SECRETS = {
 def environment(**settings):
     """This machine's environment, with these as Duely's only settings."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("DUELY_") or name == "DUELY_CACHE"}
-    return {**kept, "PYTHONPATH": str(ROOT), **settings}
+    return {**kept, "PYTHONPATH": str(ROOT), "PYTHONFAULTHANDLER": "1", **settings}
 
 
 class Process:

@@ -17,19 +17,19 @@ CREATE INDEX live_of_job ON live_runs (job_id, state, due_at, id) INCLUDE (finis
     WHERE state <> 'started';
 CREATE INDEX live_of_batch ON live_runs (batch_id, state, due_at, id) WHERE batch_id IS NOT NULL AND state <> 'started';
 CREATE INDEX live_of_external_id ON live_runs
-    (external_id, partner_id, state, due_at) INCLUDE (job_id, schedule_id, batch_id)
+    (external_id, partner_id, state, due_at, id) INCLUDE (job_id, schedule_id, batch_id)
     WHERE external_id IS NOT NULL AND state <> 'started';
 -- This one has them, for `overlap` and for a schedule's deletion.
-CREATE INDEX live_of_schedule ON live_runs (schedule_id, state, due_at) INCLUDE (job_id)
+CREATE INDEX live_of_schedule ON live_runs (schedule_id, state, due_at, id) INCLUDE (job_id)
     WHERE schedule_id IS NOT NULL;
 
 CREATE INDEX ended_of_job ON ended_runs (job_id, state, due_at, id) INCLUDE (finished_at, started_at, priority)
     WHERE state IS NOT NULL;
-CREATE INDEX ended_of_schedule ON ended_runs (schedule_id, state, due_at) INCLUDE (job_id)
+CREATE INDEX ended_of_schedule ON ended_runs (schedule_id, state, due_at, id) INCLUDE (job_id)
     WHERE schedule_id IS NOT NULL AND state IS NOT NULL;
 CREATE INDEX ended_of_batch ON ended_runs (batch_id, state, due_at, id) WHERE batch_id IS NOT NULL AND state IS NOT NULL;
 CREATE INDEX ended_of_external_id ON ended_runs
-    (external_id, partner_id, state, due_at) INCLUDE (job_id, schedule_id, batch_id)
+    (external_id, partner_id, state, due_at, id) INCLUDE (job_id, schedule_id, batch_id)
     WHERE external_id IS NOT NULL AND state IS NOT NULL;
 
 -- Release 0.1.0 did not note how far its retention had reached. It was no further than the oldest run that is left.

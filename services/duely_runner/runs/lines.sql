@@ -44,16 +44,16 @@ SELECT due_at, id FROM unnest(:owners::text[]) AS owner, unnest(:states::text[])
         SELECT due_at, id FROM runs
         WHERE :kind = 'schedule' AND schedule_id = owner::uuid AND state = wanted AND state <> 'started'
             AND (job_id = ANY(:job_ids::uuid[])) IS NOT false
-            AND due_at BETWEEN :earliest AND least(:latest, :before_at) AND (due_at, id) < (:before_at, :before_id)
-        ORDER BY due_at DESC FETCH FIRST (:step) ROWS WITH TIES
+            AND due_at BETWEEN :earliest AND :latest AND (due_at, id) < (:before_at, :before_id)
+        ORDER BY due_at DESC, id DESC LIMIT :step
     ) UNION ALL (
         SELECT due_at, id FROM runs
         WHERE :kind = 'external_id' AND external_id = owner AND partner_id = :partner_id AND state = wanted AND state <> 'started'
             AND (job_id = ANY(:job_ids::uuid[])) IS NOT false
             AND (:schedule_id::uuid[] IS NULL OR schedule_id = ANY(:schedule_id))
             AND (:batch_id::uuid[] IS NULL OR batch_id = ANY(:batch_id))
-            AND due_at BETWEEN :earliest AND least(:latest, :before_at) AND (due_at, id) < (:before_at, :before_id)
-        ORDER BY due_at DESC FETCH FIRST (:step) ROWS WITH TIES
+            AND due_at BETWEEN :earliest AND :latest AND (due_at, id) < (:before_at, :before_id)
+        ORDER BY due_at DESC, id DESC LIMIT :step
     )
 ) AS run
 ORDER BY due_at DESC, id DESC LIMIT :step;
