@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import traceback
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -28,7 +29,7 @@ def options() -> argparse.Namespace:
     given = parser.parse_args()
     if min(given.repeats, given.scale, 1 if given.rate is None else given.rate) <= 0:
         parser.error("--repeats, --scale and --rate must be above 0")
-    if {"own-rules", "disk"} & set(given.only) or ("snapshot" in given.only and not given.rate):
+    if {"own-rules", "disk", "large", "stored"} & set(given.only) or ("snapshot" in given.only and not given.rate):
         given.only = [*given.only, "burst"]
     return given
 
@@ -73,7 +74,11 @@ def main() -> int:
         for mode in modes if set(given.only) - set(NOTES) else []:
             print(f"{mode}:", flush=True)
             sitting = Sitting(mode, postgres, given.only, given.repeats, partial(scaled, given.scale))
-            sitting.measure(not given.no_peers, given.rate)
+            try:
+                sitting.measure(not given.no_peers, given.rate)
+            except Exception:
+                traceback.print_exc()  # What has been measured is still judged.
+                failed.add(mode)
             for line, met in (*targets.verdicts(theirs | sitting.figures), *sitting.verdicts):
                 print(f"{'met   ' if met else 'MISSED'} {mode}: {line}", flush=True)
                 missed |= not met

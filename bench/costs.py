@@ -69,9 +69,12 @@ def bytes_for_a_row(stage: Stage) -> str:
 
 
 def bytes_for_an_ended_run(stage: Stage) -> float:
-    """The runner's tables and indexes, after a vacuum. Two tables do not grow with the runs that have ended."""
+    """The runner's tables and indexes, but for the outbox, after a vacuum."""
     expect("runs that have not ended", stage.duely.query("SELECT count(*) - count(finished_at) FROM runner.runs"), 0)
-    own = "FROM pg_tables WHERE schemaname = 'runner' AND tablename NOT IN ('outbox', 'live_runs')"
+    own = "FROM pg_tables WHERE schemaname = 'runner' AND tablename <> 'outbox'"
     stage.duely.query("VACUUM " + stage.duely.query(f"SELECT string_agg('runner.' || tablename, ', ') {own}"))
     size = stage.duely.query(f"SELECT sum(pg_total_relation_size('runner.' || tablename)) {own}")
+    sizes = "string_agg(relname || ' ' || pg_relation_size(oid) / (SELECT count(*) FROM runner.runs), ', ')"
+    large = "relnamespace = 'runner'::regnamespace AND pg_relation_size(oid) > 200000 AND relname !~ 'outbox'"
+    print(f"  bytes for an ended run: {stage.duely.query(f'SELECT {sizes} FROM pg_class WHERE {large}')}", flush=True)
     return float(size) / float(stage.duely.query("SELECT count(*) FROM runner.runs"))

@@ -1,4 +1,4 @@
-"""Duely's own measurements in one mode. Figures that are compared with each other are taken in turn."""
+"""Duely's own measurements in one mode. It takes turns with the release."""
 
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -103,6 +103,8 @@ class Sitting:
                 group |= {"own-rules": (ours, throughput.own_rules_burst, BURST)} if name == "burst" else {}
                 self._rates(group)
         if "disk" in self.wanted and theirs:
+            for _ in range(self.repeats if "own-rules" in self.wanted else 0):
+                throughput.burst(theirs, self.sized(BURST))  # so that both have as many runs
             for name, stage in ("disk", ours), ("release-disk", theirs):
                 self.figures[name] = costs.bytes_for_an_ended_run(stage)
 
@@ -110,9 +112,7 @@ class Sitting:
         if "stored" in self.wanted:
             throughput.burst(full, self.sized(BURST))
             copies.store_ended_runs(full.duely, self.sized(STORED_RUNS))
-        if {"large", "stored"}.intersection(self.wanted):
-            group = {"large": (ours, throughput.burst, LARGE), "burst beside those": (ours, throughput.burst, BURST)}
-            self._rates(group | {"stored": (full, throughput.burst, BURST)})
+        self._rates({"large": (ours, throughput.burst, LARGE), "stored": (full, throughput.burst, BURST)})
         if "lateness" in self.wanted:
             rate = self.sized(STEADY_RATE)
             samples = steady.lateness(full, self.sized(STORED_SCHEDULES), rate, self.repeats)

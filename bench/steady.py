@@ -80,8 +80,8 @@ def under_a_snapshot(stage: Stage, rate: int, seconds: int) -> Iterator[tuple[st
         worst = max(p99(before + since, _STEP) for since in range(0, held, _STEP))
         runner.run(dump.close())
     last = p99(before + held + after - PERIOD, PERIOD)
-    stage.wait_for_runs(job, rate * (before + held + after))
     line = f"{held} s under a snapshot at {rate:,} a second: the worst p99 is {worst:.0f} ms; target to keep up"
     yield line, worst < 1000 * PERIOD / 2
     line = f"p99 {usual:.0f} ms before the snapshot, and {last:.0f} ms within a minute of its end; target level"
-    yield line, last <= usual * LATENESS_GROWTH + LATENESS_SLACK_MS
+    yield line, last <= usual * LATENESS_GROWTH + LATENESS_SLACK_MS < float("inf")
+    stage.wait_for_runs(job, rate * (before + held + after))

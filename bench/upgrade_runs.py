@@ -35,11 +35,13 @@ def store(old: Version, url: str, total: int) -> Any:
         for state, count in SAMPLE.items():
             api.create("/v1/jobs", name=state, handler="noop")
             api.call("POST", f"/v1/jobs/{state}/{'resume' if state == 'done' else 'pause'}")
-            one = {"job": state, "recurrence": {"at": instant(time.time() + 3)}, "payload": {"order": 1}}
+            one = {"job": state, "recurrence": {"at": instant(time.time() + 10)}, "payload": {"order": 1}}
             api.create("/v1/schedules/bulk", schedules=[one | {"external_id": f"{state}-{n}"} for n in range(count)])
         wait_until_all(lambda: duely.query("SELECT count(*) + count(finished_at) FROM runner.runs"), 1800)
     ids = {name: f"md5({name}::text || n)::uuid" for name in ("id", "schedule_id")}
     copy_rows(duely, "runner.runs", "true", total - 1000, **ids, external_id="external_id || '-' || n")
+    attempts = (total // 1000 - 1) * SAMPLE["done"]
+    copy_rows(duely, "runner.history", "true", attempts, run_id="md5(run_id::text || n)::uuid")
     return duely.query(_DIGEST)
 
 

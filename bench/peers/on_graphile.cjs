@@ -14,7 +14,13 @@ const worker = {
 };
 
 const ran = new Set();
-const taskList = { noop: ({ n }) => void ran.add(n) };
+let firstAt;
+const taskList = {
+  noop({ n }) {
+    firstAt ??= Date.now();
+    ran.add(n);
+  },
+};
 
 // Each of these starts the worker, and returns the time from which it is measured.
 async function fromCron(connectionString, total) {
@@ -32,9 +38,9 @@ async function fromStoredJobs(connectionString, total, db) {
   const add = "SELECT count(graphile_worker.add_job('noop', json_build_object('n', n))) FROM generate_series(1, $1) AS n";
   await db.query(add, [total]);
   await db.query("ANALYZE graphile_worker._private_jobs");
-  const start = Date.now();
   await run({ connectionString, logger, taskList, parsedCronItems: [], preset: { worker } });
-  return start;
+  while (!firstAt) await sleep(1);
+  return firstAt;
 }
 
 async function measure(connectionString, total, begin) {
