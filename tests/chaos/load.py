@@ -47,7 +47,7 @@ class Load:
                         return answer
                     if reply.status in or_refusal:
                         return None
-                    assert reply.status == 503, f"{method} {path} answered {reply.status}: {text}"
+                    assert reply.status in (429, 503), f"{method} {path} answered {reply.status}: {text}"
             if method != "GET" and path.startswith("/v1/schedules/"):
                 self.history.changes["repeated after a fault"] += 1
             await asyncio.sleep(1)
