@@ -122,6 +122,16 @@ def test_a_cancel_or_a_final_decline_ends_the_tries(api, shop, stop, body, state
     assert (api.read(path)["next_at"], len(shop.calls)) == (None, 1)
 
 
+def test_a_late_decline_brings_no_try_of_a_run_that_was_cancelled_while_in_doubt(api, shop):
+    shop.script = [answer(500)]
+    retry = {"initial_delay": "PT1H", "max_delay": "PT1H"}
+    shop.job(api, idempotent=True, retry=retry, wait=WEEK, declines=LATER)
+    path = start(api)
+    api.until(path, "retrying")
+    assert api.call("POST", f"{path}/cancel")["state"] == "needs_review"
+    assert api.call("POST", f"{path}/report", {"outcome": "declined"})["state"] == "cancelled"
+
+
 def test_a_job_that_no_longer_has_declines_makes_no_further_try(duely, api, shop):
     path = declined(api, shop, charge)
     api.call("PATCH", "/v1/jobs/checkout", {"declines": None})

@@ -84,6 +84,14 @@ def test_a_cancel_between_tries_undoes_the_steps(api, shop):
     assert (at_rest(api, path)["state"], steps(shop)[3:]) == ("cancelled", UNDONE)
 
 
+def test_a_cancel_that_is_repeated_while_the_steps_are_undone_is_recorded_once(api, shop):
+    path = order(api, shop, {"charge": [402]}, declines={"retry_after": ["P3D"]})
+    api.until(path, "retrying")
+    api.call("POST", "/v1/jobs/checkout/pause")
+    assert [api.call("POST", f"{path}/cancel")["state"] for _ in range(2)] == ["reconciling"] * 2
+    assert [entry["action"] for entry in api.read("/v1/audit", subject=path[-36:])["items"]].count("run.cancel") == 1
+
+
 @pytest.mark.parametrize("status", [400, 500])
 @pytest.mark.parametrize(
     ("verdict", "undos"),

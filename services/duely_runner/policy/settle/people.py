@@ -17,7 +17,9 @@ def cancel(run: Run, reason: str, now: datetime) -> Run:
     if (run.cancelling and run.state in IN_LINE) or (run.forgotten and run.state == "needs_review"):
         return run.but(cancelling=True)
     _require(run, "cancel", *IN_LINE, *UNDER_WAY)
-    return paths.give_up(run, "cancelled", reason, now) if run.state in IN_LINE else run.but(cancelling=True)
+    after = paths.give_up(run, "cancelled", reason, now) if run.state in IN_LINE else run
+    # If it is undone first, or goes to review, no late decline may bring a try, and a repeat must change nothing.
+    return after if after.finished_at else after.but(cancelling=True)
 
 
 def withdraw(run: Run, reason: str, now: datetime) -> Run:
