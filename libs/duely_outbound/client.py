@@ -6,24 +6,24 @@ import socket
 import ssl
 from collections.abc import Mapping
 from contextlib import suppress
-from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 from uuid import UUID
 
 import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.connector import Connection
+from aiohttp.http import HttpProcessingError, StreamWriter
+from multidict import CIMultiDict
 from yarl import URL
 
 from duely_outbound.connections import Connections, reader_of
 from duely_outbound.guard import Guard, Refused
 from duely_outbound.reply_body import Unreadable, read_body
-from duely_outbound.reply_head import LONGEST_HEADER, MOST_HEADERS, HeadReader
 from duely_outbound.tls import is_refused_certificate
 from duely_platform.error_text import describe
 
@@ -31,6 +31,8 @@ from duely_platform.error_text import describe
 LONGEST_RETRY_AFTER = timedelta(days=1)
 # Some servers send no ticket. A refusal that comes later than this may leave a call in doubt.
 _JUDGING_SECONDS = 0.5
+_USUAL_HEADERS = {"User-Agent": "Duely", "Accept-Encoding": "identity"}
+_NO_TIMEOUT = aiohttp.ClientTimeout()
 _TARGET = re.compile(r"//[^/?#]*/?([^#]*)")
 _NOT_IN_A_URL = re.compile(r"[^A-Za-z0-9._~:/?\[\]@!$&'()*+,;=%-]|%(?![0-9A-Fa-f]{2})")
 
@@ -48,14 +50,9 @@ class Reply:
     error: str | None = None
 
 
-@dataclass(slots=True)
-class _Call:
-    reply: Reply
-    has_own_tls: bool
-    reader: HeadReader | None = None
-
-
-_current: ContextVar[_Call] = ContextVar("call")
+class _Target(NamedTuple):
+    path: str
+    usual: aiohttp.ClientRequest  # says where to connect, and has the headers that every request there starts from
 
 
 class _GuardedResolver(AbstractResolver):
@@ -77,40 +74,17 @@ class _GuardedResolver(AbstractResolver):
         """The client closes the resolver, which all its guards share."""
 
 
-class _Connector(Connections):
-    async def connect(self, *args: Any, **kwargs: Any) -> Connection:
-        """Marks the request as sent, as this is the last step before it is written."""
-        call = _current.get()
-        if call.reply.sent:
-            # aiohttp sends a GET, PUT or DELETE again when its connection breaks.
-            raise aiohttp.ServerDisconnectedError
-        connection = await super().connect(*args, **kwargs)
-        if call.has_own_tls and reader_of(connection).asked_at is None:
-            await _until_accepted(connection)
-        # A process that was frozen gets here before its timeout has had the chance to fire.
-        if asyncio.get_running_loop().time() >= call.reply.deadline:
-            connection.close()
-            raise TimeoutError
-        call.reply.sent, call.reader = True, reader_of(connection)
-        call.reader.expect_reply()
-        return connection
-
-
 async def _until_accepted(connection: Connection) -> None:
     """In TLS 1.3 a server judges the client's certificate after the handshake. A session ticket shows that it has."""
     tls = connection.transport and connection.transport.get_extra_info("ssl_object")
-    try:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_JUDGING_SECONDS):
-                while tls and tls.version() == "TLSv1.3" and not connection.closed and not tls.session.has_ticket:  # noqa: ASYNC110
-                    await asyncio.sleep(0.002)
-        if connection.closed:
-            raise ConnectionError(
-                "the server ended the connection after the TLS handshake, as if it refused the certificate"
-            )
-    except BaseException:
-        connection.close()
-        raise
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_JUDGING_SECONDS):
+            while tls and tls.version() == "TLSv1.3" and not connection.closed and not tls.session.has_ticket:  # noqa: ASYNC110
+                await asyncio.sleep(0.002)
+    if connection.closed:
+        raise ConnectionError(
+            "the server ended the connection after the TLS handshake, as if it refused the certificate"
+        )
 
 
 class _Lane:
@@ -119,17 +93,7 @@ class _Lane:
     def __init__(self, guard: Guard, resolver: AbstractResolver, connector_options: Mapping[str, Any]) -> None:
         # What the guard says of a URL's text never changes. Its name is judged each time that it is dialled.
         self.target_of = lru_cache(1024)(lambda url: _as_given(url, guard.check_url(url)))
-        self.session = aiohttp.ClientSession(
-            connector=_Connector(resolver=_GuardedResolver(guard, resolver), **connector_options),
-            timeout=aiohttp.ClientTimeout(),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            auto_decompress=False,
-            max_line_size=LONGEST_HEADER,
-            max_field_size=LONGEST_HEADER,
-            max_headers=MOST_HEADERS,
-            headers={"User-Agent": "Duely", "Accept-Encoding": "identity"},
-            skip_auto_headers=("Content-Type",),
-        )
+        self.connections = Connections(resolver=_GuardedResolver(guard, resolver), **connector_options)
 
 
 class Client:
@@ -159,47 +123,77 @@ class Client:
         if (guard := self._guard.of(partner_id)) not in self._lanes:
             self._lanes[guard] = _Lane(guard, self._resolver, self._connector_options)
         lane, reply = self._lanes[guard], Reply(deadline)
-        _current.set(call := _Call(reply, tls is not None))
+        reader = None
         try:
-            target = lane.target_of(url)
-            async with (
-                asyncio.timeout_at(deadline),
-                lane.session.request(
-                    method, target, data=body, headers=headers, allow_redirects=False, ssl=tls or True
-                ) as response,
-            ):
-                reply.status = response.status
-                reply.retry_after = _retry_after(response.headers.get("Retry-After"))
-                reply.body = await read_body(response)
+            path, usual = lane.target_of(url)
+            sent = CIMultiDict(usual.headers)
+            sent.update(headers)
+            if body is not None or method != "GET":
+                sent["Content-Length"] = str(len(body or b""))
+            dialled = aiohttp.ClientRequest("GET", usual.url, ssl=tls) if tls else usual
+            async with asyncio.timeout_at(deadline):
+                connection = await lane.connections.connect(dialled, [], _NO_TIMEOUT)
+                try:
+                    if tls and reader_of(connection).asked_at is None:
+                        await _until_accepted(connection)
+                    reader = reader_of(connection)
+                    await _exchange(connection, f"{method} {path} HTTP/1.1", sent, body or b"", reply)
+                finally:
+                    _drop(connection)
         except Unreadable as error:
             reply.error = str(error)
         except Refused as error:
             reply.refused, reply.error = True, str(error)
         except TimeoutError:
             reply.error = "timed out " + ("waiting for the reply" if reply.sent else "before anything was sent")
-        except aiohttp.ClientResponseError:
-            # The error's text would repeat the URL, whose query may contain a token.
+        except HttpProcessingError:
             reply.error = "the reply was not valid HTTP"
-            if call.reader is not None and call.reader.status:
-                reply.status, reply.error = call.reader.status, "the reply's headers are too large, or not valid HTTP"
+            if reply.status is None and reader is not None and reader.status:
+                reply.status, reply.error = reader.status, "the reply's headers are too large, or not valid HTTP"
         except (aiohttp.ClientError, OSError, ValueError) as error:
             reply.error = describe(error)
-            if reply.status is None and not (call.reader and call.reader.status) and is_refused_certificate(error):
+            if reply.status is None and (reader is None or not reader.status) and is_refused_certificate(error):
                 reply.sent, reply.error = False, f"the server refused the client certificate: {reply.error}"
         return reply
 
     async def close(self) -> None:
         for lane in self._lanes.values():
-            await lane.session.close()
+            await lane.connections.close()
         await self._resolver.close()
 
 
-def _as_given(text: str, checked: URL) -> URL:
+async def _exchange(connection: Connection, line: str, headers: CIMultiDict[str], body: bytes, reply: Reply) -> None:
+    """Below aiohttp's session, which is costly, and sends some requests again when a connection breaks."""
+    loop, reader = asyncio.get_running_loop(), reader_of(connection)
+    writer = StreamWriter(reader, loop)
+    await writer.write_headers(line, headers)  # which are only checked and kept, to leave with the body
+    # A process that was frozen gets here before its timeout has had the chance to fire.
+    if loop.time() >= reply.deadline:
+        raise TimeoutError
+    reply.sent = True
+    reader.expect_reply()
+    await writer.write(body, drain=False)
+    head, content = await reader.read()
+    while 100 <= head.code < 200 and head.code != 101:
+        head, content = await reader.read()
+    reply.status, reply.retry_after = head.code, _retry_after(head.headers.get("Retry-After"))
+    reply.body = await read_body(head.headers, content)
+    if connection.transport and not connection.transport.get_write_buffer_size():
+        connection.release()
+
+
+def _drop(connection: Connection) -> None:
+    """Unless it was released. What is unsent of its request is thrown away, as it could arrive after the deadline."""
+    if connection.transport and connection.transport.get_write_buffer_size():
+        connection.transport.abort()
+    connection.close()
+
+
+def _as_given(text: str, checked: URL) -> _Target:
     """The origin that the guard checked, with the path and query as they were written, which may be signed."""
     found = _TARGET.search(text)
     target = _NOT_IN_A_URL.sub(lambda character: quote(character[0]), found[1] if found else "")
-    # The query goes in with the path, as yarl would drop a bare "?".
-    return checked.origin().with_path(f"/{target}", encoded=True)
+    return _Target(f"/{target}", aiohttp.ClientRequest("GET", checked.origin(), headers=_USUAL_HEADERS))
 
 
 def _retry_after(value: str | None) -> timedelta | None:

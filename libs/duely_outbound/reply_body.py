@@ -4,7 +4,8 @@ import gzip
 import io
 import zlib
 
-import aiohttp
+from aiohttp import StreamReader
+from multidict import CIMultiDictProxy
 
 from duely_platform.json_text import LARGEST
 
@@ -17,17 +18,18 @@ class Unreadable(Exception):
     """Why the body is not whole."""
 
 
-async def read_body(response: aiohttp.ClientResponse) -> bytes:
+async def read_body(headers: CIMultiDictProxy[str], content: StreamReader) -> bytes:
     received = bytearray()
-    async for chunk in response.content.iter_any():
+    while chunk := await content.readany():
         received += chunk
         _check_size(received)
-    body = bytes(received)
-    lines = [line for name in ("Content-Encoding", "Transfer-Encoding") for line in response.headers.getall(name, ())]
+    if not (body := bytes(received)):
+        return body
+    lines = [line for name in ("Content-Encoding", "Transfer-Encoding") for line in headers.getall(name, ())]
     codings = [coding for part in ",".join(lines).lower().split(",") if (coding := part.strip()) not in _PLAIN]
-    if body and len(codings) > _MOST_CODINGS:
+    if len(codings) > _MOST_CODINGS:
         raise Unreadable(f"the reply is compressed more than {_MOST_CODINGS} times")
-    for coding in reversed(codings if body else []):
+    for coding in reversed(codings):
         try:
             body = _unpack(body, coding)
         except (OSError, EOFError, zlib.error):

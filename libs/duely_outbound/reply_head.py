@@ -24,6 +24,13 @@ class HeadReader(ResponseHandler):
 
     def expect_reply(self) -> None:
         self.asked_at, self._start, self._head_bytes = monotonic(), b"", 0
+        self.set_response_params(
+            read_until_eof=True,
+            auto_decompress=False,
+            max_line_size=LONGEST_HEADER,
+            max_field_size=LONGEST_HEADER,
+            max_headers=MOST_HEADERS,
+        )
 
     @property
     def status(self) -> int | None:

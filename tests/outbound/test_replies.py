@@ -1,7 +1,10 @@
 """What is sent and read on the wire."""
 
+import asyncio
 import gzip
+import socket
 import zlib
+from contextlib import suppress
 
 import pytest
 
@@ -94,3 +97,26 @@ async def test_a_urls_path_and_query_are_sent_as_given(client, receiver):
         assert (await post(client, receiver.url(given))).status == 200
         assert receiver.calls[-1].path == sent
         assert receiver.calls[-1].headers["Host"] == f"127.0.0.1:{receiver.server_port}"
+
+
+async def test_an_interim_reply_is_passed_over(client, receiver):
+    both = b"HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 201 OK\r\nContent-Length: 2\r\n\r\n{}"
+    reply = await post(client, receiver.url("/", lambda call: call.wfile.write(both)))
+    assert (reply.status, reply.body, reply.error) == (201, b"{}", None)
+
+
+async def test_a_header_with_a_line_break_is_not_sent(client, receiver):
+    reply = await client.post(receiver.url("/"), b"{}", {"X": "a\r\nY: b"}, asyncio.get_running_loop().time() + 20)
+    assert (reply.sent, reply.status, receiver.calls) == (False, None, [])
+
+
+async def test_no_more_of_a_request_leaves_after_its_deadline(client):
+    loop, body, received = asyncio.get_running_loop(), b" " * 64 * 2**20, 0
+    with socket.create_server(("127.0.0.1", 0)) as slow:
+        reply = await client.post(f"http://127.0.0.1:{slow.getsockname()[1]}/", body, {}, loop.time() + 1)
+        with slow.accept()[0] as late, suppress(ConnectionResetError):
+            late.setblocking(False)
+            while chunk := await loop.sock_recv(late, 2**20):
+                received += len(chunk)
+    assert (reply.sent, reply.error) == (True, "timed out waiting for the reply")
+    assert 0 < received < len(body)
