@@ -77,13 +77,13 @@ async def test_a_burst_is_shared_by_bounded_passes_that_compute_its_rule_once(db
     for minute in range(10):
         await make(db, DAILY, f"2090-01-31T08:0{minute}")
     await copy(db, 200)
-    generator._head.cache_clear()
+    generator._known.cache_clear()
     passes = []
     while not passes or any(one.advanced for one in passes[-3:]):
         passes += await asyncio.gather(*(dispatch(db, NINE) for _ in range(3)))
     assert max(one.dispatched for one in passes) <= PASS_STEPS
     # Once for each start, and once for all that follows the first order.
-    assert generator._head.cache_info().misses == 11
+    assert generator._known.cache_info().misses == 11
     runs = await sent(db, ACTIVATIONS)
     assert len(runs) == len({run.run_id for run in runs}) == 2 * PASS_STEPS + 10
 

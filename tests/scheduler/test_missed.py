@@ -29,9 +29,9 @@ async def test_after_three_days_down_a_daily_order_follows_its_policy(db, policy
 async def test_three_days_of_seconds_are_one_pass_and_one_record(db, rule, policy):
     schedule = await make(db, rule, on_missed=policy)
     await up_since(db, NINE - SECOND)
-    generator._head.cache_clear()
+    generator._known.cache_clear()
     assert len(await drain(db, BACK)) == 1
-    assert generator._head.cache_info().misses < 300
+    assert generator._known.cache_info().misses < 300
     assert await ran(db) == ([(BACK, BACK)] if policy == "latest" else [])
     assert await skips(db) == [(NINE, "missed", BACK - SECOND if policy == "latest" else BACK)]
     assert (await read(db, schedule)).next_at == BACK + SECOND

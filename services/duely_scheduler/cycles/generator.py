@@ -9,7 +9,7 @@ from uuid import UUID
 from msgspec import structs
 
 from duely_recurrence import Occurrence, Timeline
-from duely_recurrence.cycles import kind_of
+from duely_recurrence.cycles import Naming, kind_of
 from duely_recurrence.zones import wall_at
 from duely_scheduler.cycles.plan import Cycle, Phase
 from duely_scheduler.cycles.times import BEGINNING, DAY, just_before
@@ -21,8 +21,8 @@ _MILLISECOND = timedelta(milliseconds=1)
 
 class _Head(NamedTuple):
     name: str
-    times: Occurrence
     local_date: date
+    times: Occurrence
     # Whether it is also first by nominal time. A calendar can roll it ahead of earlier cycles.
     is_next: bool
 
@@ -88,7 +88,7 @@ class Generator:
         return self.cycle(nominal_at, due_at) if due_at else None
 
     def cycle(self, nominal_at: datetime, due_at: datetime) -> Cycle:
-        name, local_date = _named(self.timing, nominal_at)
+        name, local_date = _named(self.timing.parsed.naming, nominal_at)
         return Cycle(name, nominal_at, due_at + self.offset, local_date, self.timing.timezone)
 
     def move_mark(self, name: str) -> None:
@@ -100,7 +100,7 @@ class Generator:
         return self._known_head
 
     def _find_head(self) -> _Head | None:
-        timing, mark = self.timing, self.phase.mark
+        timing, mark, until = self.timing, self.phase.mark, self.phase.until
         if timing.kind == "at":
             return None
         if timing.kind == "cron" and mark:
@@ -108,22 +108,31 @@ class Generator:
             start = timing.start_at if kind_of(mark) == "date" else timing.start_at + 2 * DAY
             if mark >= start.date().isoformat():
                 timing = structs.replace(timing, start_at=_LONG_AGO, start_fold=0, jitter=timedelta(0))
-        return (_head_of_large if timing.is_large else _head)(timing, mark, self.phase.until)
+        if not (known := (_known_of_large if timing.is_large else _known)(timing, mark, until)):
+            known.append(_head(self.timing, mark, until))  # from its own timing, which need be parsed only once
+        return known[0]
 
 
 @lru_cache(maxsize=4096)
+def _known(timing: Timing, mark: str, until: str | None) -> list[_Head | None]:
+    """Where the head is kept. Standing orders bunch up on a few rules, so a burst computes each of them once."""
+    return []
+
+
+_known_of_large = lru_cache(maxsize=32)(_known.__wrapped__)
+
+
 def _head(timing: Timing, mark: str, until: str | None) -> _Head | None:
-    """Standing orders bunch up on a few rules, so a burst computes each of them once."""
+    rule, _, calendar, naming, end = timing.parsed
+    if calendar is None and end is None and until is None:
+        at = next(rule.after(naming.end_of(mark)), None)
+        return _Head(*_named(naming, at), Occurrence(at, at), True) if at else None
     timeline = _timeline(timing, mark, until)
     if (first := next(timeline.following(BEGINNING), None)) is None:
         return None
     unrolled = _unrolled(timeline)
     is_next = unrolled is timeline or next(unrolled.following(BEGINNING)).nominal_at == first.nominal_at
-    name, local_date = _named(timing, first.nominal_at)
-    return _Head(name, first, local_date, is_next)
-
-
-_head_of_large = lru_cache(maxsize=32)(_head.__wrapped__)
+    return _Head(*_named(naming, first.nominal_at), first, is_next)
 
 
 def _timeline(timing: Timing, mark: str, until: str | None) -> Timeline:
@@ -137,7 +146,6 @@ def _unrolled(timeline: Timeline) -> Timeline:
     return Timeline(timeline.rule, timeline.zone, None, timeline.after, timeline.until)
 
 
-def _named(timing: Timing, nominal_at: datetime) -> tuple[str, date]:
-    naming = timing.parsed.naming
+def _named(naming: Naming, nominal_at: datetime) -> tuple[str, date]:
     name = naming.name_of(nominal_at)
     return name, date.fromisoformat(name) if naming.kind == "date" else wall_at(nominal_at, naming.zone).date()
