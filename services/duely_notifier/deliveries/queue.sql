@@ -19,7 +19,7 @@ LIMIT :limit
 FOR UPDATE SKIP LOCKED;
 
 -- name: lease_startable
--- Looks at a few of each subscription's oldest deliveries. Retries are unordered. For first attempts, take each
+-- Looks at a few of each subscription's oldest deliveries, until it has enough. Retries are unordered. For first attempts, take each
 -- subject's lowest sequence, unless one is already in flight.
 WITH chosen AS (
     SELECT startable.id
@@ -42,8 +42,6 @@ WITH chosen AS (
             LIMIT 1
         ) AS head ON true
         WHERE head.id IS NULL OR head.attempt = 0
-        GROUP BY 1
-        ORDER BY min(oldest.next_attempt_at)
         LIMIT allotted.room
     ) AS startable
 ), leased AS (
