@@ -1,6 +1,5 @@
 """Payloads, records and results, which stay JSON text so that `19.990` is never turned into a float."""
 
-import re
 from itertools import accumulate
 from typing import Annotated
 
@@ -11,8 +10,7 @@ LARGEST = 256 * 1024
 DEEPEST = 64
 NULL = Raw(b"null")
 
-_STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
-_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+_NOT_MARKS = bytes(set(range(256)) - set(b'[]{}"'))
 
 
 def check_limits(text: bytes) -> None:
@@ -20,7 +18,9 @@ def check_limits(text: bytes) -> None:
     if len(text) > LARGEST:
         raise ValueError(f"is {len(text):,} bytes, and the limit is 256 KiB")
     if len(text) > 2 * DEEPEST and text.count(b"[") + text.count(b"{") > DEEPEST:
-        brackets = _STRING.sub(b"", text).translate(None, _NOT_BRACKETS)
+        marks = text.replace(rb"\\", b"").replace(rb"\"", b"").translate(None, _NOT_MARKS)
+        # Every other piece is inside a string. Most strings hold no bracket, and go first.
+        brackets = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
         if max(accumulate(1 if bracket in b"[{" else -1 for bracket in brackets), default=0) > DEEPEST:
             raise ValueError(f"is nested more than {DEEPEST} levels deep")
 

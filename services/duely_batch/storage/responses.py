@@ -16,6 +16,7 @@ NOT_SENT = {
     LOST: b'{"success":false,"message":"Left out: it had not been sent when a restore lost its file."}',
 }
 
+_WITH_RESULT = b'{"success":true,"message":"Ok.","result":%b}'
 _REVERSED = b'{"success":false,"duely_reversed":true,"message":'
 _STATES = {b"true": "succeeded", b"false": "failed", b"null": "needs_review"}
 
@@ -43,7 +44,14 @@ def for_records(result: Result, count: int, listed: bool) -> list[tuple[State, b
     values = _split(text)
     if len(values) != count:
         raise ValueError(f"the call at record {result.index} has {count} records but {len(values)} results")
+    if not _may_give_verdicts(text):
+        return [(State.SUCCEEDED, _WITH_RESULT % value) for value in values]
     return [_from_value(bytes(value)) for value in values]
+
+
+def _may_give_verdicts(text: bytes) -> bool:
+    """Otherwise each value is a plain result, and none need be read."""
+    return b"success" in text or b"null" in text or b"\\u" in text
 
 
 def _not_done(result: Result) -> tuple[State, bytes]:
@@ -75,4 +83,4 @@ def _from_value(text: bytes) -> tuple[State, bytes]:
     success = bytes(_verdict(text).success) if text.startswith(b"{") else None
     if success in (b"true", b"false"):
         return State.SUCCEEDED if success == b"true" else State.FAILED, text
-    return State.SUCCEEDED, b'{"success":true,"message":"Ok.","result":%b}' % text
+    return State.SUCCEEDED, _WITH_RESULT % text
