@@ -37,7 +37,7 @@ async def write(tx: Transaction, moves: Sequence[tuple[Run, Run]]) -> None:
     """Store each (before, after). The caller holds the rows' locks."""
     if reopened := [before.id for before, _ in moves if before.state in ENDED]:
         await sql.reopen(tx, ids=reopened)
-    in_order = sorted(moves, key=lambda move: move[0].id.int)
+    in_order = sorted(moves, key=lambda move: move[0].id.bytes)
     for statement, ends in ((sql.update_live, False), (sql.end, True)):
         own = [move for move in in_order if (move[1].state in ENDED) == ends]
         if own and await statement(tx, **_parameters(own)) != len(own):
