@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterator
+from statistics import median
 
 import asyncpg
 
@@ -12,7 +13,7 @@ from bench.stage import Stage, expect, instant, sleep_until
 from bench.throughput import creation
 
 PERIOD = 10
-# Level: as late as before the snapshot, within this.
+# Level: as late as before the snapshot, within this. Each side is the median of three periods.
 LATENESS_GROWTH, LATENESS_SLACK_MS = 1.5, 50
 RECOVERY_SECONDS = 60
 _STEP = 30
@@ -61,7 +62,7 @@ def lateness(stage: Stage, stored: int, rate: int, repeats: int) -> list[float]:
 def under_a_snapshot(stage: Stage, rate: int, seconds: int) -> Iterator[tuple[str, bool]]:
     """Runs at `rate` before, while and after another connection holds a snapshot for `seconds`, as pg_dump does."""
     held = max(seconds // _STEP, 1) * _STEP
-    before, after = 2 * PERIOD, RECOVERY_SECONDS
+    before, after = 4 * PERIOD, RECOVERY_SECONDS
     job, start = _begin(stage, rate, (before + held + after) // PERIOD)
 
     def p99(since: int, length: int) -> float:
@@ -74,12 +75,13 @@ def under_a_snapshot(stage: Stage, rate: int, seconds: int) -> Iterator[tuple[st
 
     with asyncio.Runner() as runner:
         dump = runner.run(asyncpg.connect(stage.duely.database_url))
+        early = [p99(since, PERIOD) for since in (PERIOD, 2 * PERIOD)]
         sleep_until(start + before)
         runner.run(dump.execute("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY; SELECT FROM runner.runs LIMIT 1"))
-        usual = p99(PERIOD, PERIOD)
+        usual = median([*early, p99(3 * PERIOD, PERIOD)])
         worst = max(p99(before + since, _STEP) for since in range(0, held, _STEP))
         runner.run(dump.close())
-    last = p99(before + held + after - PERIOD, PERIOD)
+    last = median(p99(before + held + after - n * PERIOD, PERIOD) for n in (3, 2, 1))
     line = f"{held} s under a snapshot at {rate:,} a second: the worst p99 is {worst:.0f} ms; target to keep up"
     yield line, worst < 1000 * PERIOD / 2
     line = f"p99 {usual:.0f} ms before the snapshot, and {last:.0f} ms within a minute of its end; target level"
