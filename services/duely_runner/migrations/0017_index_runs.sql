@@ -1,4 +1,5 @@
-CREATE UNIQUE INDEX ended_cycles ON ended_runs (schedule_id, cycle COLLATE "C") WHERE cycle IS NOT NULL;
+-- The cycle is first, so that a burst writes to a few pages, however much history there is.
+CREATE UNIQUE INDEX ended_cycles ON ended_runs (cycle COLLATE "C", schedule_id) WHERE cycle IS NOT NULL;
 
 CREATE INDEX jobs_of_partner ON jobs (partner_id);
 

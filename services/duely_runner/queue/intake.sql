@@ -21,7 +21,7 @@ WITH new AS (
     )
 ), places AS (
     INSERT INTO ended_runs (id, schedule_id, cycle)
-    SELECT id, schedule_id, cycle FROM new ORDER BY schedule_id, cycle COLLATE "C", position
+    SELECT id, schedule_id, cycle FROM new ORDER BY cycle COLLATE "C", schedule_id, position
     ON CONFLICT DO NOTHING
     RETURNING id
 ), inserted AS (
