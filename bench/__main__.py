@@ -29,7 +29,7 @@ def options() -> argparse.Namespace:
     given = parser.parse_args()
     if min(given.repeats, given.scale, 1 if given.rate is None else given.rate) <= 0:
         parser.error("--repeats, --scale and --rate must be above 0")
-    if {"own-rules", "disk", "large", "stored"} & set(given.only) or ("snapshot" in given.only and not given.rate):
+    if {"own-rules", "disk"} & set(given.only) or ("snapshot" in given.only and not given.rate):
         given.only = [*given.only, "burst"]
     return given
 

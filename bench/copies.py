@@ -23,8 +23,9 @@ def copy_rows(duely: Any, table: str, where: str, total: int, **changes: str) ->
 
 
 def store_ended_runs(duely: Any, total: int) -> None:
-    """Each copy is three hours earlier than the one before."""
+    """Each copy is three hours earlier than the one before, and is of a cycle before today's."""
     earlier = {name: f"{name} - n * interval '3 h'" for name in ("due_at", "nominal_at", "started_at", "finished_at")}
+    earlier["cycle"] = "(due_at - interval '1 day' - n * interval '3 h')::date::text"
     ids = dict.fromkeys(("id", "schedule_id"), "gen_random_uuid()")
     copy_rows(duely, "runner.ended_runs", "state = 'done' AND cycle IS NOT NULL LIMIT 10000", total, **ids, **earlier)
 

@@ -66,11 +66,10 @@ class Sitting:
                 self._bursts(ours, None)
             self._rates({"wide": (ours, throughput.wide_burst, BURST)})
             self._rates({"create": (ours, throughput.creation, BURST)})
+            self._at_scale(ours)
             self._rates({"file-500": (ours, partial(throughput.file, per_call=500, repeats="allow"), LARGE)})
             self._rates({"file": (ours, throughput.file, LARGE)})
-            if {"large", "stored", "lateness"}.intersection(self.wanted):
-                with self._warm() as full:
-                    self._at_scale(ours, full)
+            self._lateness(ours)
             print(f"  bytes for a row: {costs.bytes_for_a_row(ours)}", flush=True)
         if "snapshot" in self.wanted:
             with self._warm() as stage:
@@ -108,15 +107,26 @@ class Sitting:
             for name, stage in ("disk", ours), ("release-disk", theirs):
                 self.figures[name] = costs.bytes_for_an_ended_run(stage)
 
-    def _at_scale(self, ours: Stage, full: Stage) -> None:
+    def _at_scale(self, ours: Stage) -> None:
+        """Each takes turns with a plain burst, to which it is compared."""
         if "stored" in self.wanted:
-            throughput.burst(full, self.sized(BURST))
-            copies.store_ended_runs(full.duely, self.sized(STORED_RUNS))
-        self._rates({"large": (ours, throughput.burst, LARGE), "stored": (full, throughput.burst, BURST)})
+            with self._warm() as full:
+                throughput.burst(full, self.sized(BURST))
+                copies.store_ended_runs(full.duely, self.sized(STORED_RUNS))
+                self._rates(
+                    {"stored": (full, throughput.burst, BURST), "beside-stored": (ours, throughput.burst, BURST)}
+                )
+        if "large" in self.wanted:
+            with self._warm() as own:
+                self._rates(
+                    {"large": (own, throughput.large_burst, LARGE), "beside-large": (ours, throughput.burst, BURST)}
+                )
+
+    def _lateness(self, ours: Stage) -> None:
         if "lateness" in self.wanted:
             rate = self.sized(STEADY_RATE)
-            samples = steady.lateness(full, self.sized(STORED_SCHEDULES), rate, self.repeats)
-            self.figures["lateness"] = show("lateness", f"p99 ms at {rate} a second, {full.stored:,} stored", samples)
+            samples = steady.lateness(ours, self.sized(STORED_SCHEDULES), rate, self.repeats)
+            self.figures["lateness"] = show("lateness", f"p99 ms at {rate} a second, {ours.stored:,} stored", samples)
 
     def _rates(self, group: dict[str, Workload]) -> None:
         group = {name: one for name, one in group.items() if name in self.wanted or name not in (*USUAL, *UNUSUAL)}

@@ -79,6 +79,13 @@ def burst(stage: Stage, total: int) -> float:
     return total / (finished - due)
 
 
+def large_burst(stage: Stage, total: int) -> float:
+    """It is cleared up after, or autovacuum would slow whatever is measured next."""
+    rate = burst(stage, total)
+    stage.duely.query("VACUUM")
+    return rate
+
+
 @_again_if_overrun
 def own_rules_burst(stage: Stage, total: int) -> float:
     due, finished = _fire(stage, job := stage.job(), total, timing=_own_rule)
