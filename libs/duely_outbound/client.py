@@ -127,7 +127,8 @@ class Client:
         try:
             path, usual = lane.target_of(url)
             sent = CIMultiDict(usual.headers)
-            sent.update(headers)
+            for name, value in headers.items():  # `update` would keep two names that differ in case
+                sent[name] = value
             if body is not None or method != "GET":
                 sent["Content-Length"] = str(len(body or b""))
             dialled = aiohttp.ClientRequest("GET", usual.url, ssl=tls) if tls else usual
@@ -183,8 +184,8 @@ async def _exchange(connection: Connection, line: str, headers: CIMultiDict[str]
 
 
 def _drop(connection: Connection) -> None:
-    """Unless it was released. What is unsent of its request is thrown away, as it could arrive after the deadline."""
-    if connection.transport and connection.transport.get_write_buffer_size():
+    """Unless it was released. Merely to close it would go on handing its request to the kernel, after the deadline."""
+    if connection.transport:
         connection.transport.abort()
     connection.close()
 

@@ -105,12 +105,18 @@ async def test_an_interim_reply_is_passed_over(client, receiver):
     assert (reply.status, reply.body, reply.error) == (201, b"{}", None)
 
 
+async def test_of_two_headers_that_differ_in_case_the_last_is_sent(client, receiver):
+    given = {"X-Key": "a", "x-key": "b", "user-agent": "shop"}
+    await client.post(receiver.url("/"), b"{}", given, asyncio.get_running_loop().time() + 20)
+    assert [receiver.calls[0].headers.get_all(name) for name in ("X-Key", "User-Agent")] == [["b"], ["shop"]]
+
+
 async def test_a_header_with_a_line_break_is_not_sent(client, receiver):
     reply = await client.post(receiver.url("/"), b"{}", {"X": "a\r\nY: b"}, asyncio.get_running_loop().time() + 20)
     assert (reply.sent, reply.status, receiver.calls) == (False, None, [])
 
 
-async def test_no_more_of_a_request_leaves_after_its_deadline(client):
+async def test_a_request_is_written_no_further_after_its_deadline(client):
     loop, body, received = asyncio.get_running_loop(), b" " * 64 * 2**20, 0
     with socket.create_server(("127.0.0.1", 0)) as slow:
         reply = await client.post(f"http://127.0.0.1:{slow.getsockname()[1]}/", body, {}, loop.time() + 1)

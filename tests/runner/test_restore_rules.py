@@ -10,6 +10,7 @@ import pytest
 from msgspec.structs import replace
 
 from duely_hosting.replayable import is_replayable
+from duely_hosting.step_state import StepState
 from duely_runner.policy import settle
 from duely_runner.policy.run import Case, Declines, Outcome, Rules, Run
 from examples.standing_order import standing_order
@@ -98,6 +99,12 @@ def test_an_idempotent_job_is_called_under_the_same_key_and_a_refusal_proves_not
 
 def test_a_run_that_is_cancelled_in_review_is_not_called_by_a_bulk_verdict():
     assert not_applied(settle.cancel(doubted(UNCHECKED), "cancelled", START), UNCHECKED).state == "cancelled"
+
+
+def test_a_person_can_still_carry_on_a_cancelled_run_whose_step_has_had_its_effect():
+    steps = StepState("running", lasting_effects=1, ask_from=QUIET)
+    run = settle.cancel(doubted(UNCHECKED).with_steps(steps), "cancelled", START)
+    assert (run.state, not_applied(run, UNCHECKED).state) == ("needs_review", "retrying")
 
 
 async def leaves_early(run):

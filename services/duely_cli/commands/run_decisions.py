@@ -166,5 +166,5 @@ def _moved(cli: Session, run: RunDetails) -> None:
     if run["cancelling"] and run["state"] == "waiting":
         more = " It still waits for its report, and gets no further try."
     elif run["cancelling"] and run["state"] not in AT_REST:
-        more = " Its call is in flight, and will be its last."
+        more = " It gets no further attempt."
     cli.report(run, f"The run's state is now {run['state']}.{more}")

@@ -19,8 +19,8 @@ LIMIT :limit
 FOR UPDATE SKIP LOCKED;
 
 -- name: lease_startable
--- Looks at a few of each subscription's oldest deliveries, until it has enough. Retries are unordered. For first attempts, take each
--- subject's lowest sequence, unless one is already in flight.
+-- Looks at a few of each subscription's oldest deliveries, until it has enough. Retries are unordered.
+-- For first attempts, take each subject's lowest sequence, unless one is already in flight.
 WITH chosen AS (
     SELECT startable.id
     FROM unnest(:ids::uuid[], :rooms::integer[]) AS allotted (subscription_id, room)

@@ -99,12 +99,16 @@ class RunQueue:
         async with self._db.transaction(by_index=True) as tx:
             leased = await _lock_leased(tx, ids=[claim.run.id for claim, _ in finished])
             # The attempt guard: only the latest lease token may record anything, and only until it is reaped.
-            by_lease = {(claim.run.id, claim.run.lease_token): (claim, outcome) for claim, outcome in finished}
-            if ours := [(row, *own) for row in leased if (own := by_lease.get((row.id, row.lease_token)))]:
+            current = {(row.id, row.lease_token): row for row in leased}
+            calls, replies = [], []
+            for claim, outcome in finished:
+                if row := current.get((claim.run.id, claim.run.lease_token)):
+                    calls.append((row.applied_to(claim.run), outcome))
+                    replies.append((claim.job.row, _reply(claim, outcome)))
+            if calls:
                 now = leased[0].now
-                replies = [(claim.job.row, _reply(claim, outcome)) for _, claim, outcome in ours]
                 spared = await self._health.note(tx, replies, now)
-                await _record(tx, [(row.applied_to(claim.run), outcome) for row, claim, outcome in ours], now, spared)
+                await _record(tx, calls, now, spared)
 
     async def reap(self) -> int:
         async with self._db.transaction() as tx:
@@ -135,6 +139,7 @@ async def _record(
         if run.held_reports:
             after = await reports.apply_held(tx, after, rules, now)
         if outcome.kind == "success" and outcome.error is None and _is_first_attempt(run):
+            # The usual case is kept in the run's own row, and needs none in `history`.
             after = structs.replace(after, first_ended_at=now, first_status=outcome.status, first_version=rules.version)
         else:
             history.append(_entry(run, outcome, rules))

@@ -37,11 +37,15 @@ async def write(tx: Transaction, moves: Sequence[tuple[Run, Run]]) -> None:
     """Store each (before, after). The caller holds the rows' locks."""
     if reopened := [before.id for before, _ in moves if before.state in ENDED]:
         await sql.reopen(tx, ids=reopened)
+    # In Postgres's order of ids, since both statements find a run's parameters by bisection.
     in_order = sorted(moves, key=lambda move: move[0].id.bytes)
-    for statement, ends in ((sql.update_live, False), (sql.end, True)):
-        own = [move for move in in_order if (move[1].state in ENDED) == ends]
-        if own and await statement(tx, **_parameters(own)) != len(own):
-            raise RuntimeError("a run changed while it should have been locked")
+    await _write_all(tx, sql.update_live, [move for move in in_order if move[1].state not in ENDED])
+    await _write_all(tx, sql.end, [move for move in in_order if move[1].state in ENDED])
+
+
+async def _write_all(tx: Transaction, statement: Any, moves: Sequence[tuple[Run, Run]]) -> None:
+    if moves and await statement(tx, **_parameters(moves)) != len(moves):
+        raise RuntimeError("a run changed while it should have been locked")
 
 
 def _parameters(moves: Sequence[tuple[Run, Run]]) -> dict[str, Any]:

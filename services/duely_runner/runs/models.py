@@ -101,7 +101,7 @@ class RunSummary(BaseModel):
     next_at: datetime | None = Field(description="Of the next attempt or check, or when its wait times out.")
     deadline: datetime | None = Field(description="Until when the latest call may still take effect.")
     waiting_for: str | None = Field(None, description="Why it is unfinished and not being called, in a sentence.")
-    cancelling: bool = Field(description="It was cancelled while under way, and gets no further attempt.")
+    cancelling: bool = Field(description="It could not end when it was cancelled, and gets no further attempt.")
 
     @classmethod
     def of(cls, run: Run, **more: Any) -> Self:

@@ -135,7 +135,7 @@ def _not_applied(case: Case, step: Step | None, again: bool) -> Run:
     run, now = case.run, case.now
     if run.forgotten and step is None:
         run = run.with_steps(run.steps.without_forgotten_effects())
-    if again and run.forgotten and run.cancelling:
+    if again and run.forgotten and run.cancelling and not run.steps.lasting_effects:
         return paths.give_up(run, "cancelled", joined(run.error, "cancelled"), now)
     if again and run.put_off_until and run.try_end == "declined":
         return paths.back_in_line(run, now)
