@@ -28,5 +28,5 @@ async def test_braces_in_a_stored_url_and_header_stay_text_also_through_an_edit(
 
     secrets = await targets.secrets_of(Http(url=url, headers={"A": "(hidden)"}), stored)
     request = build(Shape(), url, secrets.headers, secrets.templated, {"type": "run", "run_id": "r", "try": 1})
-    on_the_wire = [_as_given(one, Guard().check_url(one)) for one in (request.url, URL)]
+    on_the_wire = [_as_given(one, Guard().check_url(one)).path for one in (request.url, URL)]
     assert (on_the_wire[0], request.headers["A"]) == (on_the_wire[1], "{{run_id}}")
