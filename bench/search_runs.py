@@ -2,6 +2,7 @@
 
 import time
 from typing import Any
+from uuid import UUID
 
 from bench.stage import Stage, instant
 
@@ -10,17 +11,25 @@ PAGE = 100
 
 _COUNTERS = ("priority", "sequence", "lease_token", "attempt", "attempt_base", "checks", "try_number", "held_reports")
 _FLAGS = ("unsettled", "cancelling", "doubted", "refused", "resent", "is_last_try", "disputed", "forgotten")
+_BATCH, _SCHEDULE = str(UUID(int=1)), str(UUID(int=2))
 _USUAL = {
+    "batch": _BATCH,
+    "schedule": _SCHEDULE,
     "columns": ", ".join(["id", "partner_id", "job_id", "payload", *_COUNTERS, *_FLAGS]),
     "usual": ", ".join(["partner_id", "id", "'null'", "0, 3, 1, 1, 0, 0, 1, 0", *["false"] * len(_FLAGS)]),
 }
 
 # Run n of `total`. The first fifth are one old file, due within minutes. The rest are standing orders, over 28 days,
 # each day's due at one instant. A customer has 20 of those, and 200 have failed, whatever the total.
+# Half of the orders are of one schedule.
 _ADD = """
     WITH made AS (
-        INSERT INTO runner.ended_runs ({columns}, state, due_at, finished_at, external_id, labels)
-        SELECT md5(n::text)::uuid, {usual},
+        INSERT INTO runner.ended_runs (
+            {columns}, batch_id, schedule_id, state, due_at, finished_at, external_id, labels
+        )
+        SELECT md5(n::text)::uuid, {usual}, CASE WHEN is_record THEN '{batch}'::uuid END,
+            CASE WHEN is_record THEN NULL WHEN n % 2 = 0 THEN '{schedule}'
+                ELSE md5('of' || n % ({total} / 25))::uuid END,
             CASE WHEN n % ({total} / 200) = 0 THEN 'failed' ELSE 'done' END,
             date_trunc('day', job.created_at) - CASE WHEN is_record THEN interval '29 d' - n * interval '1 ms'
                 ELSE (1 + ({total} - n) * 35 / {total}) * interval '1 d' - interval '9 h' END,
@@ -80,6 +89,10 @@ _FILTERS = [
     {"job": "pay"},
     {"job": ["pay", "refund"], "state": "done"},
     {"external_id": "order-01000000", "job": "pay"},
+    {"schedule_id": _SCHEDULE},
+    {"schedule_id": _SCHEDULE, "job": "pay", "state": "failed"},
+    {"batch_id": _BATCH},
+    {"batch_id": _BATCH, "finished_until": "2020-01-01T00:00:00Z"},
     {"finished_until": "2020-01-01T00:00:00Z"},
     {"cause": "HTTP 500"},
     {"label": "plan:gold"},
