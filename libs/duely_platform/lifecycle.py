@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 _REQUEST_GRACE_SECONDS = 20
 # For the services behind the first, whose callers have gone by then.
 _ABANDONED_GRACE_SECONDS = 2
+ACCEPTS_A_ROUND = 16
 
 _Step = Callable[[], Awaitable[None]]
 
@@ -32,6 +33,13 @@ class _Server(uvicorn.Server):
     def capture_signals(self) -> Iterator[None]:
         """One process may hold several servers, so signals are its owner's business."""
         yield
+
+    async def serve_on(self, sock: socket.socket) -> None:
+        """uvloop accepts one connection for each descriptor and round of the loop.
+
+        With one descriptor, a busy service would leave every partner's requests in the kernel's one queue.
+        """
+        await self.serve([sock, *(sock.dup() for _ in range(ACCEPTS_A_ROUND - 1))])
 
 
 @asynccontextmanager
@@ -48,7 +56,7 @@ async def running(
         await service.migrator.open()
     front = _Server(_config(every[0], _REQUEST_GRACE_SECONDS))
     servers = [front, *(_Server(_config(service, _ABANDONED_GRACE_SECONDS)) for service in every[1:])]
-    serving = [asyncio.create_task(one.serve([sock])) for one, (_, sock) in zip(servers, services, strict=True)]
+    serving = [asyncio.create_task(one.serve_on(sock)) for one, (_, sock) in zip(servers, services, strict=True)]
     loops: list[asyncio.Task[None]] = []
     try:
         async with asyncio.TaskGroup() as group:

@@ -2,14 +2,18 @@
 
 import asyncio
 import json
+import threading
 from uuid import uuid4
 
 import httpx
 from fastapi import FastAPI, Request, Response
 
+from duely_contracts import payload_schema
 from duely_contracts.payload_schema import check_payload
 from duely_platform.http.headers import PARTNER_HEADER
+from duely_platform.http.lanes import working_for
 from duely_platform.http.routing import new_router
+from tests.support.waiting import eventually
 
 SCHEMAS = {
     "busy": json.dumps({"items": {"allOf": [{"minimum": 0}] * 100}}),
@@ -18,15 +22,26 @@ SCHEMAS = {
 }
 
 
-async def test_a_partners_costly_checks_do_not_all_go_before_anothers_schema():
-    app, router, ended, one_ended = FastAPI(), new_router(""), [], asyncio.Event()
+class HeldLock:
+    """Notes whose calls come to it, and lets none pass until `go` is set."""
+
+    def __init__(self):
+        self.came, self.go = [], threading.Event()
+
+    def __enter__(self):
+        self.came.append(working_for.get())
+        assert self.go.wait(60)
+
+    def __exit__(self, *_):
+        pass
+
+
+async def test_a_partners_costly_checks_do_not_all_go_before_anothers_schema(monkeypatch):
+    app, router = FastAPI(), new_router("")
 
     @router.put("/")
     async def check(request: Request) -> Response:
-        partner = request.headers[PARTNER_HEADER]
-        await check_payload(SCHEMAS[partner], await request.body())
-        ended.append(partner)
-        one_ended.set()
+        await check_payload(SCHEMAS[request.headers[PARTNER_HEADER]], await request.body())
         return Response()
 
     app.include_router(router)
@@ -36,9 +51,11 @@ async def test_a_partners_costly_checks_do_not_all_go_before_anothers_schema():
             return asyncio.create_task(client.put("/", json=payload, headers={PARTNER_HEADER: partner}))
 
         await send("busy", [])  # compiles its schema
-        ended.clear()
-        one_ended.clear()
-        sent = [send("busy", [1] * 20_000) for _ in range(6)]
-        await one_ended.wait()
-        await asyncio.gather(*sent, send("other", [1]))
-    assert ended[-2:] == ["busy", "busy"]
+        monkeypatch.setattr(payload_schema, "_costly", lock := HeldLock())
+        sent = [send("busy", [1] * 20_000) for _ in range(4)]
+        await eventually(lambda: lock.came)
+        sent.append(send("other", [1]))
+        await eventually(lambda: "other" in lock.came)
+        lock.go.set()
+        await asyncio.gather(*sent)
+    assert lock.came == ["busy", "other", "busy", "busy", "busy"]

@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from weakref import WeakValueDictionary
 
 from duely_platform.db import pool
+from duely_platform.work.turns import Turns
 
 FOR_REQUESTS = 7
 FOR_ONE_PARTNER = 5
@@ -17,8 +18,8 @@ serving: ContextVar[str | None] = ContextVar("serving", default=None)
 
 class Shares:
     def __init__(self) -> None:
-        self._all = asyncio.Semaphore(FOR_REQUESTS)
-        self._own: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+        self._all = Turns(FOR_REQUESTS)
+        self._own: WeakValueDictionary[str, Turns] = WeakValueDictionary()
 
     @asynccontextmanager
     async def turn(self, partner: str) -> AsyncIterator[None]:
@@ -26,9 +27,7 @@ class Shares:
             try:
                 async with asyncio.timeout(pool.WAIT_SECONDS):
                     if partner:
-                        await stack.enter_async_context(
-                            self._own.setdefault(partner, asyncio.Semaphore(FOR_ONE_PARTNER))
-                        )
+                        await stack.enter_async_context(self._own.setdefault(partner, Turns(FOR_ONE_PARTNER)))
                     await stack.enter_async_context(self._all)
             except TimeoutError:
                 raise TimeoutError(f"no connection to Postgres for a request in {pool.WAIT_SECONDS} s") from None

@@ -1,4 +1,4 @@
-"""How many of one partner's requests a service works on at once. The others wait, unread, in order."""
+"""How many of one partner's requests a service works on at once. The others wait, unread."""
 
 import asyncio
 from collections.abc import Callable
@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Send
 
 from duely_platform.http.headers import PARTNER_HEADER
 from duely_platform.http.problems import Problem
+from duely_platform.work.turns import Turns
 
 # Shorter than the gateway waits for a service.
 WAIT_SECONDS = 20
@@ -43,7 +44,7 @@ DOWNLOADS = Lane("downloads", 4)
 
 class _Line:
     def __init__(self, lane: Lane) -> None:
-        self.turns = asyncio.Semaphore(lane.at_once)
+        self.turns = Turns(lane.at_once)
         self.length = 0
 
 
