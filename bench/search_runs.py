@@ -5,6 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from bench.stage import Stage, instant
+from tests.support.waiting import wait_for
 
 AT_ONCE = 100_000
 PAGE = 100
@@ -110,5 +111,14 @@ def store(stage: Stage, total: int) -> None:
         stage.duely.query(_ADD.format(job=job, total=total, first=first, last=last, **_USUAL))
     refund = stage.api.create("/v1/jobs", name="refund", handler="noop")["id"]
     stage.duely.query(_ADD_REFUNDS.format(job=refund, **_USUAL))
-    stage.duely.query("VACUUM ANALYZE runner.ended_runs, runner.run_terms")
+    stage.duely.query("ANALYZE runner.ended_runs, runner.run_terms")
+    wait_for(lambda: _vacuum(stage), timeout=600)
     stage.duely.query("CHECKPOINT")
+
+
+def _vacuum(stage: Stage) -> bool:
+    """Whether it reached every page. It leaves those that are newer than a snapshot, such as an automatic ANALYZE's."""
+    stage.duely.query("VACUUM runner.ended_runs, runner.run_terms")
+    return bool(
+        stage.duely.query("SELECT relallvisible = relpages FROM pg_class WHERE oid = 'runner.ended_runs'::regclass")
+    )
