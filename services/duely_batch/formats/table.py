@@ -12,6 +12,7 @@ from duely_batch.formats.faults import Unreadable, too_large
 from duely_batch.formats.options import Options
 from duely_batch.formats.record import Findings, Record
 from duely_batch.formats.rows import Places, Row, letters
+from duely_batch.formats.watch import Watch
 from duely_platform.json_text import LARGEST
 
 _LARGEST_TRAILER = 32 * 1024 * 1024
@@ -41,7 +42,7 @@ def records(rows: Iterator[Row], options: Options, findings: Findings, places: P
     if options.trailer_rows:
         rows = _without_last(rows, options.trailer_rows, places)
 
-    watch = guesses.Watch(names, options, places)
+    watch = Watch(names, options, places)
     width, encode = len(names), msgspec.json.Encoder().encode
     nameless = [at for at, name in enumerate(names) if not name and not (summary and header.trimmed[at])]
     has_blanks, first_name, record = "" in names, header.trimmed[0], None
