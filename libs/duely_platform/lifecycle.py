@@ -34,12 +34,12 @@ class _Server(uvicorn.Server):
         """One process may hold several servers, so signals are its owner's business."""
         yield
 
-    async def serve_on(self, sock: socket.socket) -> None:
+    def serve_on(self, sock: socket.socket) -> asyncio.Task[None]:
         """uvloop accepts one connection for each descriptor and round of the loop.
 
         With one descriptor, a busy service would leave every partner's requests in the kernel's one queue.
         """
-        await self.serve([sock, *(sock.dup() for _ in range(ACCEPTS_A_ROUND - 1))])
+        return asyncio.create_task(self.serve([sock, *(sock.dup() for _ in range(ACCEPTS_A_ROUND - 1))]))
 
 
 @asynccontextmanager
@@ -56,7 +56,7 @@ async def running(
         await service.migrator.open()
     front = _Server(_config(every[0], _REQUEST_GRACE_SECONDS))
     servers = [front, *(_Server(_config(service, _ABANDONED_GRACE_SECONDS)) for service in every[1:])]
-    serving = [asyncio.create_task(one.serve_on(sock)) for one, (_, sock) in zip(servers, services, strict=True)]
+    serving = [one.serve_on(sock) for one, (_, sock) in zip(servers, services, strict=True)]
     loops: list[asyncio.Task[None]] = []
     try:
         async with asyncio.TaskGroup() as group:

@@ -192,3 +192,18 @@ def test_a_file_that_is_refused_early_gets_the_services_reason(duely):
     for _ in range(3):
         reply = api.post("/v1/batches?job=missing", content=(PIECE for _ in range(64)))
         assert (reply.status_code, reply.json()["detail"]) == (422, "job: there is no job named 'missing'")
+
+
+@pytest.mark.parametrize("method", ["GET", "PATCH", "DELETE"])
+def test_the_gateway_hangs_up_on_the_service_when_its_client_leaves(gateway, api, behind, method):
+    rest = []
+
+    def wait_for_the_end(call):
+        rest.append(call.rfile.read())
+        call.hang_up()
+
+    behind.on_call = wait_for_the_end
+    with raw_request(gateway, api, method, "/v1/schedules/one"):
+        wait_for(lambda: behind.calls)
+    # Sooner than the gateway gives up on a service.
+    assert wait_for(lambda: rest, timeout=30) == [b""]

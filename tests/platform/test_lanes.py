@@ -84,3 +84,19 @@ def test_a_small_body_without_a_length_does_not_wait_behind_a_large_one(api):
         yield b'{"job": "noop"}'
 
     assert (api.post("/v1/runs", content=large()).status_code, seen) == (201, [201])
+
+
+@pytest.mark.parametrize(("message", "served"), [("http.disconnect", 0), ("http.request", 1)])
+async def test_a_request_is_dropped_if_its_client_has_left_by_its_turn(message, served):
+    """Even one that never reads its body, such as a DELETE."""
+    seen = []
+
+    async def app(scope, receive, send):
+        seen.append(scope)
+
+    async def receive():
+        return {"type": message}
+
+    request = Request({"type": "http", "app": app, "headers": [(PARTNER_HEADER.encode(), b"one")]}, receive)
+    await lanes.in_turn(lanes.ORDINARY, app, request, None)
+    assert len(seen) == served

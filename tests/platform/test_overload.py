@@ -50,7 +50,7 @@ def test_a_busy_server_takes_many_connections_in_one_round_of_its_loop():
     async def taken_at_first():
         server = _Server(uvicorn.Config(lambda *_: None, interface="asgi3", lifespan="off", log_config=None))
         with socket.create_server(("127.0.0.1", 0)) as sock, ExitStack() as clients:
-            address, serving = sock.getsockname(), asyncio.create_task(server.serve_on(sock))
+            address, serving = sock.getsockname(), server.serve_on(sock)
             await eventually(lambda: server.started)
             for _ in range(2 * ACCEPTS_A_ROUND):
                 clients.enter_context(socket.create_connection(address))

@@ -44,7 +44,8 @@ DOWNLOADS = Lane("downloads", 4)
 
 class _Line:
     def __init__(self, lane: Lane) -> None:
-        self.turns = Turns(lane.at_once)
+        # A large request keeps its place: until it has been read, nothing shows whether its client still waits.
+        self.turns = Turns(lane.at_once) if lane is ORDINARY else asyncio.Semaphore(lane.at_once)
         self.length = 0
 
 
@@ -90,7 +91,13 @@ async def in_turn(lane: Lane, app: ASGIApp, request: Request, send: Send) -> Non
         except TimeoutError:
             raise _too_many(lane) from None
         try:
-            await app(request.scope, impatient(request.receive), _in_blocks(send))
+            receive = impatient(request.receive)
+            if lane is ORDINARY:
+                # Its client may have repeated it and gone on, and this copy would then undo a later change.
+                if (first := await receive())["type"] == "http.disconnect":
+                    return None
+                receive = _starting_with(first, receive)
+            await app(request.scope, receive, _in_blocks(send))
         finally:
             line.turns.release()
     finally:
@@ -115,6 +122,15 @@ def impatient(receive: Receive) -> Receive:
             raise Problem(408, f"body: no more of it came for {SILENCE_SECONDS} s; nothing was changed") from None
         has_more = message.get("more_body", False)
         return message
+
+    return receiving
+
+
+def _starting_with(first: Message, receive: Receive) -> Receive:
+    unread = [first]
+
+    async def receiving() -> Message:
+        return unread.pop() if unread else await receive()
 
     return receiving
 

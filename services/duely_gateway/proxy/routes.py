@@ -1,7 +1,8 @@
 """Streams a request on to the service that owns it, and the reply back."""
 
+import asyncio
 import logging
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Mapping
 from contextlib import ExitStack
 from urllib.parse import quote
 
@@ -36,9 +37,9 @@ class Proxy:
         request = Request(scope, receive)
         with ExitStack() as stack:
             try:
-                reply = await self._upstream.send(
-                    request.method, _target(scope), _headers(request), await _body(request)
-                )
+                target, body = _target(scope), await _body(request)
+                sending = self._upstream.send(request.method, target, _headers(request), body)
+                reply = await (_while_client_waits(sending, receive) if isinstance(body, bytes) else sending)
                 stack.callback(reply.close)
                 response = await _response(reply)
             except ClientDisconnect:
@@ -106,6 +107,19 @@ async def _joined(start: bytes, rest: AsyncIterator[bytes]) -> AsyncIterator[byt
     yield start
     async for block in rest:
         yield block
+
+
+async def _while_client_waits(sending: Awaitable[aiohttp.ClientResponse], receive: Receive) -> aiohttp.ClientResponse:
+    """Hangs up when the client does, so that the service drops a request which it has not begun."""
+    reply, leaving = asyncio.ensure_future(sending), asyncio.ensure_future(receive())
+    try:
+        await asyncio.wait([reply, leaving], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        leaving.cancel()
+        reply.cancel()
+    if not reply.done():
+        raise ClientDisconnect
+    return reply.result()
 
 
 async def _response(reply: aiohttp.ClientResponse) -> Response:
