@@ -100,6 +100,7 @@ HELD_PLACES = {
 }
 
 
+@pytest.mark.long
 def test_kills_at_every_stage_of_held_files_that_overlap_pay_each_reference_once(tmp_path, database_url, kafka, shop):
     with Cluster(tmp_path, database_url, kafka, ("gateway", "runner", "batch"), DUELY_LEASE="2") as cluster:
         cluster.query("CREATE TABLE passed (place text)")

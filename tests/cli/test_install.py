@@ -54,6 +54,7 @@ def test_the_demo_works_when_installed_from_git(clone, tmp_path):
     assert run(programs / "duely", "demo", cwd=tmp_path).count("ok: ") == 4
 
 
+@pytest.mark.long
 def test_the_wheel_holds_the_console_and_its_demo_commands_and_client_work(clone, tmp_path, duely, api):
     run(UV, "build", "--wheel", "--out-dir", tmp_path / "dist", cwd=clone)
     (wheel,) = (tmp_path / "dist").glob("*.whl")

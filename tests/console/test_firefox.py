@@ -50,6 +50,7 @@ def firefox():
         print(driver.find_element("tag name", "body").text)
 
 
+@pytest.mark.long
 def test_a_day_in_firefox(firefox, duely, api, shop, tmp_path):
     driver = firefox.driver
     job = shop.job(api)

@@ -22,6 +22,7 @@ def start(folder, database_url, kafka, shop):
 
 
 @pytest.mark.timeout(600)
+@pytest.mark.long
 def test_a_replica_that_was_behind_a_recovery_from_the_wal_and_a_staging_copy(tmp_path, kafka, shop):
     with running_pair() as pair, start(tmp_path, pair.url, kafka, shop) as duely:
         trial = Trial(duely, shop)

@@ -207,6 +207,7 @@ def test_attempts_stay_bounded_when_each_kills_the_worker_and_the_end_is_not_fai
 
 
 @pytest.mark.parametrize("settings", [{}], ids=["usual lease"])
+@pytest.mark.long
 def test_sigterm_under_load_leaves_nothing_in_review(duely, api, shop):
     # The shop answers only as many calls as it is let, so that each SIGTERM finds calls in flight and more waiting.
     allowed = threading.Semaphore(0)

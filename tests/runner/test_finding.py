@@ -71,7 +71,7 @@ def test_an_export_streams_with_no_transaction_open_and_one_that_breaks_off_is_a
     in_review_cheaply(duely, api.create("/v1/jobs", name="echo", handler="echo"), 400, payload=LARGE)
     cancel = """
         SELECT count(pg_cancel_backend(pid)) FROM pg_stat_activity
-        WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE '%wanted%'"""
+        WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE '%AS owner%'"""
 
     async def fail_the_next_page(blocks):
         connection = await asyncpg.connect(duely.database_url)
@@ -79,7 +79,7 @@ def test_an_export_streams_with_no_transaction_open_and_one_that_breaks_off_is_a
             # A transaction that had read the table would hold this up.
             await connection.execute("BEGIN; SET lock_timeout = '10s'; LOCK runner.runs")
             cancelling = asyncio.to_thread(wait_for, partial(duely.query, cancel))
-            return (await asyncio.gather(asyncio.to_thread(list, blocks), cancelling, return_exceptions=True))[0]
+            return await asyncio.gather(asyncio.to_thread(list, blocks), cancelling, return_exceptions=True)
         finally:
             await connection.close()
 
@@ -87,8 +87,8 @@ def test_an_export_streams_with_no_transaction_open_and_one_that_breaks_off_is_a
         blocks = reply.iter_bytes()
         assert next(blocks).startswith('\ufeff"id"'.encode())
         with ThreadPoolExecutor(1) as thread:
-            ending = thread.submit(asyncio.run, fail_the_next_page(blocks)).result()
-    assert isinstance(ending, httpx.RemoteProtocolError)
+            ending, cancelled = thread.submit(asyncio.run, fail_the_next_page(blocks)).result()
+    assert (type(ending), cancelled) == (httpx.RemoteProtocolError, 1)
 
 
 @pytest.mark.parametrize("query", ["format=csv&limit=5", "format=csv&cursor=x", "delimiter=;", "include=steps"])

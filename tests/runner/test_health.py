@@ -42,7 +42,12 @@ def down(api, shop, failure, orders=100, **job):
 
 
 @pytest.mark.parametrize(
-    ("failure", "lost"), [(answer(502), "needs_review"), (reset, "needs_review"), (answer(401), "failed")]
+    ("failure", "lost"),
+    [
+        (answer(502), "needs_review"),
+        pytest.param(reset, "needs_review", marks=pytest.mark.long),
+        (answer(401), "failed"),
+    ],
 )
 def test_an_outage_holds_the_orders_and_they_run_by_themselves_after_it(duely, api, shop, receiver, failure, lost):
     api.create("/v1/subscriptions", events=["job.*"], webhook={"url": receiver.url("/events")})

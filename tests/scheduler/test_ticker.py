@@ -25,6 +25,7 @@ def dispatched_by(process):
     return float(re.search(r"^duely_occurrences_dispatched_total (\S+)", metrics, re.MULTILINE)[1])
 
 
+@pytest.mark.long
 def test_three_schedulers_produce_each_due_time_once_and_never_early(tmp_path, database_url, kafka):
     cluster = Cluster(tmp_path, database_url, kafka, SERVICES)
     schedulers = [cluster["scheduler"], cluster.replica("scheduler"), cluster.replica("scheduler")]
