@@ -24,6 +24,8 @@ DECLARE
     point text := coalesce(new_row ->> 'name' || CASE WHEN new_row ->> 'finished_at' IS NULL THEN '-begins' ELSE '-ends' END, 'recording');
 BEGIN
     IF EXISTS (SELECT FROM runner.runs JOIN runner.jobs ON jobs.id = job_id WHERE runs.id = coalesce(new_row ->> 'run_id', new_row ->> 'id')::uuid AND name = point) THEN
+        -- Or Postgres would drop the write by itself, within a second of the kill.
+        SET LOCAL client_connection_check_interval = 0;
         PERFORM pg_advisory_xact_lock_shared(1);
     END IF;
     RETURN NEW;
