@@ -73,7 +73,7 @@ def _check_ending(ledger, order, run, own):
     standing = [one.outcome for one in own if one.outcome != "declined"]
     if state == "needs_review":
         # A handler may also have been cut short in another step, or in an undo.
-        if latest and latest.is_acknowledged and order not in ledger.with_steps:
+        if latest and latest.is_acknowledged and order not in ledger.with_steps and not _is_doubted_decline(run):
             yield f"needless review: is in review, though try {latest.number} was reported {latest.outcome}"
     elif state in ("failed", "cancelled") and any(one.told_at == math.inf for one in own):
         yield f"silence taken for a no: is {state}, and the provider never said how a try ended"
@@ -83,6 +83,11 @@ def _check_ending(ledger, order, run, own):
         yield "wrong outcome: is cancelled, and nobody stopped it"
     elif state == "failed" and latest and not latest.final and latest.number < TRIES:
         yield f"wrong outcome: has failed after try {latest.number}, with tries left"
+
+
+def _is_doubted_decline(run):
+    """After a try was sent twice, only the check can confirm its decline, and every check may time out."""
+    return (run["error"] or "").startswith("declined; last check: ") and run["attempt"] > run["try"]
 
 
 def _check_undos(effects, own):

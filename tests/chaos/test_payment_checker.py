@@ -75,6 +75,15 @@ def test_silence_may_end_in_review():
     assert kinds(ledger) == []
 
 
+@pytest.mark.parametrize(("attempt", "found"), [(3, []), (2, ["needless review"])])
+def test_a_decline_that_no_check_confirms_may_end_in_review_only_if_a_try_was_sent_twice(attempt, found):
+    ledger = good()
+    paid(1, outcome="declined")(ledger)
+    ledger.runs["paid"].update(state="needs_review", attempt=attempt, error="declined; last check: timed out")
+    ledger.events[-1]["type"] = "run.needs_review"
+    assert kinds(ledger) == found
+
+
 def try_a_fourth_time(ledger):
     ledger.payments[1:2] = [payment("paid", number, "declined") for number in (2, 3, 4)]
 
